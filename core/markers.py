@@ -1,0 +1,21 @@
+"""The form of every note that dopt leaves in place of text, and of the ids that lead back to it."""
+
+import re
+
+OPENING = "[dopt:"
+MARKER = re.compile(r"\[dopt: [^\]\n]{1,400}\]")
+_ID = re.compile(r"r?(\d{1,15})", re.ASCII | re.IGNORECASE)
+
+
+def marker(note: str) -> str:
+    """`note` is one line with no closing bracket, such as `lines 40-310 left out; recover r12`."""
+    return f"{OPENING} {note}]"
+
+
+def result_id(number: int) -> str:
+    return f"r{number}"
+
+
+def result_number(name: object) -> int | None:
+    found = _ID.fullmatch(str(name).strip())
+    return int(found[1]) if found else None

@@ -1,0 +1,50 @@
+"""The savings that can be switched, and the depths that set how hard they work."""
+
+from dataclasses import dataclass
+
+GRADES = ("lossless", "folding", "trade-off")
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    grade: str
+    removes: str
+    undo: str
+    needs_recover: bool = False
+
+
+_SAME = "nothing to undo: the content is the same"
+_REBUILT = "the fold says how to rebuild it"
+_RECOVER = "recover gives it back"
+
+MODES = {
+    mode.name: mode
+    for mode in (
+        Mode("terminal", "lossless", "colours, redraws, progress bars and trailing blanks", _SAME),
+        Mode("columns", "lossless", "padding in tables", _SAME),
+        Mode("json", "lossless", "JSON layout, repeated keys and escapes", _SAME),
+        Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
+        Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
+        Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),
+        Mode("elide", "trade-off", "the routine middle of a log over budget", _RECOVER, needs_recover=True),
+        Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True),
+        Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again"),
+        Mode("memo", "trade-off", "nothing; writes notes to .dopt/memory.md", "edit the file, or forget a note"),
+        Mode("recall", "trade-off", "nothing; adds matching notes to your message", "a sent note stays sent"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Depth:
+    name: str
+    budget_chars: int  # of one log
+    kept_steps: int  # the newest steps, which never age
+    patience: float  # history ages once the rent paid on stale text passes this share of a rewrite's cost
+
+
+DEPTHS = {
+    depth.name: depth
+    for depth in (Depth("standard", 4000, 6, 0.6), Depth("deep", 2500, 4, 0.4), Depth("extreme", 1500, 2, 0.25))
+}

@@ -1,0 +1,1 @@
+"""The SQLite store that sidecars, the command line and the dashboard share."""

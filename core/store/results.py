@@ -1,0 +1,126 @@
+"""Tool calls with their results: as they first came, and as the model sees them now."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from dopt.core.markers import result_id
+from dopt.core.store.database import Store, label, pack, unpack
+
+
+class Age(IntEnum):
+    FRESH = 0
+    DIGEST = 1
+    BARE = 2  # a digest that has aged again
+    GONE = 3  # the host's own summary took its place
+
+
+@dataclass(frozen=True)
+class Result:
+    """What is known of a result without loading its text."""
+
+    number: int
+    session: str
+    call_id: str
+    tool: str
+    summary: str  # the command or path, on one line
+    step: int
+    at: float
+    is_error: bool
+    chars: int
+    shown_chars: int
+    modes: tuple[str, ...]
+    age: Age
+    pointers: tuple[int, ...]  # results whose text this one points to
+
+    @property
+    def id(self) -> str:
+        return result_id(self.number)
+
+
+@dataclass(frozen=True)
+class Form:
+    arguments: Any
+    text: str
+
+
+def add(
+    store: Store, session: str, call_id: str, tool: str, summary: str, step: int, original: Form, is_error: bool
+) -> int:
+    """Commit an original, and give its number."""
+    size = len(original.text)
+    with store.transaction():
+        number: int = store.query(
+            "INSERT INTO results (session, call_id, tool, summary, step, at, is_error, chars, shown_chars) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+            *(session, call_id, tool, label(summary), step, time.time(), is_error, size, size),
+        )[0][0]
+        store.query("INSERT INTO originals VALUES (?, ?, ?)", number, _pack(original.arguments), pack(original.text))
+    return number
+
+
+def show(
+    store: Store, number: int, text: str, arguments: Any, modes: Iterable[str], age: Age, pointers: Iterable[int]
+) -> None:
+    """Record what the model sees in place of an original. `arguments` None: they are unchanged."""
+    store.query(
+        "UPDATE results SET shown_chars = ?, modes = ?, age = ?, pointers = ? WHERE number = ?",
+        *(len(text), " ".join(modes), age, " ".join(map(str, pointers)), number),
+    )
+    store.query("REPLACE INTO shown VALUES (?, ?, ?)", number, arguments and _pack(arguments), pack(text))
+
+
+def rename(store: Store, number: int, call_id: str) -> None:
+    store.query("UPDATE results SET call_id = ? WHERE number = ?", call_id, number)
+
+
+def mark_gone(store: Store, session: str, kept: Iterable[int]) -> None:
+    store.query(
+        "UPDATE results SET age = ? WHERE session = ? AND age != ? AND number NOT IN (SELECT value FROM json_each(?))",
+        *(Age.GONE, session, Age.GONE, json.dumps(list(kept))),
+    )
+
+
+def find(store: Store, number: int) -> Result | None:
+    return next(_select(store, "number = ?", number), None)
+
+
+def by_call(store: Store, session: str, call_id: str) -> Result | None:
+    return next(_select(store, "session = ? AND call_id = ? ORDER BY number DESC LIMIT 1", session, call_id), None)
+
+
+def of_session(store: Store, session: str, limit: int = -1) -> list[Result]:
+    """Newest first."""
+    return list(_select(store, "session = ? ORDER BY number DESC LIMIT ?", session, limit))
+
+
+def original(store: Store, number: int) -> Form:
+    arguments, text = store.query("SELECT arguments, text FROM originals WHERE number = ?", number)[0]
+    return Form(json.loads(unpack(arguments)), unpack(text))
+
+
+def shown(store: Store, number: int) -> Form:
+    arguments, text = store.query(
+        "SELECT coalesce(s.arguments, o.arguments), coalesce(s.text, o.text) "
+        "FROM originals o LEFT JOIN shown s USING (number) WHERE number = ?",
+        number,
+    )[0]
+    return Form(json.loads(unpack(arguments)), unpack(text))
+
+
+def _pack(arguments: Any) -> bytes:
+    return pack(json.dumps(arguments, ensure_ascii=False))  # orjson takes neither huge integers nor lone surrogates
+
+
+def _select(store: Store, where: str, *values: object) -> Iterator[Result]:
+    for row in store.query(f"SELECT * FROM results WHERE {where}", *values):
+        number, session, call_id, tool, summary, step, at, is_error, chars, shown_chars, modes, age, pointers = row
+        yield Result(
+            *(number, session, call_id, tool, summary, step, at, bool(is_error), chars, shown_chars),
+            modes=tuple(modes.split()),
+            age=Age(age),
+            pointers=tuple(map(int, pointers.split())),
+        )

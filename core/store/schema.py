@@ -1,0 +1,41 @@
+"""The store's layout, as numbered steps. A released step is never edited: append a new one."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY, host TEXT NOT NULL, model TEXT NOT NULL, workspace TEXT NOT NULL, parent TEXT,
+            title TEXT NOT NULL DEFAULT '', started REAL NOT NULL, updated REAL NOT NULL, ended REAL,
+            pid INTEGER NOT NULL, pid_started REAL NOT NULL, state BLOB NOT NULL DEFAULT '{}')""",
+        "CREATE INDEX sessions_by_start ON sessions (started)",
+        "CREATE INDEX sessions_by_workspace ON sessions (workspace, started)",
+        "CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL",
+        "CREATE INDEX sessions_open ON sessions (started) WHERE ended IS NULL",
+        """CREATE TABLE settings (
+            scope TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (scope, name)) WITHOUT ROWID""",
+        # AUTOINCREMENT: the marker of a purged result must never lead to another one.
+        """CREATE TABLE results (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, call_id TEXT NOT NULL,
+            tool TEXT NOT NULL, summary TEXT NOT NULL, step INTEGER NOT NULL, at REAL NOT NULL,
+            is_error INTEGER NOT NULL, chars INTEGER NOT NULL, shown_chars INTEGER NOT NULL,
+            modes TEXT NOT NULL DEFAULT '', age INTEGER NOT NULL DEFAULT 0, pointers TEXT NOT NULL DEFAULT '')""",
+        "CREATE INDEX results_by_call ON results (session, call_id)",
+        "CREATE INDEX results_by_session ON results (session, number)",
+        """CREATE TABLE originals (
+            number INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE,
+            arguments BLOB NOT NULL, text BLOB NOT NULL)""",
+        # NULL: as the original.
+        """CREATE TABLE shown (
+            number INTEGER PRIMARY KEY REFERENCES results ON DELETE CASCADE, arguments BLOB, text BLOB)""",
+        """CREATE TABLE steps (
+            session TEXT NOT NULL, step INTEGER NOT NULL, at REAL NOT NULL, model TEXT NOT NULL,
+            prompt_tokens INTEGER NOT NULL, without_tokens INTEGER NOT NULL, aged INTEGER NOT NULL, usd REAL,
+            PRIMARY KEY (session, step)) WITHOUT ROWID""",
+        """CREATE TABLE totals (
+            scope TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, measure TEXT NOT NULL, value REAL NOT NULL,
+            PRIMARY KEY (scope, topic, name, measure)) WITHOUT ROWID""",
+        # Append-only: a claim's state is the sum of its entries.
+        """CREATE TABLE ledger (
+            number INTEGER PRIMARY KEY, session TEXT NOT NULL, at REAL NOT NULL, entry BLOB NOT NULL)""",
+        "CREATE INDEX ledger_by_session ON ledger (session, number)",
+    ),
+)

@@ -1,0 +1,44 @@
+"""Small JSON values by scope and name: the user's choices, requests to a sidecar, and what a sidecar reports."""
+
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from dopt.core.store.database import Store
+
+EVERYWHERE = ""
+
+
+def of_session(session: str) -> str:
+    return f"session:{session}"
+
+
+def of_next(workspace: str) -> str:
+    """Kept for the next session that starts in a workspace."""
+    return f"next:{workspace}"
+
+
+def of_host(host: str) -> str:
+    return f"host:{host}"
+
+
+def read(store: Store, scope: str) -> dict[str, Any]:
+    """An unreadable value counts as not set."""
+    values = {}
+    for name, value in store.query("SELECT name, CAST(value AS BLOB) FROM settings WHERE scope = ?", scope):
+        with suppress(orjson.JSONDecodeError):
+            values[name] = orjson.loads(value)
+    return values
+
+
+def write(store: Store, scope: str, name: str, value: object) -> None:
+    """None removes the value."""
+    if value is None:
+        store.query("DELETE FROM settings WHERE scope = ? AND name = ?", scope, name)
+    else:
+        store.query("REPLACE INTO settings VALUES (?, ?, ?)", scope, name, orjson.dumps(value).decode())
+
+
+def move(store: Store, source: str, target: str) -> None:
+    store.query("UPDATE OR REPLACE settings SET scope = ? WHERE scope = ?", target, source)

@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import settings
+
+from dopt.core.store.database import Store, store_path
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def dopt_home(tmp_path, monkeypatch):
+    """Each test has its own empty home, for dopt and for the hosts whose logs it looks for."""
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("DOPT_HOME", str(tmp_path / "dopt"))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "dopt"
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = tmp_path / "my project 项目"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def store(dopt_home):
+    opened = Store(store_path())
+    yield opened
+    opened.close()

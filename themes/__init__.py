@@ -1,0 +1,1 @@
+"""The dashboard's built-in themes, as data files."""
