@@ -99,7 +99,8 @@ def children(store: Store, parent: str) -> list[Session]:
 def family(store: Store, session: str) -> list[str]:
     """A session, its ancestors and all their subagents, the topmost first."""
     rows = store.query(
-        "WITH RECURSIVE up(id) AS (SELECT ? UNION SELECT parent FROM sessions JOIN up USING (id) WHERE parent NOT NULL),"
+        "WITH RECURSIVE "
+        "up(id) AS (SELECT ? UNION SELECT parent FROM sessions JOIN up USING (id) WHERE parent NOT NULL),"
         " down(id) AS (SELECT id FROM up UNION SELECT s.id FROM sessions s JOIN down ON s.parent = down.id) "
         "SELECT id FROM down LEFT JOIN sessions USING (id) ORDER BY parent NOT NULL, started",
         session,
