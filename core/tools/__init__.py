@@ -1,0 +1,1 @@
+"""The tools that dopt gives the model."""
