@@ -1,0 +1,1 @@
+"""What the tool calls and results of each host look like."""

@@ -1,0 +1,93 @@
+"""Parts a result into what the tool printed and what the host put around it."""
+
+import re
+from dataclasses import dataclass
+
+from dopt.core.hosts import envelopes
+from dopt.core.hosts.calls import Call, Kind
+from dopt.core.hosts.known import host_named
+from dopt.core.hosts.screen import settled
+
+_WRAPPER_CHARS = 1000  # a host's closing lines are looked for only this far from the end
+_WRAPPERS = 4  # at most this many at each end
+_OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
+_LEADING_REMINDER = re.compile(rf"\s*+{_OPEN}[\s\S]*?{_CLOSE}\n*")
+
+
+@dataclass(frozen=True)
+class Output:
+    """`head + body + tail` is the result. Head and tail are the host's own words, and are always kept."""
+
+    head: str
+    body: str
+    tail: str
+    exit_code: int | None
+    failed: bool
+    reminders: str
+
+
+def unwrap(host: str, call: Call, text: str, is_error: bool) -> Output:
+    known = host_named(host)
+    start, end = _inside_reminders(text)
+    reminders = "\n".join(filter(None, (text[:start].strip(), text[end:].strip())))
+    wrappers = []
+    for _ in range(_WRAPPERS):
+        if not (found := next(filter(None, (head.match(text, start, end) for head in known.heads)), None)):
+            break
+        wrappers.append(found)
+        start = found.end()
+    for _ in range(_WRAPPERS):
+        near = max(start, end - _WRAPPER_CHARS)
+        if not (found := next(filter(None, (tail.search(text, near, end) for tail in known.tails)), None)):
+            break
+        wrappers.append(found)
+        end = found.start()
+    body = text[start:end]
+    codes = (int(code) for found in wrappers if call.kind is not Kind.READ and (code := found.groupdict().get("code")))
+    code = next(codes, None)
+    if code is None and call.tool in known.profile.envelope_tools:
+        code = envelopes.exit_code(opened(host, call, body))
+    failed = is_error or bool(code) or any(sign in found[0] for found in wrappers for sign in known.profile.failures)
+    return Output(text[:start], body, text[end:], code, failed, reminders)
+
+
+def opened(host: str, call: Call, body: str) -> str:
+    """The body with any output that the host escaped in JSON set out as lines."""
+    return envelopes.opened(body, call.reading) if call.tool in host_named(host).profile.envelope_tools else body
+
+
+def lines(host: str, call: Call, text: str) -> list[str]:
+    """The lines that markers count, from 1: those of the result, with escaped output counted as the lines it holds."""
+    output = unwrap(host, call, text, False)
+    return (output.head + opened(host, call, output.body) + output.tail).split("\n")
+
+
+def readable(host: str, call: Call, text: str) -> str:
+    """The output as a person would read it: no wrapper, no escapes, no colours."""
+    raw = unwrap(host, call, text, False).body
+    body = opened(host, call, raw)
+    if body != raw:
+        body = "\n".join(line for line in body.split("\n") if not line.endswith(envelopes.OPENED))
+    if "\x1b" in body or "\r" in body or "\x08" in body:
+        body = "\n".join(map(settled, body.split("\n")))
+    return body
+
+
+def sent_chars(host: str, text: str) -> int:
+    """How much of a result the host itself would have sent."""
+    limit = host_named(host).profile.sent_bytes
+    if limit is None or len(text) * 4 <= limit:
+        return len(text)
+    return len(text[:limit].encode(errors="replace")[:limit].decode(errors="ignore"))
+
+
+def _inside_reminders(text: str) -> tuple[int, int]:
+    start, end = 0, len(text)
+    while (close := text.rfind(_CLOSE, max(0, end - len(_CLOSE) - 4), end)) >= 0:
+        opening = text.rfind(_OPEN, 0, close)
+        if opening < 0 or text[close + len(_CLOSE) : end].strip() or text[opening - 1 : opening] not in ("", "\n"):
+            break
+        end = opening - (2 if text.endswith("\n\n", 0, opening) else 1 if opening else 0)
+    while found := _LEADING_REMINDER.match(text, start, end):
+        start = found.end()
+    return start, end

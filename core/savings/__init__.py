@@ -1,0 +1,1 @@
+"""The savings that act on a result as it arrives."""
