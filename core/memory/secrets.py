@@ -1,0 +1,94 @@
+"""Hides keys, tokens and passwords in text that is about to be kept."""
+
+import re
+
+MASK = "[masked]"
+
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{5,50}-----|\Z)", re.DOTALL
+)
+_BY_PREFIX = re.compile(
+    r"""(?<![\w-])(?:
+        (?:sk|pk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{12,} | sk-(?:ant|proj|or)-[\w-]{8,} | sk-[A-Za-z]{20,}
+      | (?:gh[pousr]|github_pat|npm|hf|gsk|whsec|dop_v1|shpat|lin_api|sbp|r8)_(?:\w{30,}|(?=\w{0,40}\d)\w{16,})
+      | (?:glpat|xox[abeprs]|xapp|pypi|xai|tvly|pplx|GOCSPX)-(?=[\w-]{0,60}[\dA-Z])[\w-]{16,}
+      | (?:AKIA|ASIA|LTAI|AKID)[0-9A-Za-z]{12,} | AIza[\w-]{30,} | ya29\.[\w.-]{20,} | SG\.[\w-]{16,}\.[\w-]{16,}
+      | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* | \d{8,10}:AA[\w-]{30,}
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+# Each of these has the text to keep as its first group; the rest of the match is the secret.
+_BY_PLACE = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"(://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)",
+        r"(https://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/)[\w/-]+",
+        r"(?i)(authorization[\"']?[ \t]{0,3}[:=][ \t]{0,3}[\"']?(?:bearer|basic|token)[ \t]{1,3})[\w.~+/=-]{4,}",
+        r"(?i)(\bbearer[ \t]{1,3})(?=[\w.~+/=-]{0,60}\d)[\w.~+/=-]{8,}",
+        r"(?i)(\bcookie:[ \t]{0,3})[\w.-]{1,60}=[^\n\"']+",
+        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,100}:)[^\s\"']+",
+        r"(\b(?:mysql\w{0,5}\b[^\n]{0,200}? -p|sshpass -p ?))[^\s]+",
+    )
+]
+_NAMED = re.compile(
+    r"""(?P<name>(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|_pass|密码|密碼|口令)
+          |secret|token|credentials?|key|密钥|秘钥|密鑰|金鑰|令牌)
+        (?P<link>(?:[_-](?:id|base|value|\d))?["'`*]{0,3}[ \t]{0,20}(?:(?P<sign>:=|=>|[:=：])|是|为|為|改成|改为)[*]{0,2}\s{0,20}
+          |[ ](?:(?:for|of|to|on)[ ](?:[\w.@-]{1,40}[ ]){1,4}?)?(?P<verb>is|was|to)(?:[ ]now)?:?\s{1,3}|[ ]?(?<![a-z]))
+        (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[!-~]{1,4000})""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_REFERENCE = re.compile(r"\[masked\]|[=:]|\$[{(]|\$[A-Z_]+$|<|\{\{|~?\.{0,2}/[a-z.]|https?:|[\w.]+[(\[]", re.ASCII)
+_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[ _./-]{1,2}(?:[A-Z]?[a-z]+|[A-Z]+)|[A-Z][a-z]+)*")
+_NO_VALUE = frozenset(
+    "str string text none null nil true false required optional empty wrong incorrect invalid missing correct "  # noqa: SIM905
+    "not the a an in on set too still now being always never also just only stored sent used hashed expired "
+    "what that this it my your no ok fine right there be reset same different valid needed".split()
+)
+_RANDOM = re.compile(r"(?<![A-Za-z0-9+_-])[A-Za-z0-9+_-]{32,}+={0,2}")
+_CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]")
+
+
+def mask(text: str) -> str:
+    """Known token formats, values that a name or place gives away, and long random strings become `[masked]`."""
+    text = _BY_PREFIX.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    for pattern in _BY_PLACE:
+        text = pattern.sub(rf"\1{MASK}", text)
+    return _RANDOM.sub(lambda found: MASK if _is_random(found[0]) else found[0], _mask_named(text))
+
+
+def _mask_named(text: str) -> str:
+    pieces, kept, position = [], 0, 0
+    while found := _NAMED.search(text, position):
+        quoted = found["value"][0] in "\"'`" and found["value"][-1] == found["value"][0]
+        value = found["value"][1:-1] if quoted else found["value"].rstrip(".,;:)\"'`")
+        position = found.end("name")  # a harmless value may itself hold a name
+        if _is_secret(found, value, quoted):
+            start = found.start("value") + quoted
+            pieces += [text[kept:start], MASK]
+            kept = position = start + len(value)
+    return "".join(pieces) + text[kept:]
+
+
+def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
+    if len(value) < 3 or value.lower() in _NO_VALUE or _REFERENCE.match(value):
+        return False
+    stated = bool(found["link"].strip())
+    plain = bool(_PLAIN_WORDS.fullmatch(value[:200]))
+    if found["password"]:
+        after = found.string[found.end() : found.end() + 1]
+        ends_clause = after in ("", "\n") or not found["value"][-1].isalnum() or not after.isascii()
+        flag = found.string[: found.start()].endswith("--")
+        return bool(found["sign"]) or flag or (stated and (quoted or ends_clause)) or (not plain and len(value) >= 6)
+    before = found.string[max(0, found.start() - 12) : found.start()].lower().rstrip("_- ")
+    if found["name"].lower() == "key" and not before.endswith(("api", "access", "secret", "private", "app", "license")):
+        return len(value) >= 16 and len(_CHANGE.findall(value)) >= 5 and not plain
+    if found["sign"] and (found["name"].isupper() or quoted or "=" in found["sign"]):
+        return len(value) >= 6 and not value.isdigit() and not (plain and "." in value)
+    return len(value) >= (8 if stated else 16) and not plain and bool(_CHANGE.search(value))
+
+
+def _is_random(word: str) -> bool:
+    """Mixed case and digits that change often. Commit hashes and UUIDs, which have one case, are worth keeping."""
+    mixed = word != word.lower() and word != word.upper() and any(map(str.isdigit, word))
+    return mixed and len(_CHANGE.findall(word)) > len(word) / 4.5
