@@ -1,0 +1,66 @@
+"""The JSON objects in a log file, plain, gzipped or in zstd frames, one at a time."""
+
+import codecs
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+import zstandard
+
+from dopt.core.errors import DoptError
+from dopt.core.logs.entries import Json
+
+MAX_LINE_BYTES = 16_000_000
+
+
+class Rows:
+    """A line that holds no object comes as None, as does the place where a compressed file breaks off."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.bytes_read = 0  # after unpacking
+
+    def __iter__(self) -> Iterator[Json | None]:
+        try:
+            with self.path.open("rb") as file:
+                yield from self._rows(_unpacked(file))
+        except (EOFError, zlib.error, gzip.BadGzipFile, zstandard.ZstdError):
+            yield None
+        except OSError as error:
+            raise DoptError(f"{self.path}: {error.strerror}") from error
+
+    def _rows(self, stream: IO[bytes] | gzip.GzipFile) -> Iterator[Json | None]:
+        inside_long_line = False
+        while line := stream.readline(MAX_LINE_BYTES):
+            self.bytes_read += len(line)
+            cut = len(line) == MAX_LINE_BYTES and not line.endswith(b"\n")
+            if not (inside_long_line or line.isspace()):
+                row = None if cut else _parsed(line)
+                yield row if isinstance(row, dict) else None
+            inside_long_line = cut
+
+
+def _unpacked(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
+    start = file.peek(4)
+    if start.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=file)
+    if start.startswith(zstandard.FRAME_HEADER):
+        frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        return io.BufferedReader(frames)
+    return file
+
+
+def _parsed(line: bytes) -> object:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        pass
+    try:  # orjson refuses the half of an emoji that JavaScript leaves when it cuts a string
+        return json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
