@@ -3,15 +3,16 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dopt.core.errors import DoptError
 from dopt.core.home import home, private_folder
 from dopt.core.store.schema import MIGRATIONS
 
+T = TypeVar("T")
 BUSY_S = 2.0
 
 
@@ -52,18 +53,14 @@ class Store:
 
     def query(self, statement: str, *values: object) -> list[Any]:
         """Run one statement and give its rows as tuples. Outside a transaction it commits by itself."""
-        with self._lock:
-            try:
-                return self._open().execute(statement, values).fetchall()
-            except (sqlite3.Error, OSError) as error:
-                raise self._failure(error) from error
+        return self._run(lambda connection: connection.execute(statement, values).fetchall())
 
     def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._lock:
-            try:
-                self._open().executemany(statement, rows)
-            except (sqlite3.Error, OSError) as error:
-                raise self._failure(error) from error
+        self._run(lambda connection: connection.executemany(statement, rows))
+
+    def script(self, statements: str) -> None:
+        """Run statements to their end, outside any transaction."""
+        self._run(lambda connection: connection.executescript(statements))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -95,8 +92,12 @@ class Store:
                 self._connection.close()
             self._connection = None
 
-    def _failure(self, error: Exception) -> StoreError:
-        return StoreError(f"cannot use the store {self.path}: {error}")
+    def _run(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        with self._lock:
+            try:
+                return action(self._open())
+            except (sqlite3.Error, OSError) as error:
+                raise StoreError(f"cannot use the store {self.path}: {error}") from error
 
     def _open(self) -> sqlite3.Connection:
         if self._connection:

@@ -33,6 +33,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE totals (
             scope TEXT NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, measure TEXT NOT NULL, value REAL NOT NULL,
             PRIMARY KEY (scope, topic, name, measure)) WITHOUT ROWID""",
+        # What a proxy has changed in a request, to be repeated in every later one.
+        """CREATE TABLE edits (key TEXT PRIMARY KEY, session TEXT NOT NULL, edit BLOB NOT NULL)""",
+        "CREATE INDEX edits_by_session ON edits (session)",
         # Append-only: a claim's state is the sum of its entries.
         """CREATE TABLE ledger (
             number INTEGER PRIMARY KEY, session TEXT NOT NULL, at REAL NOT NULL, entry BLOB NOT NULL)""",

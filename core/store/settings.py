@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from dopt.core.store.database import Store
+from dopt.core.store.database import Store, label
 
 EVERYWHERE = ""
 
@@ -16,11 +16,17 @@ def of_session(session: str) -> str:
 
 def of_next(workspace: str) -> str:
     """Kept for the next session that starts in a workspace."""
-    return f"next:{workspace}"
+    return f"next:{label(workspace)}"
 
 
-def of_host(host: str) -> str:
-    return f"host:{host}"
+def of_hidden(host: str) -> str:
+    """Whether each of a host's tools is hidden."""
+    return f"hidden:{host}"
+
+
+def of_catalogue(host: str) -> str:
+    """The tokens that each of a host's tools costs in a request."""
+    return f"catalogue:{host}"
 
 
 def read(store: Store, scope: str) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import time
 from collections import defaultdict
 
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store
+from dopt.core.store.sessions import Session
 
 ALL_TIME = "all"
 
@@ -19,14 +20,21 @@ def of_session(session: str) -> str:
     return f"session:{session}"
 
 
-def add(store: Store, session: str, workspace: str, counted: Tally) -> None:
-    """Add to the session and to all time; what a model was paid also goes to the day's history."""
-    day = f"day:{time.strftime('%Y-%m-%d')}:{label(workspace)}"
+def of_host(host: str) -> str:
+    return f"host:{host}"
+
+
+def add(store: Store, session: Session, counted: Tally) -> None:
+    """Add to the session and to all time. Requests also go to the day's history, and calls to the host's."""
+    more = {
+        ("model", None): f"day:{time.strftime('%Y-%m-%d')}:{session.workspace}",
+        ("tool", "results"): of_host(session.host),
+    }
     rows = [
-        (scope, *key, value)
-        for key, value in counted.items()
-        if value
-        for scope in (of_session(session), ALL_TIME, *([day] if key[0] == "model" else []))
+        (scope, topic, name, measure, value)
+        for (topic, name, measure), value in counted.items()
+        for scope in (of_session(session.id), ALL_TIME, more.get((topic, None)) or more.get((topic, measure)))
+        if value and scope
     ]
     store.many("INSERT INTO totals VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + ?5", rows)
 

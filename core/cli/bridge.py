@@ -1,0 +1,17 @@
+"""dopt bridge."""
+
+import signal
+import sys
+
+import click
+
+
+@click.command()
+def bridge() -> None:
+    """Attach any harness: JSON events on stdin, one reply a line on stdout."""
+    from dopt.core.bridge import serve
+    from dopt.core.engine.live import live_engine
+
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    with live_engine() as engine:
+        serve(engine, sys.stdin.buffer, sys.stdout.buffer)

@@ -1,0 +1,48 @@
+"""Figures and untrusted text, as a person is shown them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """Text that cannot steer a terminal: each control character becomes its picture."""
+    return _CONTROL.sub(
+        lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "�", text.replace("\r\n", "\n")
+    )
+
+
+def amount(value: float) -> str:
+    """1234 as 1.2k."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.{0 if abs(value) >= 99.95 * size else 1}f}{suffix}"
+    return str(round(value))
+
+
+def money(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return f"{'-' if usd < 0 else ''}${abs(usd):,.{4 if 0 < abs(usd) < 0.1 else 2}f}"
+
+
+def percent(value: float | None, *, signed: bool = False) -> str:
+    return "-" if value is None else f"{value:{'+' if signed else ''}.1f}%"
+
+
+def table(rows: Sequence[Sequence[object]], align: str = "") -> str:
+    """`align` has `>` for each column that is set to the right."""
+    cells = [[" ".join(inert(str(cell)).split()) for cell in row] for row in rows]
+    widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - _columns(cell))
+        return gap + cell if align[column : column + 1] == ">" else cell + gap
+
+    return "\n".join("  ".join(padded(cell, n) for n, cell in enumerate(row)).rstrip() for row in cells)
+
+
+def _columns(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)

@@ -1,0 +1,46 @@
+"""Runs work that might hang on a thread that can be left behind."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from dopt.core.errors import DoptError
+
+T = TypeVar("T")
+LIMIT_S = 2.0
+_Jobs = queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+
+
+class Worker:
+    """An executor would do, but for its joining a hung thread when the process exits."""
+
+    def __init__(self) -> None:
+        self._jobs: _Jobs | None = None
+
+    def run(self, what: str, work: Callable[[], T]) -> T:
+        if self._jobs is None:
+            self._jobs = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=(self._jobs,), daemon=True).start()
+        outcome: Future[T] = Future()
+        self._jobs.put((work, outcome))
+        try:
+            return outcome.result(LIMIT_S)
+        except TimeoutError:
+            self.close()
+            raise DoptError(f"{what} took more than {LIMIT_S:g} s, and was left out") from None
+
+    def close(self) -> None:
+        if self._jobs:
+            self._jobs.put(None)
+        self._jobs = None
+
+
+def _serve(jobs: _Jobs) -> None:
+    while job := jobs.get():
+        work, outcome = job
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)

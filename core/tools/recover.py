@@ -1,0 +1,138 @@
+"""Gives back what dopt took out of the context: an original, some of its lines, or a search of them all."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from dopt.core.errors import DoptError
+from dopt.core.hosts.calls import describe, own_tool
+from dopt.core.hosts.outputs import lines as lines_of
+from dopt.core.markers import marker, result_number
+from dopt.core.store import results, sessions
+from dopt.core.store.database import Store
+from dopt.core.store.results import Result
+from dopt.core.tokens import flat
+
+DEFINITION: dict[str, Any] = {
+    "name": "recover",
+    "description": "Get text that a [dopt: …] note left out. pattern alone searches all earlier output.",
+    "input_schema": {
+        "type": "object",
+        "properties": {
+            "id": {"type": "string"},
+            "lines": {"type": "string", "description": "A-B"},
+            "pattern": {"type": "string", "description": "regex"},
+        },
+    },
+}
+INPUT = ".in"  # after an id: the call's arguments instead of its result
+MAX_HITS, MAX_HIT_CHARS = 200, 1000
+SEARCH_S = 5
+_Search = Callable[[str], int | None]  # the column of a line's first match
+_RANGE = re.compile(r"\s*L?(\d{1,9})?\s*(?:([-–:,]|\.\.)\s*L?(\d{1,9})?)?\s*")
+
+
+def recover(store: Store, session: str | None, name: object, lines: object = None, pattern: object = None) -> str:
+    """`session`: who asks, and so whose originals are open; None is the user, to whom all are."""
+    search = _compile(str(pattern)) if pattern not in (None, "") else None
+    if name in (None, ""):
+        if not (search and session):
+            raise DoptError("give the id from a [dopt: …] note, or a pattern to search for")
+        return _listed(_search_all(store, session, search), pattern)
+    wants_input = str(name).strip().endswith(INPUT)
+    result = _find(store, session, str(name).strip().removesuffix(INPUT))
+    if not (search or lines or wants_input):
+        return results.original(store, result.number).text
+    rows = _rows(store, result, wants_input)
+    first, last = _range(lines, len(rows), str(name)) if lines else (1, len(rows))
+    if not search:
+        return "\n".join(rows[first - 1 : last])
+    return _listed(_hits(rows[first - 1 : last], search, "", first), pattern)
+
+
+def _find(store: Store, session: str | None, name: str) -> Result:
+    number = result_number(name)
+    result = results.find(store, number) if number is not None else None
+    if result and (session is None or _may_read(store, session, result.session)):
+        return result
+    if session and name.isascii() and (result := results.by_call(store, session, name)):
+        return result
+    raise DoptError(
+        f"no original has the id {name[:80]!a}: it is mistyped, expired or purged. "
+        "Do not retry; run the command or read the file again"
+    )
+
+
+def _may_read(store: Store, session: str, owner: str) -> bool:
+    """A fork carries markers into a new session of the same workspace; another project's output stays closed."""
+    if owner == session or owner in sessions.family(store, session):
+        return True
+    ours, theirs = sessions.find(store, session), sessions.find(store, owner)
+    return bool(ours and theirs and ours.workspace and ours.workspace == theirs.workspace)
+
+
+def _rows(store: Store, result: Result, wants_input: bool) -> list[str]:
+    original = results.original(store, result.number)
+    if wants_input:
+        fields = original.arguments if isinstance(original.arguments, dict) else {"arguments": original.arguments}
+        return "\n".join(f"{key}:\n{flat(value)}" for key, value in fields.items()).split("\n")
+    owner = sessions.find(store, result.session)
+    host = owner.host if owner else ""
+    return lines_of(host, describe(host, result.tool, original.arguments), original.text)
+
+
+def _range(lines: object, count: int, name: str) -> tuple[int, int]:
+    found = _RANGE.fullmatch(str(lines).strip("[]"))
+    if not found or not (found[1] or found[3]):
+        raise DoptError(f"lines must be a range such as 10-40, not {str(lines)[:80]!r}")
+    first = max(int(found[1] or 1), 1)
+    last = int(found[3] or count) if found[2] else first
+    if first > count or last < first:
+        raise DoptError(f"{name} has lines 1-{count}, not {lines}")
+    return first, last
+
+
+def _compile(pattern: str) -> _Search:
+    """As editors search: case matters only if the pattern has capitals, and what is no regex is literal text."""
+    import regex  # unlike `re` it can give up, and a model's pattern may backtrack without end
+
+    flags = regex.IGNORECASE if pattern == pattern.lower() else 0
+    try:
+        compiled = regex.compile(f"{pattern}|{regex.escape(pattern)}", flags)
+    except (regex.error, RecursionError, OverflowError):
+        compiled = regex.compile(regex.escape(pattern), flags)
+    give_up = time.monotonic() + SEARCH_S
+
+    def search(row: str) -> int | None:
+        try:
+            found = compiled.search(row, timeout=max(give_up - time.monotonic(), 0))
+        except TimeoutError:
+            raise DoptError(f"the search took more than {SEARCH_S} s: give a simpler pattern, or an id") from None
+        return found.start() if found else None
+
+    return search
+
+
+def _hits(rows: list[str], search: _Search, prefix: str, first: int = 1) -> Iterator[str]:
+    for number, row in enumerate(rows, first):
+        if (column := search(row)) is not None:
+            if len(row) > MAX_HIT_CHARS:
+                start = max(column - MAX_HIT_CHARS // 2, 0)
+                row = f"{row[start : start + MAX_HIT_CHARS]} {marker(f'part of a line of {len(row)} characters')}"
+            yield f"{prefix}{number}: {row}"
+
+
+def _search_all(store: Store, session: str, search: _Search) -> Iterator[str]:
+    for result in results.of_session(store, session):
+        if own_tool(result.tool) != "recover":
+            yield from _hits(_rows(store, result, False), search, f"{result.id}:")
+
+
+def _listed(hits: Iterable[str], pattern: object) -> str:
+    shown: list[str] = []
+    for hit in hits:
+        if len(shown) == MAX_HITS:
+            return "\n".join([*shown, marker(f"more than {MAX_HITS} lines match; narrow the pattern or give lines")])
+        shown.append(hit)
+    return "\n".join(shown) or f"No line matches {str(pattern)[:200]!r}."

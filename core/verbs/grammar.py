@@ -1,0 +1,153 @@
+"""How each verb is spelt. The command line and a line of text are parsed by these same commands."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from dopt.core.modes import DEPTHS, GRADES, MODES
+from dopt.core.tiers import TIERS
+from dopt.core.verbs import records, savings, tiers
+from dopt.core.verbs import stats as statistics
+from dopt.core.verbs import status as standing
+from dopt.core.verbs.scope import Answer, Scope
+
+VERBS: dict[str, click.Command] = {}
+
+
+def verb(run: Callable[..., Answer]) -> None:
+    """Register a verb. Its command gives the answer, and whether JSON was asked for."""
+
+    @click.pass_obj
+    def callback(scope: Scope, /, session: str | None, as_json: bool, **given: Any) -> tuple[Answer, bool]:
+        return run(replace(scope, name=session) if session else scope, **given), as_json
+
+    command = click.command(context_settings={"ignore_unknown_options": run.__name__ == "level"})(run)  # level -1
+    command.callback = callback
+    command.params += [
+        click.Option(
+            ["--session"], metavar="ID", help="A session's id, or its start. Default: the newest live one here."
+        ),
+        click.Option(["--json", "as_json"], is_flag=True, help="Answer in JSON."),
+    ]
+    VERBS[run.__name__] = command
+
+
+def word(name: str, *offered: str, metavar: str | None = None) -> Callable[[Any], Any]:
+    """An optional argument that the verb checks, with words for the shell to complete."""
+    return click.argument(
+        name,
+        required=False,
+        metavar=metavar,
+        shell_complete=lambda _context, _parameter, start: [each for each in offered if each.startswith(start)],
+    )
+
+
+@verb
+def status(scope: Scope) -> Answer:
+    """Show tier, tools, shell and ledger, and anything that does not work."""
+    return standing.status(scope)
+
+
+@verb
+@word("tier", *(tier.name for tier in TIERS))
+def level(scope: Scope, tier: str | None) -> Answer:
+    """Set the reasoning tier: 0-4, or off, light, standard, deep, multi-agent."""
+    return tiers.level(scope, tier)
+
+
+@verb
+def levels(scope: Scope) -> Answer:
+    """List what each tier adds, and what it costs."""
+    return tiers.levels(scope)
+
+
+@verb
+@word("threshold", "off", metavar="[N|off]")
+def rearm(scope: Scope, threshold: str | None) -> Answer:
+    """Send the protocol again: now, or every N messages."""
+    return tiers.rearm(scope, threshold)
+
+
+@verb
+@word("name", *MODES, *GRADES, "all")
+@word("switch", "on", "off", metavar="[on|off]")
+def modes(scope: Scope, name: str | None, switch: str | None) -> Answer:
+    """List the savings, or switch a mode, a grade or all."""
+    return savings.modes(scope, name, switch)
+
+
+@verb
+@word("name", *DEPTHS, metavar=f"[{'|'.join(DEPTHS)}]")
+def depth(scope: Scope, name: str | None) -> Answer:
+    """Set how hard the savings work."""
+    return savings.depth(scope, name)
+
+
+@verb
+def age(scope: Scope) -> Answer:
+    """Age old history at the next step."""
+    return savings.age(scope)
+
+
+@verb
+@click.argument("action", required=False, type=click.Choice(["hide", "show"]))
+@click.argument("names", nargs=-1)
+def catalogue(scope: Scope, action: str | None, names: tuple[str, ...]) -> Answer:
+    """List the host's tools with their cost, or hide some."""
+    return savings.catalogue(scope, action, names)
+
+
+@verb
+@click.option("--reset", is_flag=True, help="Clear the all-time figures.")
+@click.option("--yes", is_flag=True, help="Confirm the reset.")
+def stats(scope: Scope, reset: bool, yes: bool) -> Answer:
+    """Show the bill and the savings, for the session and all time."""
+    return statistics.reset(scope, confirmed=yes) if reset else statistics.stats(scope)
+
+
+@verb
+@click.option("--limit", default=30, show_default=True, type=click.IntRange(1, 10**9), help="How many.")
+def sessions(scope: Scope, limit: int) -> Answer:
+    """List known sessions, newest first."""
+    return standing.sessions(scope, limit)
+
+
+@verb
+@click.argument("action", required=False, type=click.Choice(["show", "remove"]))
+@click.argument("name", required=False)
+def tools(scope: Scope, action: str | None, name: str | None) -> Answer:
+    """List, show or remove custom tools."""
+    return records.tools(scope, action, name)
+
+
+@verb
+@click.argument("action", type=click.Choice(["reset"]))
+def shell(scope: Scope, action: str) -> Answer:
+    """Reset the agent's persistent shell."""
+    return records.reset_shell(scope)
+
+
+@verb
+@click.option("--export", is_flag=True, help="Print every entry as JSON lines.")
+def ledger(scope: Scope, export: bool) -> Answer:
+    """Audit the agent's claims."""
+    return records.ledger(scope, as_jsonl=export)
+
+
+@verb
+@click.argument("query", nargs=-1)
+@click.option("--forget", metavar="KEY", help="Remove a note.")
+def memory(scope: Scope, query: tuple[str, ...], forget: str | None) -> Answer:
+    """Show, search or forget this workspace's notes."""
+    return records.memory(scope, " ".join(query), forget)
+
+
+@verb
+@click.argument("name", required=False, metavar="[ID]")
+@click.option("--lines", metavar="A-B", help="Only these lines.")
+@click.option("--grep", metavar="PATTERN", help="Only matching lines; with no ID, of the whole session.")
+def recover(scope: Scope, name: str | None, lines: str | None, grep: str | None) -> Answer:
+    """Print an original, such as r12; r12.in is its call's arguments."""
+    return records.recover(scope, name, lines, grep)

@@ -1,0 +1,119 @@
+"""modes, depth, age and catalogue."""
+
+from dataclasses import asdict
+from typing import Any
+
+from dopt.core.display import amount, table
+from dopt.core.errors import DoptError
+from dopt.core.modes import DEPTHS, GRADES, MODES
+from dopt.core.store import settings, totals
+from dopt.core.store.database import label
+from dopt.core.verbs.scope import Answer, Scope
+
+_SWITCH = {"on": True, "true": True, "off": False, "false": False}
+_SPELLINGS = {"aging": "ageing", "catalog": "catalogue", "trade_off": "trade-off", "tradeoff": "trade-off"}
+
+
+def obstacles(scope: Scope) -> dict[str, str]:
+    """Why a mode cannot act, for each that cannot."""
+    can, found = scope.state().can, {}
+    if not can.age:
+        found["ageing"] = "this host cannot rewrite its history"
+    if not (scope.config.recovery and can.recover):
+        why = "this agent has no recover tool" if scope.config.recovery else "recovery is off in the config"
+        found |= {name: why for name, mode in MODES.items() if mode.needs_recover}
+    if scope.session and not scope.session.workspace:
+        found |= dict.fromkeys(("memo", "recall"), "the session has no workspace")
+    reported = settings.read(scope.store, scope.scopes[0])
+    return {name: str(reported[f"notice:{name}"]) for name in MODES if f"notice:{name}" in reported} | found
+
+
+def modes(scope: Scope, name: str | None = None, switch: str | bool | None = None) -> Answer:
+    """`name` is a mode, a grade or `all`."""
+    word = (name or "all").strip().lower().replace("-", "_")
+    word = _SPELLINGS.get(word, word)
+    named = [mode for mode in MODES.values() if word in (mode.name, mode.grade, "all")]
+    if not named:
+        raise DoptError(f"{name!r} is no mode: give one of {', '.join([*MODES, *GRADES])}, or all")
+    if switch is not None:
+        if (on := _SWITCH.get(str(switch).lower())) is None:
+            raise DoptError(f"a mode is on or off, not {switch!r}")
+        with scope.store.transaction():
+            for mode in named:
+                settings.write(scope.store, settings.EVERYWHERE, f"mode:{mode.name}", on)
+    choices, blocked = scope.choices(), obstacles(scope)
+    rows = [
+        asdict(mode) | {"on": choices.modes[mode.name], "cannot": blocked.get(mode.name)} for mode in MODES.values()
+    ]
+    data = {"modes": rows, "depth": choices.depth.name}
+    summary = f"on {sum(choices.modes.values())}/{len(MODES)}, depth {choices.depth.name}"
+    notes = [f"{mode.name} cannot act: {blocked[mode.name]}" for mode in named if mode.name in blocked]
+    if switch is not None:
+        changed = f"{', '.join(mode.name for mode in named)}: {'on' if on else 'off'} from the next step ({summary})"
+        return Answer("\n".join([changed, *notes]), data)
+    lines = [
+        (mode.name, "on" if choices.modes[mode.name] else "off", mode.grade, mode.removes, mode.undo) for mode in named
+    ]
+    return Answer("\n".join([table([("mode", "", "grade", "removes", "to undo"), *lines]), summary, *notes]), data)
+
+
+def depth(scope: Scope, name: str | None = None) -> Answer:
+    if name is not None:
+        if name.strip().lower() not in DEPTHS:
+            raise DoptError(f"{name!r} is no depth: give one of {', '.join(DEPTHS)}")
+        settings.write(scope.store, settings.EVERYWHERE, "depth", name.strip().lower())
+    chosen = scope.choices().depth
+    budget = scope.config.budget or chosen.budget_chars
+    text = f"depth {chosen.name}: logs get {budget} characters, and the newest {chosen.kept_steps} steps never age"
+    return Answer(text, {"depth": chosen.name, "budget_chars": budget, "kept_steps": chosen.kept_steps})
+
+
+def age(scope: Scope) -> Answer:
+    scope.running("age")
+    if not scope.choices().modes["ageing"]:
+        raise DoptError("ageing is off; switch it on with `modes ageing on`")
+    can = scope.state().can
+    if not (can.age and can.recover and scope.config.recovery):
+        raise DoptError(f"history cannot age: {obstacles(scope)['ageing']}")
+    scope.choose("age_asked", True)
+    return Answer("old history will age at the next step", {"asked": True})
+
+
+def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = ()) -> Answer:
+    """The host's tools, with what each costs in every request. `action`: hide or show."""
+    if scope.latest is None:
+        raise DoptError("no agent has run here yet, so its tools are not known; start one with `dopt run`")
+    host = scope.latest.host
+    sizes = settings.read(scope.store, settings.of_catalogue(host))
+    used = totals.read(scope.store, totals.of_host(host)).get("tool", {})
+    unknown = [name for name in names if name not in sizes and name not in scope.choices().hidden_tools]
+    if action and not names:
+        raise DoptError(f"name the tools to {action}")
+    for name in set(names) - set(unknown) if sizes else names:
+        settings.write(scope.store, settings.of_hidden(host), label(name), action == "hide")
+    choices, sent = scope.choices(), scope.state().hidden_tools
+    live = bool(scope.session and scope.session.live)
+    rows: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "tokens": size,
+            "calls": round(used.get(name, {}).get("results", 0)),
+            "hidden": name in choices.hidden_tools,
+            "pending": live and (name in choices.hidden_tools and choices.modes["catalogue"]) != (name in sent),
+        }
+        for name, size in sorted(sizes.items(), key=lambda item: -item[1])
+    ]
+    unknown = sorted({*unknown, *choices.hidden_tools} - set(sizes)) if sizes else []
+    saving = sum(row["tokens"] for row in rows if row["hidden"]) * choices.modes["catalogue"]
+    idle = sum(row["tokens"] for row in rows if not row["calls"] and not row["hidden"])
+    lines = [
+        f"{host}: hidden tools save {amount(saving)} tokens a request; never-called ones still cost {amount(idle)}"
+    ]
+    if not sizes:
+        lines = [f"{host} has not listed its tools yet; hidden: {', '.join(sorted(choices.hidden_tools)) or 'none'}"]
+    elif not action:
+        cells = [(row["name"], row["tokens"], row["calls"] or "never", "hidden" * row["hidden"]) for row in rows]
+        lines.insert(0, table([("tool", "tokens", "called", ""), *cells], " >>"))
+    if unknown:
+        lines.append(f"ignored, as {host} has no such tool: {', '.join(unknown)}")
+    return Answer("\n".join(lines), {"host": host, "tools": rows, "unknown": unknown, "saved_tokens": saving})
