@@ -1,0 +1,109 @@
+"""Tells a request to change something from a request to find something out, in English and Chinese.
+
+A hard sign counts wherever it stands. A soft one is a verb that counts only where it opens an order.
+"""
+
+import re
+
+_CHANGE = (
+    "fix|repair|patch|edit|modify|change|update|upgrade|downgrade|bump|rewrite|refactor|implement|add|append|insert|"
+    "remove|delete|drop|erase|wipe|purge|rename|move|replace|overwrite|create|write|save|commit|push|merge|rebase|"
+    "revert|roll back|reset|install|uninstall|reinstall|deploy|publish|release|migrate|apply|restart|reboot|kill|"
+    "disable|enable|turn (?:on|off)|clean up|correct|mend|get rid of|comment out|reformat|chmod|stash|truncate|"
+    "make (?:it|them|the \\w+) (?:pass|work|green|compile)|make (?:the|a|this|these) (?:\\w+ )?(?:change|edit|fix)e?s?|"
+    "open (?:a|the) (?:pr|pull request)"
+)
+_ACT = f"{_CHANGE}|re-?run|run|execute|launch|start|stop|build|rebuild|compile|format|generate|regenerate|set|copy|send"
+# After these words the verb asks only for words or for looking: "write a summary", "run through the code".
+_HARMLESS = (
+    r"(?! (?:(?:me |up |down )?(?:an? |the |your )?(?:short |brief |full |clear )?(?:summary|report|list|overview|"
+    r"explanation|answer|analysis|findings|timeline|picture|line numbers|citations)\b|me\b|through\b|by\b|with\b|"
+    r"from\b|at\b|on to\b|down\b|into\b|out\b|aside\b|after\b|once\b|when\b|(?:e?grep|rg|ls|cat|git (?:log|diff|show|blame|status))\b))"
+)
+# "Build fails on CI" and "Commit 3f2a broke it" are statements that open with a noun.
+_STATEMENT = (
+    r"(?! (?:(?!(?:the|an?|all|any|it|this|that|these|those|what\w*|every\w*|and)\b)[\w#./-]++ ){0,2}"
+    r"(?:is|are|was|were|has|have|had|does|did|fails?|failed|broke|breaks|passes|passed|takes|took|seems?|looks|"
+    r"shows?|says?|crashes|crashed|hangs|works|worked|returns|introduced|added|changed|removed|lives?|went)\b)"
+)
+_ASKING = r"(?:please|pls|kindly|go ahead and|(?:can|could|would|will) you|i (?:want|need|would like|'d like) you to)"
+_SOFTENERS = (
+    r"(?:(?:please|also|just|then|now|first|next|finally|quickly|simply|go|and|so|try to|try and|help me)[ ,]++)"
+)
+_NOT_AFTER = r"(?<!not )(?<!n't )(?<!never )(?<!without )(?<!no )"
+
+_ZH_CHANGE = (
+    "修复|修好|修正|修改|修一下|修掉|改(?![动变进])|更改|更新|升级|降级|重写|重构|实现|添加|新增|增加|加上|加个|加一个|补上|删|移除|去掉|"
+    "清空|清理|清除|重命名|移动|替换|覆盖|创建|新建|写入|编写|写(?=[一个])|保存|提交|推送|合并|回滚|回退|还原|重置|安装|装上|卸载|部署|发布|"
+    "上线|迁移|应用(?=[这该此补])|重启|杀掉|禁用|启用|关闭|关掉|注释掉|格式化"
+)
+_ZH_ACT = f"{_ZH_CHANGE}|运行(?!时)|执行|跑|启动|停止|停掉|构建|编译|生成|设置|设为|复制|发送"
+_ZH_HARMLESS = r"(?!一?[份个下]?(?:简短的?)?(?:总结|摘要|报告|概述))"
+# "安装脚本在哪里" and "构建失败了" use the verb as a noun.
+_ZH_NOUN = r"(?![^，,]{0,6}(?:失败|报错|出错|成功|很慢|太慢|超时|之[前后]|以[前后]|时[，,会])|[了过的后前时]|记录|历史|逻辑|流程|方式|原理|细节)"
+_ZH_ASKING = (
+    r"(?:(?<![申邀])请(?![问求])你?|帮我|帮忙|麻烦你?|给我|替我|你来|务必|能不能|能否|可不可以|你(?:能|可以|需要|应该))"
+)
+_ZH_SOFTENERS = r"(?:帮我|帮忙|然后|接着|之后|最后|首先|并且|顺便|顺手|直接|马上|立即|现在|重新|尽快|[先再并就去也])"
+_ZH_OBJECT_FIRST = r"(?:[把将][^，,]{1,40}?|[给在][^，,]{1,30}?[里中上]?)"
+
+_HARD = re.compile(
+    rf"{_NOT_AFTER}\b(?:git (?:push|reset --hard|clean -\w*f)|force[- ]push|"
+    r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|apt|apt-get|dnf|yum|apk|conda|winget|choco)"
+    r" (?:-\S+ )?(?:install|uninstall|add|publish)|npm i|docker push|terraform (?:apply|destroy)|"
+    r"kubectl (?:apply|delete)|rm -\w*[rf]\w*|sed -i|drop (?:table|database))\b|"
+    rf"\b{_ASKING},? {_SOFTENERS}{{0,3}}(?:{_CHANGE})\b(?!-){_HARMLESS}|"
+    rf"(?<![不别勿]){_ZH_ASKING}{_ZH_SOFTENERS}{{0,3}}(?:[把将][^，,。？?]{{1,40}}?(?:{_ZH_CHANGE})(?![的了过])|"
+    rf"(?:{_ZH_CHANGE}){_ZH_HARMLESS})"
+)
+_ORDER = re.compile(
+    rf"{_SOFTENERS}{{0,3}}(?:(?:{_ASKING}|you (?:should|must|need to|can|may|have to)|let's|feel free to|"
+    rf"(?:be|make) sure to|remember to|don't forget to|your (?:job|task) is to),? {_SOFTENERS}{{0,3}})?"
+    rf"(?:{_ACT})(?= |$){_HARMLESS}{_STATEMENT}|"
+    r"git (?:commit|merge|rebase|checkout|stash|revert|add|reset)\b"
+)
+_ZH_ORDER = re.compile(
+    rf"{_ZH_SOFTENERS}{{0,3}}{_ZH_ASKING}?{_ZH_SOFTENERS}{{0,3}}"
+    rf"(?:[把将][^，,]{{1,40}}?|给[^，,]{{1,20}}?|在[^，,]{{1,30}}?[里中上下])?(?:{_ZH_ACT}){_ZH_HARMLESS}{_ZH_NOUN}"
+)
+_ADDRESSED = re.compile(rf"{_SOFTENERS}{{0,3}}{_ASKING}\b|{_ZH_SOFTENERS}{{0,3}}{_ZH_ASKING}")
+_QUESTION = re.compile(
+    r"\b(?:why|how|what|when|where|which|who|whether)\b|^(?:is|are|was|were|does|did|has|should|can|could|would|will)\b|"
+    r"^do (?:i|we|you|they|the)\b|为什么|为何|怎么|怎样|如何|什么|哪|谁|是否|是不是|会不会|有没有|多少|多久|[吗呢]$"
+)
+_DESCRIBING = re.compile(r"\b(?:not|never|don't|i|we|they|it|users?|to|that|will|can)\b|不要|不用|不得|[别勿我会]")
+_SENTENCE = re.compile(r"(?:[^.!?;\n。！？；]|[.!?](?=\w))++[?？]?")
+_CLAUSE = re.compile(
+    r"([,:，：] ?(?:and |but )?| [-–—] | (?:and then|and|then|or) |然后|并且|并(?![发行不没非未])|顺便|后再?(?=[把将删修提]))"
+)
+_QUOTED = re.compile(r"```.*?```|`[^`\n]{1,200}`|\"[^\"\n]{1,200}\"|“[^“”\n]{1,200}”|「[^「」\n]{1,200}」", re.DOTALL)
+
+
+def order_in(text: str) -> str | None:
+    """The words that ask for a change, if any do."""
+    text = re.sub(r"[^\S\n]+", " ", text.lower().replace("’", "'"))
+    if hard := _HARD.search(text):
+        return hard[0]
+    for sentence in _SENTENCE.findall(_QUOTED.sub("it", text)):
+        if order := _soft_order(sentence):
+            return order
+    return None
+
+
+def _soft_order(sentence: str) -> str | None:
+    asks = sentence.endswith(("?", "？"))
+    parts = _CLAUSE.split(sentence.strip(" ?？-*•>#)0123456789、"))
+    in_question = describing = False
+    for joint, clause in zip(["", *parts[1::2]], parts[::2], strict=True):
+        clause = clause.strip()
+        # "How does it build and run the tests" goes on with the question; ", then fix it" leaves it.
+        carried = (in_question or describing) and joint.strip() in ("and", "or", ",", "并", "并且")
+        carried = carried or (in_question and asks and not re.search("then|然后|顺便", joint + clause[:5]))
+        question = _QUESTION.search(clause)
+        found = _ORDER.match(clause) or (None if question else _ZH_ORDER.match(clause))
+        if found and (_ADDRESSED.match(clause) or not carried or re.search(r"^\w+ (?:it|them)$", clause) and not asks):
+            return clause[: found.end() + 30]
+        conditional = clause.startswith(("if ", "when ", "once ", "after ", "如果", "若")) and not asks
+        in_question = (in_question or bool(question)) and not conditional
+        describing = (describing or bool(_DESCRIBING.search(clause))) and not conditional
+    return None

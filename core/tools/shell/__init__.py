@@ -1,0 +1,1 @@
+"""Long-lived shells: bash and PowerShell behind one interface."""

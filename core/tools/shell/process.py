@@ -1,0 +1,174 @@
+"""One running shell: takes a command, gives its output and how it ended."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from dopt.core.errors import DoptError
+from dopt.core.tools.shell import keeper
+from dopt.core.tools.shell.dialects import Dialect
+from dopt.core.tools.shell.output import Output
+from dopt.core.tools.shell.trees import kill_tree
+
+_START_S = 60.0
+_GRACE_S = 2.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    code: int
+    parsed: bool = True
+    stopped: bool = False  # by its timeout or a cancel
+
+
+class Shell:
+    """One thread at a time may run a command; any may call `wake` and `close`."""
+
+    def __init__(self, dialect: Dialect, cwd: str, sandbox: Sequence[str], environment: Mapping[str, str]) -> None:
+        self.cwd = cwd
+        self.alive = True
+        self._dialect = dialect
+        self._output = Output()
+        self._output.expect("ready")
+        self._changed = threading.Condition()
+        self._busy = threading.Event()
+        self._busy.set()
+        argv = [sys.executable, "-P", "-m", keeper.__name__, cwd, *sandbox, *dialect.argv()]
+        theirs, ours = os.pipe()
+        self._lifeline = os.fdopen(ours, "wb")
+        try:
+            self._keeper = subprocess.Popen(
+                argv,
+                cwd=Path(__file__).parent,  # not the workspace: the keeper is outside the sandbox
+                env={**environment, **dialect.environment, "PWD": cwd},
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=theirs,
+                start_new_session=True,  # what kills the host's process group must leave the keeper to clean up
+            )
+        except OSError as error:
+            self._lifeline.close()
+            raise DoptError(f"{dialect.name} did not start: {error}") from error
+        finally:
+            os.close(theirs)
+        threading.Thread(target=self._read, name="dopt-shell-output", daemon=True).start()
+        self._chain: list[psutil.Process] = []  # from the keeper's child down to the shell, through any sandbox
+        if self._wait(_START_S):
+            with suppress(psutil.Error):
+                self._chain = psutil.Process(self._keeper.pid).children(recursive=True)
+        said = self._take()
+        if not (self.alive and self._chain):
+            self.close()
+            raise DoptError(f"{dialect.name} did not start: {said.strip() or 'it gave no answer'}")
+
+    @property
+    def pid(self) -> int:
+        """As seen from outside any sandbox."""
+        return self._chain[-1].pid
+
+    def run(self, command: str, timeout_s: float, cancelled: threading.Event) -> Outcome:
+        """If the shell does not outlive the command, `alive` is False afterwards."""
+        token, earlier = os.urandom(16).hex(), set(psutil.pids())
+        with self._changed:
+            self._output.expect(token)
+        self._busy.set()
+        self._send(self._dialect.request(token, command))
+        if not self._wait(timeout_s, cancelled):
+            text = self._take()  # now, before the shell reports the deaths of its children
+            self._stop(earlier)
+            return Outcome(text, 130 if cancelled.is_set() else 124, stopped=True)
+        mark, text = self._output.mark, self._take()
+        if mark is None:
+            self.close()
+            return Outcome(text, self._keeper.returncode)
+        if mark.code == "syntax":
+            return Outcome(self._dialect.syntax_fault(text), 2, parsed=False)
+        return Outcome(text, int(mark.code))
+
+    def wake(self) -> None:
+        """Have `run` look at its `cancelled` event."""
+        with self._changed:
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self.alive = False
+        self._lifeline.close()
+        if self._keeper.poll() is not None and self._chain and self._chain[0].is_running():
+            kill_tree(self.pid, self._chain[0].pid)  # someone has killed the keeper
+        try:
+            self._keeper.wait(2 * _GRACE_S)
+        except subprocess.TimeoutExpired:
+            kill_tree(self._keeper.pid, self._chain[0].pid if self._chain else self._keeper.pid)
+            self._keeper.kill()
+            self._keeper.wait()
+        assert self._keeper.stdin
+        self._keeper.stdin.close()
+
+    def _stop(self, earlier: set[int]) -> None:
+        """End the command and its processes. The shell and its earlier jobs stay, if it answers soon."""
+        self._busy.set()
+        with suppress(psutil.Error):
+            self._dialect.interrupt(self._chain[-1], self._send)
+        give_up, answered = time.monotonic() + _GRACE_S, False
+        while True:
+            kill_tree(self._keeper.pid, self._chain[0].pid, [process.pid for process in self._chain], earlier)
+            if answered or time.monotonic() > give_up:
+                break
+            answered = self._wait(0.05)
+        if self._output.mark is None:
+            self.close()
+        self._take()
+
+    def _wait(self, timeout_s: float, cancelled: threading.Event | None = None) -> bool:
+        """Whether the command, or the shell itself, has ended."""
+
+        def ended() -> bool:
+            return bool(self._output.mark) or not self.alive
+
+        with self._changed:
+            self._changed.wait_for(lambda: ended() or bool(cancelled and cancelled.is_set()), timeout_s)
+            return ended()
+
+    def _take(self) -> str:
+        with self._changed:
+            if self._output.mark:
+                self.cwd = self._output.mark.cwd or self.cwd
+                self._busy.clear()
+            return self._output.take()
+
+    def _send(self, request: bytes) -> None:
+        def write() -> None:
+            assert self._keeper.stdin
+            rest = memoryview(request)
+            with suppress(OSError, ValueError):  # the shell has gone, which the reader reports
+                while rest:
+                    rest = rest[self._keeper.stdin.write(rest) :]
+
+        if len(request) <= 4096:
+            write()
+        else:  # more than a pipe is sure to hold, and a frozen shell must not block the timeout
+            threading.Thread(target=write, name="dopt-shell-input", daemon=True).start()
+
+    def _read(self) -> None:
+        assert self._keeper.stdout
+        with self._keeper.stdout as stream:
+            while chunk := stream.read(1 << 16):
+                with self._changed:
+                    self._output.feed(chunk)
+                    ended = self._output.mark
+                    if ended:
+                        self._changed.notify_all()
+                        self._busy.clear()
+                self._busy.wait(0.02)  # between commands, a chatty job is neither blocked nor allowed a whole core
+        self.alive = False
+        self.wake()

@@ -1,0 +1,1 @@
+"""Command templates, whose values go in as literals and never become shell syntax."""

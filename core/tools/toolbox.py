@@ -1,0 +1,115 @@
+"""The one way in to the model's tools, for every session of a sidecar."""
+
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+from dopt.core.config import Config
+from dopt.core.errors import DoptError
+from dopt.core.store.database import Store
+from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, parse
+from dopt.core.tools.brief import analyst_brief
+from dopt.core.tools.claim import claim
+from dopt.core.tools.custom import CustomTools
+from dopt.core.tools.definitions import NAMES, shell_name
+from dopt.core.tools.reply import Caller, Reply
+from dopt.core.tools.shell.seat import Seat, check_command
+
+_NO_SHELL = "dopt's shell is not allowed here, so nothing was run. Use the host's own shell tool."
+
+
+@dataclass
+class _Agent:
+    seat: Seat
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    calls: set[threading.Event] = field(default_factory=set)  # one for each call that runs or waits; set: cancelled
+
+
+class Toolbox:
+    """Calls of different sessions run at once, those of one session in turn."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store, self._config = store, config
+        self._shell = shell_name(config)
+        self._custom = CustomTools(config.tools_dir)
+        self._agents: dict[str, _Agent] = {}
+        self._lock = threading.Lock()
+
+    def call(self, caller: Caller, tool: str, arguments: Any) -> Reply:
+        """`tool` is the bare name of one of the five, or a custom tool's own name."""
+        cancelled = threading.Event()
+        with self._lock:
+            if caller.session not in self._agents:
+                seat = Seat(self._store, self._config, caller.session, self._shell or "")
+                self._agents[caller.session] = _Agent(seat)
+            agent = self._agents[caller.session]
+            agent.calls.add(cancelled)
+        try:
+            with agent.turn:
+                return self._answer(agent.seat, caller, tool, arguments, cancelled)
+        except DoptError as error:
+            return Reply(str(error), is_error=True)
+        finally:
+            with self._lock:
+                agent.calls.discard(cancelled)
+
+    def command(self, tool: str, arguments: Any) -> str | None:
+        """The final shell command that a call would run, for the host's permission check. None: it runs none."""
+        if tool == "custom_tool" and parse(CustomAction, arguments).action == "run":
+            asked = parse(CustomNamed, arguments)
+            return self._custom_command(asked.name, asked.arguments)
+        if tool == "shell_run":
+            command = parse(ShellRun, arguments).command
+            if not command.strip():
+                raise DoptError("Bad arguments. command: is empty.")
+            check_command(command)
+            return command
+        return None if tool in NAMES else self._custom_command(tool, arguments)
+
+    def cancel(self, session: str) -> None:
+        """Stop the session's running command, and those that wait their turn."""
+        with self._lock:
+            if agent := self._agents.get(session):
+                for cancelled in agent.calls:
+                    cancelled.set()
+                agent.seat.cancel()
+
+    def end(self, session: str) -> None:
+        self.cancel(session)
+        with self._lock:
+            agent = self._agents.pop(session, None)
+        if agent:
+            agent.seat.close()
+
+    def close(self) -> None:
+        for session in list(self._agents):
+            self.end(session)
+
+    def _answer(self, seat: Seat, caller: Caller, tool: str, arguments: Any, cancelled: threading.Event) -> Reply:
+        if (command := self.command(tool, arguments)) is not None:
+            if not (self._shell and caller.shell):
+                raise DoptError(_NO_SHELL)
+            if caller.approved is not None and caller.approved != command:
+                raise DoptError("The command is not the one that the host approved, so nothing was run. Call again.")
+            timeout_s = parse(ShellRun, arguments).timeout_s if tool == "shell_run" else None
+            return seat.run(caller, command, timeout_s, cancelled)
+        if tool == "shell_reset":
+            return seat.reset()
+        if tool == "claim":
+            return Reply(claim(self._store, caller.session, arguments))
+        if tool == "analyst_brief":
+            return Reply(analyst_brief(arguments, caller.workspace))
+        from dopt.core.tools.custom_tool import manage  # jsonschema is slow to import
+
+        if not self._shell:
+            raise DoptError(_NO_SHELL)
+        action = parse(CustomAction, arguments).action
+        return Reply(manage(self._custom, action, arguments, self._shell, caller.host_tools))
+
+    def _custom_command(self, name: str, arguments: Any) -> str:
+        from dopt.core.tools.custom_tool import command_of
+
+        tool = self._custom.get(name)
+        if not self._shell:
+            raise DoptError(_NO_SHELL)
+        return command_of(tool, arguments, self._shell)
