@@ -21,8 +21,9 @@ _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file", "
 _SOURCE_KEYS = ("input", "code", "patch", "patchText", "diff")
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill", "question", "subject", "name", "action", "id")
 _EDITOR_COMMANDS = {"view": Kind.READ, "create": Kind.WRITE, "str_replace": Kind.EDIT, "insert": Kind.EDIT}
+_RECOVER_COMMAND = re.compile(r"\s*dopt recover\b")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+")
-_READING_WORDS = frozenset("read view cat file files contents source diff grep search fetch docs symbol".split())
+_READING_WORD = re.compile("read|view|cat|files?|contents?|source|diff|grep|search|fetch|docs|symbols?")
 _READING_KINDS = (Kind.READ, Kind.SEARCH, Kind.AGENT, Kind.INSTRUCTION, Kind.RECOVER, Kind.EDIT, Kind.WRITE)
 _INSTRUCTION_FILE = re.compile(r"(?:\A|[/\\])(?:SKILL|AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md\Z")
 
@@ -35,6 +36,7 @@ class Call:
     paths: tuple[str, ...] = ()  # files that it reads or writes, where known
     reading: bool = False  # the agent asked to read this text, so it stays exact
     summary: str = ""
+    answer: bool = False  # a listing, a record or a page: less exact than a read, but no line of it is routine
 
     @property
     def reads_instructions(self) -> bool:
@@ -63,10 +65,13 @@ def describe(host: str, tool: str, arguments: Any) -> Call:
         return _shell_call(tool, command or _first(fields, ("input", "chars")))
     paths = (path,) if path else patched_paths(_first(fields, _SOURCE_KEYS)) if kind is Kind.EDIT else ()
     words = {word.lower() for word in _NAME_WORD.findall(tool.rpartition("__")[2])}
-    reading = kind in _READING_KINDS or (kind is Kind.OTHER and bool(words & _READING_WORDS) and "logs" not in words)
+    is_log = bool(words & {"log", "logs", "console"}) or own_tool(tool) == "custom_tool"
+    reads = bool(path) or any(map(_READING_WORD.fullmatch, words))
+    reading = kind in _READING_KINDS or (kind is Kind.OTHER and reads and not is_log)
     subject = "" if kind in (Kind.READ, Kind.WRITE, Kind.EDIT) else _first(fields, _SUBJECT_KEYS)
     summary = " in ".join(filter(None, (subject, ", ".join(paths))))
-    return Call(tool, kind, "", () if kind in (Kind.SEARCH, Kind.LIST) else paths, reading, _one_line(summary))
+    paths = () if kind in (Kind.SEARCH, Kind.LIST) else paths
+    return Call(tool, kind, "", paths, reading, _one_line(summary), answer=not is_log)
 
 
 def _kind(host: str, tool: str) -> Kind:
@@ -85,7 +90,9 @@ def _shell_call(tool: str, command: str) -> Call:
         paths = patched_paths(command)
         return Call(tool, Kind.EDIT, command, paths, True, _one_line(", ".join(paths)))
     shown = examine(command)
-    return Call(tool, Kind.SHELL, command, shown.paths, shown.reading, _one_line(command))
+    kind = Kind.RECOVER if _RECOVER_COMMAND.match(command) else Kind.SHELL
+    reading = shown.reading or kind is Kind.RECOVER
+    return Call(tool, kind, command, shown.paths, reading, _one_line(command), answer=bool(command) and not shown.log)
 
 
 def _script_call(host: str, tool: str, source: str) -> Call:
@@ -107,7 +114,8 @@ def _script_call(host: str, tool: str, source: str) -> Call:
     summary = ", ".join(patched) or command or ", ".join(dict.fromkeys(script.tools)) or source
     if Kind.RECOVER in kinds and kind is not Kind.EDIT:
         kind = Kind.RECOVER
-    return Call(tool, kind, command, paths, reading or kinds == {Kind.EDIT}, _one_line(summary))
+    is_log = any(each.log for each in shown) or (Kind.SHELL in kinds and not commands)
+    return Call(tool, kind, command, paths, reading or kinds == {Kind.EDIT}, _one_line(summary), answer=not is_log)
 
 
 def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> str:

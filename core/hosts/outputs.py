@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dopt.core.hosts import envelopes
 from dopt.core.hosts.calls import Call, Kind
 from dopt.core.hosts.known import host_named
-from dopt.core.hosts.screen import settled
+from dopt.core.hosts.screen import has_controls, settled
 
 _WRAPPER_CHARS = 1000  # a host's closing lines are looked for only this far from the end
 _WRAPPERS = 4  # at most this many at each end
@@ -46,31 +46,32 @@ def unwrap(host: str, call: Call, text: str, is_error: bool) -> Output:
     codes = (int(code) for found in wrappers if call.kind is not Kind.READ and (code := found.groupdict().get("code")))
     code = next(codes, None)
     if code is None and call.tool in known.profile.envelope_tools:
-        code = envelopes.exit_code(opened(host, call, body))
+        code = envelopes.exit_code(body)
     failed = is_error or bool(code) or any(sign in found[0] for found in wrappers for sign in known.profile.failures)
     return Output(text[:start], body, text[end:], code, failed, reminders)
 
 
-def opened(host: str, call: Call, body: str) -> str:
-    """The body with any output that the host escaped in JSON set out as lines."""
-    return envelopes.opened(body, call.reading) if call.tool in host_named(host).profile.envelope_tools else body
+def may_be_escaped(host: str, call: Call, body: str) -> bool:
+    """Text that the agent asked to read is escaped only by the host's own envelope."""
+    return '"' in body and (not call.reading or call.tool in host_named(host).profile.envelope_tools)
 
 
 def lines(host: str, call: Call, text: str) -> list[str]:
     """The lines that markers count, from 1: those of the result, with escaped output counted as the lines it holds."""
     output = unwrap(host, call, text, False)
-    return (output.head + opened(host, call, output.body) + output.tail).split("\n")
+    if may_be_escaped(host, call, output.body):
+        parts = (part for line in output.body.split("\n") for part in envelopes.opened(line, call.reading))
+        text = output.head + "\n".join(parts) + output.tail
+    return text.split("\n")
 
 
 def readable(host: str, call: Call, text: str) -> str:
     """The output as a person would read it: no wrapper, no escapes, no colours."""
-    raw = unwrap(host, call, text, False).body
-    body = opened(host, call, raw)
-    if body != raw:
-        body = "\n".join(line for line in body.split("\n") if not line.endswith(envelopes.OPENED))
-    if "\x1b" in body or "\r" in body or "\x08" in body:
-        body = "\n".join(map(settled, body.split("\n")))
-    return body
+    body = unwrap(host, call, text, False).body
+    if may_be_escaped(host, call, body):
+        opened = (envelopes.opened(line, call.reading, always=True) for line in body.split("\n"))
+        body = "\n".join(part for parts in opened for part in parts[1:] or parts if part != envelopes.NEXT)
+    return "\n".join(map(settled, body.split("\n"))) if has_controls(body) else body
 
 
 def sent_chars(host: str, text: str) -> int:

@@ -1,18 +1,38 @@
-"""What a terminal would leave on the screen, given text with colours, carriage returns and cursor moves."""
+"""What a terminal would leave of one line that holds colours, carriage returns and backspaces."""
 
 import re
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])|\x07")
-_LINE_START = re.compile(r"\x1b\[[01]?G|\x1b\[2K")
-_OVERSTRUCK = re.compile(r"[^\x08\n]\x08")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])?|\x07")
+_LINE_START = re.compile(r"\x1b\[[01]?G")
+_BACKSPACES = re.compile(r"(\x08+)")
+_ERROR = re.compile(r"\b(?:error|fatal|failed)\b", re.IGNORECASE)
+
+
+def has_controls(text: str) -> bool:
+    return "\x1b" in text or "\r" in text or "\x08" in text or "\x07" in text
 
 
 def settled(line: str) -> str:
-    """The last drawing of one line, without escape sequences."""
+    """The last drawing of the line. An error that was drawn over stays, since a model never saw it flash by."""
     if "\x1b" in line or "\x07" in line:
-        line = _ESCAPE.sub("", _LINE_START.sub("\r", line)).replace("\x1b", "")
+        line = _ESCAPE.sub("", _LINE_START.sub("\r", line))
     if "\x08" in line:
-        line = _OVERSTRUCK.sub("", line).replace("\x08", "")
-    if "\r" in line:
-        line = next((drawing for drawing in reversed(line.split("\r")) if drawing.strip()), "")
-    return line
+        line = "\r".join(map(_backspaced, line.split("\r")))
+    if "\r" not in line:
+        return line
+    *earlier, last = [drawing for drawing in line.split("\r") if drawing.strip()] or [line.replace("\r", "")]
+    if earlier and not _ERROR.search(last):
+        return " ".join([*[drawing for drawing in earlier if _ERROR.search(drawing)][-1:], last])
+    return last
+
+
+def _backspaced(drawing: str) -> str:
+    cells: list[str] = []
+    cursor = 0
+    for part in _BACKSPACES.split(drawing):
+        if part.startswith("\x08"):
+            cursor = max(0, cursor - len(part))
+        else:
+            cells[cursor : cursor + len(part)] = part
+            cursor += len(part)
+    return "".join(cells)

@@ -1,17 +1,35 @@
-"""Runs a fresh result through the savings that are on."""
+"""Runs a fresh result through the savings that are on. One list gives their order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dopt.core.config import Config
-from dopt.core.hosts.calls import Call
-from dopt.core.hosts.outputs import unwrap
-from dopt.core.hosts.screen import settled
+from dopt.core.hosts.calls import Call, Kind
+from dopt.core.hosts.outputs import may_be_escaped, unwrap
+from dopt.core.markers import MARKER
+from dopt.core.savings.budget import budget_for, names_tool, own_budget
+from dopt.core.savings.columns import shrink_columns
+from dopt.core.savings.dedupe import point_to_earlier, point_within
+from dopt.core.savings.diffs import protect
+from dopt.core.savings.elide import elide
+from dopt.core.savings.json_layout import compact_json
+from dopt.core.savings.limits import within_limits
+from dopt.core.savings.numeric_runs import fold_counting
+from dopt.core.savings.repeated_lines import fold_repeats
+from dopt.core.savings.rows import Row, in_fields, joined, numbered, size
 from dopt.core.savings.seen import Seen
+from dopt.core.savings.terminal import redraw, trim
+from dopt.core.savings.unescape import counted, unescape
+
+UNTOUCHED = (Kind.INSTRUCTION, Kind.RECOVER, Kind.TODO)
+_ALWAYS = ""  # in place of a mode, for a step that changes no text
+
+Stage = tuple[str, Callable[[list[Row]], list[Row]]]
 
 
 @dataclass(frozen=True)
 class Policy:
-    modes: frozenset[str]
+    modes: frozenset[str]  # those that are on and may act
     budget_chars: int
     config: Config
 
@@ -19,15 +37,74 @@ class Policy:
 @dataclass(frozen=True)
 class Shortened:
     text: str
-    removed: dict[str, int] = field(default_factory=dict)
-    pointers: frozenset[int] = frozenset()
-    faults: tuple[str, ...] = ()
+    removed: dict[str, int] = field(default_factory=dict)  # characters, by mode
+    pointers: frozenset[int] = frozenset()  # the results whose text it relies on
+    faults: tuple[str, ...] = ()  # stages that raised, and were skipped
 
 
 def shorten(host: str, call: Call, text: str, is_error: bool, number: int, policy: Policy, seen: Seen) -> Shortened:
-    if call.reading or "terminal" not in policy.modes:
+    least_gain = max(1, policy.config.min_gain)
+    if len(text) <= least_gain or not policy.modes or _left_alone(call, text, policy.config):
         return Shortened(text)
     output = unwrap(host, call, text, is_error)
-    short = output.head + "\n".join(settled(line).rstrip() for line in output.body.split("\n")) + output.tail
-    gain = len(text) - len(short)
-    return Shortened(short, {"terminal": gain}) if gain >= policy.config.min_gain else Shortened(text)
+    lines, first = output.body.split("\n"), output.head.count("\n") + 1
+    escaped = "\\" in output.body and may_be_escaped(host, call, output.body)
+    rows = counted(lines, first, call.reading) if escaped else numbered(lines, first)
+    removed: dict[str, int] = {}
+    faults = []
+    chars = len(output.body) + 1
+    for mode, stage in _stages(call, output.failed, number, policy, seen):
+        if mode and mode not in policy.modes:
+            continue
+        try:
+            changed = stage(rows)
+        except Exception as error:  # a fault in a saving must never cost the agent its result
+            faults.append(f"{mode or 'arrival'}: {error!r}")
+            continue
+        gain = 0 if changed is rows else chars - size(changed)
+        if gain > 0:
+            removed[mode] = removed.get(mode, 0) + gain
+        if gain > 0 or mode == _ALWAYS:
+            rows, chars = changed, chars - gain
+    if sum(removed.values()) < least_gain:
+        return Shortened(text, faults=tuple(faults))
+    pointers = frozenset(row.source for row in rows if row.source is not None)
+    return Shortened(output.head + joined(rows) + output.tail, removed, pointers, tuple(faults))
+
+
+def _left_alone(call: Call, text: str, config: Config) -> bool:
+    if call.kind in UNTOUCHED or any(names_tool(name, call) for name in config.leave_alone):
+        return True
+    # Text that holds a marker has been here before, and a second marker would name the wrong lines.
+    return not within_limits(text) or bool(MARKER.search(text))
+
+
+def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -> list[Stage]:
+    def cut(rows: list[Row]) -> list[Row]:
+        if len(rows) < 20 and size(rows) < 200:
+            return rows
+        answer = call.answer or 2 * size([row for row in rows if _is_data(row)]) > size(rows)
+        return elide(rows, budget_for(call, policy.config, policy.budget_chars, failed, answer), number)
+
+    opening: Stage = ("json", lambda rows: unescape(rows, call.reading))
+    pointing: Stage = ("dedupe", lambda rows: point_to_earlier(rows, call, number, seen))
+    if call.reading:
+        return [opening, pointing] + ([] if own_budget(call, policy.config) is None else [("elide", cut)])
+    return [
+        opening,
+        ("terminal", redraw),
+        (_ALWAYS, protect),
+        ("terminal", trim),
+        ("json", compact_json),
+        ("columns", shrink_columns),
+        ("repeated_lines", fold_repeats),
+        ("numeric_runs", fold_counting),
+        (_ALWAYS, in_fields),
+        pointing,
+        ("elide", cut),
+        ("dedupe", lambda rows: point_within(rows, call, number)),
+    ]
+
+
+def _is_data(row: Row) -> bool:
+    return row.glued or row.text.lstrip().startswith(('{"', '["', '"'))
