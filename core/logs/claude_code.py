@@ -38,8 +38,8 @@ class ClaudeCode(Format):
         super().__init__()
         self._own_agent: str | None = None
         self._pending: defaultdict[str, Pending] = defaultdict(Pending)
-        self._agents: dict[str, str] = {}  # by row; also tells a row that the host has written again
-        self._answered: set[str] = set()
+        self._agents: dict[int, str] = {}  # by hash of row id; also tells a row that the host has written again
+        self._answered: set[int] = set()
 
     @staticmethod
     def header(row: Json) -> Header | None:
@@ -57,7 +57,7 @@ class ClaudeCode(Format):
                 raise Unknown
             return
         # Older versions give each partial form of a message the same row id.
-        if kind != "assistant" and row.get("uuid") in self._agents:
+        if kind != "assistant" and hash(row.get("uuid")) in self._agents:
             return
         agent = self._agent(row)
         for entry in self._entries(kind, row, self._pending[agent]):
@@ -70,12 +70,12 @@ class ClaudeCode(Format):
         """Older versions write subagents into their parent's file, where only the chain of rows tells them apart."""
         agent = row.get("agentId") or ""
         if row.get("isSidechain") and not agent:
-            agent = self._agents.get(row.get("parentUuid", "")) or row["uuid"]
+            agent = self._agents.get(hash(row.get("parentUuid"))) or row["uuid"]
         if self._own_agent is None:
             self._own_agent = row.get("agentId") or ""
         agent = "" if agent == self._own_agent else string(agent)
-        if "uuid" in row:
-            self._agents[row["uuid"]] = agent
+        if row.get("uuid"):
+            self._agents[hash(row["uuid"])] = agent
         return agent
 
     def _entries(self, kind: str, row: Json, pending: Pending) -> Iterator[Entry]:
@@ -109,7 +109,7 @@ class ClaudeCode(Format):
         step = pending.step
         # Some gateways give all their answers one id; the prompt's size tells them apart.
         if not (step and name and step.id == name and (not pending.after or usage.prompt in (0, step.usage.prompt))):
-            if (seen := f"{name} {usage.prompt}") in self._answered and name:
+            if (seen := hash((name, usage.prompt))) in self._answered and name:
                 return
             self._answered.add(seen)
             step = Step(name, at, string(message.get("model") or ""))

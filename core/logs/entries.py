@@ -10,7 +10,6 @@ from typing import Any
 import orjson
 
 from dopt.core.accounting import Usage
-from dopt.core.tokens import estimate
 
 Json = dict[str, Any]
 
@@ -74,7 +73,7 @@ class Compacted:
 
 @dataclass(frozen=True)
 class Catalogue:
-    tokens: dict[str, int]  # of each tool's definition
+    chars: dict[str, int]  # of each tool's definition
 
 
 Entry = Said | Returned | Step | Compacted | Catalogue
@@ -160,7 +159,7 @@ def catalogue(tools: list[Json]) -> Catalogue:
     members = [member for tool in tools for member in (tool["tools"] if tool.get("type") == "namespace" else [tool])]
     return Catalogue(
         {
-            string(tool["name"]): estimate(json.dumps(tool, ensure_ascii=False, separators=(",", ":")))
+            string(tool["name"]): len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")))
             for tool in members
             if "name" in tool and not (tool.get("defer_loading") or tool.get("deferLoading"))
         }

@@ -81,4 +81,4 @@ def _shows_dopt(entry: Entry) -> bool:
         return OPENING in entry.text and bool(_OUR_MARKER.search(entry.text))
     if isinstance(entry, Step):
         return any("dopt" in call["name"] and own_tool(call["name"]) for call in entry.calls)
-    return isinstance(entry, Catalogue) and any(own_tool(name) in ("recover", "analyst_brief") for name in entry.tokens)
+    return isinstance(entry, Catalogue) and any(own_tool(name) in ("recover", "analyst_brief") for name in entry.chars)

@@ -1,0 +1,1 @@
+"""Prices recorded sessions with and without dopt, by playing them through the engine."""

@@ -1,0 +1,116 @@
+"""Plays one agent's entries to the engine, as its adapter would have sent them."""
+
+from dopt.core.engine.engine import Engine
+from dopt.core.logs.entries import Catalogue, Compacted, Entry, Json, Returned, Said, Step
+from dopt.core.measure.needs import Needs
+from dopt.core.store import totals
+from dopt.core.store.results import Age
+
+SHRUNK_SHARE = 0.7  # a prompt this much smaller than the last was rewound or cleared, whatever the log says
+MAX_HISTORY_CHARS = 12_000_000  # more than any context window holds
+RECOVER_OUTPUT_TOKENS = 150
+
+
+def add_to(tally: totals.Tally, sums: totals.Sums, sign: int = 1) -> None:
+    for topic, names in sums.items():
+        for name, measures in names.items():
+            for measure, value in measures.items():
+                tally[topic, name, measure] += sign * value
+
+
+class Player:
+    def __init__(self, engine: Engine, session: str, host: str, parent: str | None, *, keep: bool) -> None:
+        """`keep`: results stay in the store after they have left the context."""
+        self._engine, self.session, self._keep = engine, session, keep
+        self._needs = Needs()
+        self._calls: dict[str, Json] = {}
+        self._prompt_tokens = 0.0
+        self._counting = True
+        self._counted = totals.tally()
+        self.steps = self.failures = 0
+        self.age_only_at: int | None = None  # the one step at which history may age, if not at any
+        self.started = self.at = 0.0
+        self._send("start", host=host, parent=parent, replayed=True)
+
+    def play(self, entry: Entry) -> None:
+        if isinstance(entry, Catalogue):
+            self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in entry.chars.items()])
+            return
+        self.at = max(entry.at, self.at)
+        self.started = self.started or self.at
+        if isinstance(entry, Said):
+            self._needs.said(entry.text)
+            self._send("user", text=entry.text)
+        elif isinstance(entry, Step):
+            self._step(entry)
+        elif isinstance(entry, Returned):
+            self._result(entry)
+        elif isinstance(entry, Compacted):
+            self._compact()
+
+    def count(self, counting: bool) -> None:
+        """Whether what follows is this log's own, or a copy of another's that only sets the scene."""
+        if counting != self._counting:
+            add_to(self._counted, self._totals(), -1 if counting else 1)
+            self._counting = counting
+
+    def end(self) -> totals.Tally:
+        self._send("end")
+        self.count(False)
+        return self._counted
+
+    def _step(self, step: Step) -> None:
+        usage = step.usage
+        if 0 < usage.prompt < SHRUNK_SHARE * self._prompt_tokens or self._needs.chars > MAX_HISTORY_CHARS:
+            self._compact()
+        self._prompt_tokens = usage.prompt or self._prompt_tokens
+        self.steps += 1
+        if self.age_only_at in (None, self.steps):
+            reply = self._send("step", pressure=self.age_only_at is not None)
+            if "rewrite" in reply:
+                self._needs.rewritten(reply["rewrite"])
+        self._calls |= {call["id"]: call for call in step.calls}
+        self._send(
+            "assistant",
+            text=step.text,
+            calls=step.calls,
+            model=step.model,
+            usage=vars(usage),
+            output_tokens=usage.output,
+        )
+        if recovered := self._needs.answer(step):
+            self._recover(recovered)
+
+    def _recover(self, text: str) -> None:
+        """One more request, and the text stays. It follows the recorded one, so that only that can find a cold cache."""
+        call = {"id": f"recover-{self.steps}", "name": "recover", "arguments": {}}
+        self._calls[str(call["id"])] = call
+        self._result(Returned(self.at, str(call["id"]), text))
+        self._send("assistant", calls=[call], output_tokens=RECOVER_OUTPUT_TOKENS)
+
+    def _result(self, result: Returned) -> None:
+        call = self._calls.pop(result.call_id, {"name": "unknown", "arguments": {}})
+        reply = self._send(
+            "result",
+            call_id=result.call_id,
+            tool=call["name"],
+            arguments=call["arguments"],
+            text=result.text,
+            is_error=result.is_error,
+        )
+        self._needs.add(("results", result.call_id), result.text, reply.get("text", result.text))
+
+    def _compact(self) -> None:
+        self._send("compacted")
+        self._needs, self._prompt_tokens = Needs(), 0
+        if not self._keep:
+            self._engine.store.query("DELETE FROM results WHERE session = ? AND age = ?", self.session, Age.GONE)
+
+    def _totals(self) -> totals.Sums:
+        return totals.read(self._engine.store, totals.of_session(self.session))
+
+    def _send(self, event: str, **fields: object) -> Json:
+        # A log without times is played as one sitting.
+        reply = self._engine.handle({"event": event, "session": self.session, "at": self.at or 1, **fields})
+        self.failures += "error" in reply
+        return reply

@@ -1,0 +1,124 @@
+"""Plays one log through the engine, and says what came of it."""
+
+import time
+from collections.abc import Container
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dopt.core.config import Config
+from dopt.core.engine.engine import Engine
+from dopt.core.logs.entries import Catalogue, Step
+from dopt.core.logs.log import Log
+from dopt.core.measure.player import Player
+from dopt.core.modes import MODES
+from dopt.core.retention import purge
+from dopt.core.store import sessions, totals
+from dopt.core.store.database import Store, label
+
+LATE_SHARE = 0.75  # of a session's steps, after which the one late rewrite is made
+
+
+@dataclass
+class Measured:
+    path: Path
+    host: str
+    session: str  # its id in the store, which is the host's own
+    parent: str | None
+    workspace: str
+    title: str = ""
+    started: float = 0
+    ended: float = 0
+    with_dopt: bool = False  # it ran with dopt, so there is nothing more to save and nothing is counted
+    counted: totals.Tally = field(default_factory=totals.tally)  # with the subagents in the same file
+    requests: int = 0  # recorded ones, without those that a recovery would add
+    fingerprints: set[int] = field(default_factory=set)  # of those
+    offered_chars: dict[str, int] = field(default_factory=dict)  # by tool, where the log has the definitions
+    called: set[str] = field(default_factory=set)
+    bytes_read: int = 0
+    torn_lines: int = 0
+    unknown_lines: int = 0
+    failures: int = 0  # events that the engine refused
+
+
+def replay(path: Path, config: Config, store: Store) -> Measured:
+    """Leaves the session in `store`, ended, in place of any earlier replay of it. Never give the user's own store."""
+    return _play(Log(path), config, store, keep=True)
+
+
+def measure_log(
+    path: Path, config: Config, *, only: frozenset[str] = frozenset(), copied: Container[int] = (), late: bool = False
+) -> Measured:
+    """Keeps nothing but the figures.
+
+    `only`: the tools to work on, in lower case. `copied`: requests that another log has counted. `late`: nothing
+    is shortened on arrival, and history is rewritten once.
+    """
+    log, steps = Log(path), dict[str, int]()
+    others: set[str] = set()
+    for agent, entry in log if only or late else ():
+        if isinstance(entry, Step):
+            steps[agent] = steps.get(agent, 0) + 1
+            others.update(call["name"] for call in entry.calls if only and call["name"].lower() not in only)
+    config = replace(config, leave_alone=(*config.leave_alone, *others))
+    if late:
+        config = replace(config, modes=dict.fromkeys(MODES, False) | {"ageing": True})
+    age_at = {agent: int(LATE_SHARE * count) + 1 for agent, count in steps.items() if late}
+    with closing(Store(None)) as store:
+        return _play(log, config, store, keep=False, copied=copied, age_at=age_at)
+
+
+def _play(
+    log: Log,
+    config: Config,
+    store: Store,
+    *,
+    keep: bool,
+    copied: Container[int] = (),
+    age_at: dict[str, int] | None = None,
+) -> Measured:
+    header = log.header
+    measured = Measured(
+        log.path, log.host, label(header.session)[:200] or log.path.name, header.parent, header.workspace
+    )
+    purge(store, only=measured.session)
+    with closing(Engine(store, config)) as engine:
+        players = {"": Player(engine, measured.session, log.host, None, keep=keep)}
+        for agent, entry in log:
+            if log.with_dopt:
+                break
+            if agent not in players:
+                players[agent] = Player(engine, f"{measured.session}/{agent}", log.host, measured.session, keep=keep)
+            player = players[agent]
+            if isinstance(entry, Catalogue):
+                measured.offered_chars |= entry.chars
+            elif isinstance(entry, Step):
+                player.age_only_at = age_at[agent] if age_at and agent in age_at else None
+                player.count(own := (fingerprint := entry.fingerprint) not in copied)
+                measured.requests += own
+                measured.fingerprints.update([fingerprint] if fingerprint else [])
+                measured.called.update(call["name"] for call in entry.calls)
+            player.play(entry)
+        for player in players.values():
+            for key, value in player.end().items():
+                measured.counted[key] += value
+            measured.failures += player.failures
+            _date(store, player, header.workspace)
+    session = sessions.find(store, measured.session)
+    measured.title = session.title if session else ""
+    measured.started, measured.ended = players[""].started, max(player.at for player in players.values())
+    measured.bytes_read, measured.torn_lines = log.rows.bytes_read, log.torn_lines
+    measured.unknown_lines = log.unknown_lines
+    if log.with_dopt:
+        store.query("DELETE FROM totals WHERE scope = ?", totals.of_session(measured.session))
+        return replace(measured, with_dopt=True, counted=totals.tally(), requests=0)
+    return measured
+
+
+def _date(store: Store, player: Player, workspace: str) -> None:
+    """The engine was given no workspace, so that it would leave the memory file alone."""
+    last = min(player.at, time.time())
+    store.query(
+        "UPDATE sessions SET workspace = ?, started = ?, updated = ?, ended = ? WHERE id = ?",
+        *(label(workspace), player.started, last, last, player.session),
+    )
