@@ -12,6 +12,7 @@ from dopt.core.errors import DoptError
 from dopt.core.logs.log import Log
 
 _ENDINGS = tuple(f".jsonl{packing}" for packing in ("", ".gz", ".zst", ".zstd"))
+_BESIDE_LOGS = (".meta.json", "sessions-index.json", ".lock")  # the hosts' own, and not worth a word
 
 
 @dataclass(frozen=True)
@@ -37,22 +38,33 @@ def log_folders() -> list[Path]:
     ]
 
 
-def logs_under(folder: Path | str) -> Iterator[tuple[str, os.stat_result]]:
-    """Files that are named like logs, at any depth. Links to folders are not followed: they can form a loop."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            with suppress(OSError):
-                if entry.is_dir(follow_symlinks=False):
-                    yield from logs_under(entry.path)
-                elif entry.name.lower().endswith(_ENDINGS) and entry.is_file():
-                    yield entry.path, entry.stat()
+def logs_under(folder: Path | str, passed_over: list[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """Files that are named like logs, at any depth; `passed_over` is told of the rest.
+
+    Links to folders are not followed: they can form a loop.
+    """
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        passed_over.append(f"{folder}: {error.strerror}")
+        return
+    for entry in entries:
+        with suppress(OSError):  # it was deleted meanwhile
+            if entry.is_dir(follow_symlinks=False):
+                yield from logs_under(entry.path, passed_over)
+            elif entry.name.lower().endswith(_ENDINGS) and entry.is_file():
+                yield entry.path, entry.stat()
+            elif not (entry.name.endswith(_BESIDE_LOGS) or entry.name.startswith(".") or "tool-results" in entry.path):
+                passed_over.append(
+                    f"{entry.path}: passed over, as it is not named like a log (*.jsonl, plain or packed)"
+                )
 
 
 def recent_logs(since_s: float) -> list[LogFile]:
     """Sessions whose log was written in the last `since_s` seconds, the newest first, without subagents."""
     oldest, found = time.time() - since_s, []
     for folder in log_folders():
-        for path, stat in logs_under(folder):
+        for path, stat in logs_under(folder, []):
             with suppress(DoptError):
                 if stat.st_mtime >= oldest and not (log := _opened(path, stat.st_ino)).header.parent:
                     found.append(LogFile(log.path, log.host, log.header.session, log.header.workspace, stat.st_mtime))

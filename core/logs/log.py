@@ -60,6 +60,13 @@ class Log:
             yield agent, entry
 
 
+def is_log(path: Path) -> bool:
+    try:
+        return bool(_recognised(path))
+    except DoptError:
+        return False
+
+
 def _recognised(path: Path) -> tuple[type[Format], Header]:
     only_bookkeeping = True
     for row in islice(Rows(path), HEADER_WITHIN_LINES):

@@ -82,7 +82,7 @@ class Player:
             self._recover(recovered)
 
     def _recover(self, text: str) -> None:
-        """One more request, and the text stays. It follows the recorded one, so that only that can find a cold cache."""
+        """One more request, and the text stays. It follows the recorded one, so only that can find a cold cache."""
         call = {"id": f"recover-{self.steps}", "name": "recover", "arguments": {}}
         self._calls[str(call["id"])] = call
         self._result(Returned(self.at, str(call["id"]), text))

@@ -33,7 +33,8 @@ _BY_PLACE = [
 _NAMED = re.compile(
     r"""(?P<name>(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|_pass|密码|密碼|口令)
           |secret|token|credentials?|key|密钥|秘钥|密鑰|金鑰|令牌)
-        (?P<link>(?:[_-](?:id|base|value|\d))?["'`*]{0,3}[ \t]{0,20}(?:(?P<sign>:=|=>|[:=：])|是|为|為|改成|改为)[*]{0,2}\s{0,20}
+        (?P<link>(?:[_-](?:id|base|value|\d))?["'`*]{0,3}[ \t]{0,20}
+            (?:(?P<sign>:=|=>|[:=：])|是|为|為|改成|改为)[*]{0,2}\s{0,20}
           |[ ](?:(?:for|of|to|on)[ ](?:[\w.@-]{1,40}[ ]){1,4}?)?(?P<verb>is|was|to)(?:[ ]now)?:?\s{1,3}|[ ]?(?<![a-z]))
         (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[!-~]{1,4000})""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,

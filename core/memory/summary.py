@@ -10,8 +10,8 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)、])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _NARRATION = re.compile(
     r"(?:(?:ok(?:ay)?|now|next|first|then|great|good|perfect|sure)\b[,.!]?\s*){0,3}"
-    r"(?:let me|let['’]s|i['’]ll|i will|i['’]m (?:going|\w+ing)|i need to|want me|would you|shall i|should i|do you want"
-    r"|if you (?:want|['’]d like)|让我|讓我|我来|我來|我先|接下来|接下來|现在我|現在我|需要我|要我)",
+    r"(?:let me|let['’]s|i['’]ll|i will|i['’]m (?:going|\w+ing)|i need to|want me|would you|shall i|should i"
+    r"|do you want|if you (?:want|['’]d like)|让我|讓我|我来|我來|我先|接下来|接下來|现在我|現在我|需要我|要我)",
     re.IGNORECASE,
 )
 _CONCLUSION = re.compile(

@@ -1,0 +1,181 @@
+"""dopt measure: what dopt would have saved in recorded sessions."""
+
+import json
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dopt.core.config import Config, load_config
+from dopt.core.display import inert, percent
+from dopt.core.errors import DoptError
+from dopt.core.modes import DEPTHS
+
+if TYPE_CHECKING:
+    from dopt.core.measure.survey import Plan, Survey
+
+MISSED_TARGET = 2
+MIN_BUDGET_CHARS = 200
+_MOST_WARNINGS = 10
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--json", "json_file", metavar="FILE", help="Also write every figure to FILE; - prints them instead.")
+@click.option("--max-lines", type=click.IntRange(1), default=100, metavar="N", help="The longest report. Default: 100.")
+@click.option("--target", metavar="PERCENT", help="Exit with 2 if less of the prompt bill is saved.")
+@click.option("--depth", type=click.Choice(list(DEPTHS), case_sensitive=False), help="Default: the config's.")
+@click.option("--budget", "budgets", metavar="[TOOL=]CHARS", multiple=True, help="The size at which a log is cut.")
+@click.option("--no-elide", is_flag=True, help="Cut no log on arrival.")
+@click.option("--no-ageing", "--no-aging", is_flag=True, help="Never age history.")
+@click.option("--only", metavar="TOOL", multiple=True, help="Work on this tool alone. May be repeated.")
+@click.option("--include-live", is_flag=True, help="Also take the sessions found that are still running.")
+@click.option("--compare-placement", is_flag=True, help="Also price one late rewrite of history, in dopt's place.")
+def measure(
+    *,
+    paths: tuple[Path, ...],
+    json_file: str | None,
+    max_lines: int,
+    target: str | None,
+    depth: str | None,
+    budgets: tuple[str, ...],
+    no_elide: bool,
+    no_ageing: bool,
+    only: tuple[str, ...],
+    include_live: bool,
+    compare_placement: bool,
+) -> None:
+    """Tell what dopt would have saved in your past sessions.
+
+    Replays the logs of Claude Code, Codex, DSH and pi through dopt's engine. A PATH is a log or a folder of them;
+    with none, each host's own folder is searched. Nothing is stored or sent.
+    """
+    from dopt.core.measure.figures import figures_of
+    from dopt.core.measure.report import left_out_note
+    from dopt.core.measure.survey import Plan
+
+    least = None if target is None else _percentage(target)
+    config = _configured(depth, budgets, off={"elide": no_elide, "ageing": no_ageing})
+    tools = frozenset(name.lower() for names in only for name in names.replace(",", " ").split())
+    plan = Plan(config, tools, compare_placement, include_live or bool(paths))
+    files = _files(paths)
+    if json_file not in (None, "-"):
+        _check_output(Path(str(json_file)), files)
+    found = _surveyed(files, plan)
+    _warn(found.unreadable)
+    report = figures_of(found, plan)
+    if not found.sessions:
+        raise DoptError(f"no session to measure. {left_out_note(report)}".strip())
+    if unseen := tools - {tool.lower() for _, tool in found.called}:
+        raise DoptError(f"--only: no call to {min(unseen)!r} in these logs; there are: {', '.join(report['tools'])}")
+    if json_file == "-":
+        click.echo(json.dumps(report, indent=2))
+    else:
+        _print(report, max_lines)
+        if json_file:
+            _write(Path(json_file), report)
+    if least is not None and (net := report["total"]["net_percent"] or 0) < least:
+        _warn([f"{net:g}% is below the target of {percent(least)}"])
+        sys.exit(MISSED_TARGET)
+
+
+def _percentage(text: str) -> float:
+    try:
+        if -100 <= (value := float(text.strip().removesuffix("%"))) <= 100:
+            return value
+    except ValueError:
+        pass
+    raise DoptError(f"--target must be a percentage up to 100, such as 25, not {text!r}")
+
+
+def _configured(depth: Any, budgets: tuple[str, ...], off: dict[str, bool]) -> Config:
+    config = load_config()
+    _warn(list(config.problems))
+    modes = config.modes | {mode: False for mode, wanted in off.items() if wanted}
+    config = replace(config, depth=depth or config.depth, modes=modes)
+    for given in budgets:
+        tool, _, chars = (part.strip() for part in given.rpartition("="))
+        if not (chars.isdecimal() and len(chars) < 12 and int(chars) >= MIN_BUDGET_CHARS):
+            raise DoptError(f"--budget must be {MIN_BUDGET_CHARS} or more, as in 3000 or Bash=3000, not {given!r}")
+        config = (
+            replace(config, budgets=config.budgets | {tool: int(chars)}) if tool else replace(config, budget=int(chars))
+        )
+    return config
+
+
+def _files(paths: tuple[Path, ...]) -> dict[Path, os.stat_result]:
+    from dopt.core.logs.discover import log_folders, logs_under
+
+    files: dict[Path, os.stat_result] = {}
+    passed_over: list[str] = []
+    for path in (path.expanduser() for path in paths or log_folders()):
+        if os.path.isfile(path):  # noqa: PTH113 - Path's own tests raise on a folder that may not be read
+            files[path] = path.stat()
+        elif os.path.isdir(path):  # noqa: PTH112
+            files |= {Path(name): stat for name, stat in logs_under(path, passed_over)}
+        elif paths:
+            raise DoptError(f"{path}: no such file or folder")
+    _warn(passed_over if paths else [])
+    if not files:
+        places = ", ".join(map(str, paths or log_folders()))
+        raise DoptError(f"no logs in {places}. Name a log or a folder of them: dopt measure PATH")
+    return files
+
+
+def _check_output(path: Path, logs: dict[Path, os.stat_result]) -> None:
+    """Before the long wait. `--json` takes a file here, unlike elsewhere, so a log may be given to it by mistake."""
+    from dopt.core.logs.log import is_log
+
+    if path.is_file() and (path in logs or is_log(path)):
+        raise DoptError(f"--json names the file to write, and {path} is a log; use --json - to print")
+    if path.is_dir() or not path.parent.is_dir():
+        raise DoptError(f"--json names the file to write, and {path} cannot be one; use --json - to print")
+
+
+def _surveyed(files: dict[Path, os.stat_result], plan: "Plan") -> "Survey":
+    from rich import progress
+    from rich.console import Console
+
+    from dopt.core.measure.report import counted
+    from dopt.core.measure.survey import survey
+
+    console = Console(stderr=True)
+    columns = (progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        f"Replaying {counted(len(files), 'log')}",
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=sum(stat.st_size for stat in files.values()))
+        return survey(files, plan, lambda size: bar.advance(task, size))
+
+
+def _print(report: dict[str, Any], max_lines: int) -> None:
+    from rich.console import Console
+
+    from dopt.core.measure.report import render
+
+    console = Console(soft_wrap=True)
+    for line in render(report, max_lines, max(console.width, 40)):
+        console.print(line)
+
+
+def _write(path: Path, report: dict[str, Any]) -> None:
+    try:
+        path.touch(mode=0o600)  # it holds the sessions' titles
+        path.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise DoptError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _warn(messages: list[str]) -> None:
+    more = [f"and {len(messages) - _MOST_WARNINGS} more such files"] if len(messages) > _MOST_WARNINGS else []
+    for message in messages[:_MOST_WARNINGS] + more:
+        click.echo(f"dopt: {inert(message)}", err=True)

@@ -1,0 +1,95 @@
+"""What a survey comes to, as plain data: the JSON report, from which the printed one is made."""
+
+from datetime import datetime
+
+from dopt.core.bill import bill_of
+from dopt.core.logs.entries import Json
+from dopt.core.measure.survey import Plan, Recorded, Survey
+from dopt.core.store import totals
+from dopt.core.verbs.stats import figures
+
+CHARS_PER_TOKEN = 4
+
+
+def figures_of(found: Survey, plan: Plan) -> Json:
+    sessions = list(found.sessions.values())
+    overall = figures(_nested(found.counted))
+    rows = [_session(session) for session in sessions]
+    hosts = {
+        host: [each for each in sessions if each.host == host] for host in sorted({each.host for each in sessions})
+    }
+    report = {
+        "method": "replayed, not billed",
+        "depth": plan.config.depth,
+        "total": _group(sessions) | {name: overall[name] for name in ("ageings", "recoveries", "results")},
+        "hosts": {host: _group(members) for host, members in hosts.items()},
+        "sessions": sorted(rows, key=lambda row: (-(row["usd"] or 0), -row["prompt_tokens"], row["id"])),
+        "unpriced_models": sorted(name for name, bill in overall["models"].items() if bill["unpriced_steps"]),
+        "tools": {name: row for name, row in overall["tools"].items() if name != "recover"},
+        "modes": overall["modes"],
+        "never_called": _never_called(found),
+        "left_out": {reason: list(map(str, paths)) for reason, paths in found.left_out.items()},
+        "unreadable": found.unreadable,
+        "skipped_lines": {str(path): {"torn": torn, "unknown": odd} for path, (torn, odd) in found.damaged.items()},
+        "faults": found.failures + overall["stage_faults"],
+        "bytes_read": found.bytes_read,
+    }
+    return report | ({"late_rewrite": _priced(found.late)} if plan.compare_placement else {})
+
+
+def _session(session: Recorded) -> Json:
+    started = datetime.fromtimestamp(session.started).astimezone() if session.started else None
+    return {
+        "id": session.id,
+        "host": session.host,
+        "title": session.title,
+        "workspace": session.workspace,
+        "started": started and started.isoformat(timespec="seconds"),
+        "paths": list(map(str, session.paths)),
+        "requests": session.requests,
+        **_priced(session.counted),
+    }
+
+
+def _group(sessions: list[Recorded]) -> Json:
+    counted = totals.tally()
+    for session in sessions:
+        for key, value in session.counted.items():
+            counted[key] += value
+    requests = sum(session.requests for session in sessions)
+    return {"sessions": len(sessions), "requests": requests, **_priced(counted)}
+
+
+def _priced(counted: totals.Tally) -> Json:
+    """In a replay the recorded side is the one without dopt."""
+    sums = _nested(counted)
+    bill = bill_of(sums)
+    return {
+        "usd": None if bill.usd is None else round(bill.usd + (bill.net_usd or 0), 6),
+        "usd_with_dopt": bill.usd and round(bill.usd, 6),
+        "usd_saved": bill.net_usd and round(bill.net_usd, 6),
+        "unpriced": bool(bill.unpriced_steps),
+        "prompt_tokens": round(sum(row.get("prompt_without", 0) for row in sums.get("model", {}).values())),
+        "prompt_tokens_with_dopt": bill.uncached_tokens + bill.cache_read_tokens + bill.cache_write_tokens,
+        "raw_percent": bill.raw_percent,
+        "net_percent": bill.net_percent,
+        "hit_percent": bill.hit_percent_without,
+        "hit_percent_with_dopt": bill.hit_percent,
+    }
+
+
+def _never_called(found: Survey) -> list[Json]:
+    rows: list[Json] = [
+        {"host": host, "tool": tool, "tokens_per_request": round(chars / CHARS_PER_TOKEN)}
+        | {"requests": found.offered_requests[host, tool]}
+        for (host, tool), chars in found.offered_chars.items()
+        if (host, tool) not in found.called
+    ]
+    return sorted(rows, key=lambda row: -row["tokens_per_request"] * row["requests"])
+
+
+def _nested(counted: totals.Tally) -> totals.Sums:
+    sums: totals.Sums = {}
+    for (topic, name, measure), value in counted.items():
+        sums.setdefault(topic, {}).setdefault(name, {})[measure] = value
+    return sums

@@ -1,0 +1,154 @@
+"""Measures many logs, and counts each request once however many of them hold a copy."""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dopt.core.config import Config
+from dopt.core.errors import DoptError
+from dopt.core.logs.log import EmptyLog
+from dopt.core.measure.replay import Measured, measure_log
+from dopt.core.store import totals
+
+LIVE_S = 120  # a session whose log was written more lately than this is taken to be running
+MAX_WORKERS = 2  # each takes some 70 MB
+PARALLEL_FROM_BYTES = 4_000_000  # below this, starting them takes longer than they save
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    only: frozenset[str] = frozenset()  # tools, in lower case
+    compare_placement: bool = False
+    include_live: bool = True
+
+
+@dataclass
+class Recorded:
+    """A session with its subagents."""
+
+    host: str
+    id: str
+    title: str = ""
+    workspace: str = ""
+    started: float = 0
+    requests: int = 0
+    paths: list[Path] = field(default_factory=list)
+    counted: totals.Tally = field(default_factory=totals.tally)  # by model only
+
+
+@dataclass
+class Survey:
+    sessions: dict[tuple[str, str], Recorded] = field(default_factory=dict)
+    counted: totals.Tally = field(default_factory=totals.tally)
+    late: totals.Tally = field(default_factory=totals.tally)  # the same sessions with one late rewrite
+    offered_chars: dict[tuple[str, str], int] = field(default_factory=dict)  # by host and tool
+    offered_requests: Counter[tuple[str, str]] = field(default_factory=Counter)
+    called: set[tuple[str, str]] = field(default_factory=set)
+    left_out: dict[str, list[Path]] = field(default_factory=dict)  # "with_dopt", "live", "copy" or "empty"
+    unreadable: list[str] = field(default_factory=list)
+    damaged: dict[Path, tuple[int, int]] = field(default_factory=dict)  # torn and unknown lines
+    failures: int = 0
+    bytes_read: int = 0
+
+    def leave_out(self, reason: str, path: Path) -> None:
+        self.left_out.setdefault(reason, []).append(path)
+
+    def add(self, log: Measured, late: Measured | None) -> None:
+        name = log.parent or log.session
+        session = self.sessions.setdefault((log.host, name), Recorded(log.host, name))
+        if not (log.parent and session.paths):
+            session.title, session.workspace, session.started = log.title, log.workspace, log.started
+        session.requests += log.requests
+        session.paths.append(log.path)
+        for key, value in log.counted.items():
+            self.counted[key] += value
+            if key[0] == "model":
+                session.counted[key] += value
+        for key, value in late.counted.items() if late else ():
+            self.late[key] += value
+        for tool, chars in log.offered_chars.items():
+            self.offered_chars[log.host, tool] = chars
+            self.offered_requests[log.host, tool] += log.requests
+        self.called.update((log.host, tool) for tool in log.called)
+        self.failures += log.failures
+
+
+_Job = tuple[Path, Plan, set[int]]
+_Outcome = tuple[Measured, Measured | None] | DoptError
+
+
+def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int], object]) -> Survey:
+    """`advance` is told the size of each file that is done."""
+    found, seen, now = Survey(), set[int](), time.time()
+    oldest_first = sorted(files, key=lambda path: (files[path].st_mtime, path))
+    again: list[_Job] = []
+    with _mapper(len(files) > 1 and sum(stat.st_size for stat in files.values()) > PARALLEL_FROM_BYTES) as mapped:
+        for path, outcome in zip(oldest_first, mapped((path, plan, set()) for path in oldest_first), strict=True):
+            advance(files[path].st_size)
+            if isinstance(outcome, EmptyLog):
+                found.leave_out("empty", path)
+                continue
+            if isinstance(outcome, DoptError):
+                found.unreadable.append(str(outcome))
+                continue
+            log = outcome[0]
+            found.bytes_read += log.bytes_read
+            if log.torn_lines or log.unknown_lines:
+                found.damaged[path] = log.torn_lines, log.unknown_lines
+            live = not plan.include_live and now - min(log.ended or now, files[path].st_mtime) < LIVE_S
+            copied = log.fingerprints & seen
+            if log.with_dopt or live or not log.requests:
+                found.leave_out("with_dopt" if log.with_dopt else "live" if live else "empty", path)
+                continue
+            seen |= log.fingerprints
+            if not copied:
+                found.add(*outcome)
+            elif copied == log.fingerprints:
+                found.leave_out("copy", path)
+            else:  # a fork: which requests are its own is known only now
+                again.append((path, plan, copied))
+        for outcome in mapped(again):
+            if isinstance(outcome, DoptError):
+                found.unreadable.append(str(outcome))
+            else:
+                found.add(*outcome)
+    return found
+
+
+@contextmanager
+def _mapper(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Outcome]]]:
+    workers = min(os.cpu_count() or 1, MAX_WORKERS)
+    if not parallel or workers < 2:
+        yield lambda jobs: map(_measure, jobs)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _ignore_interrupts)
+    try:
+        yield lambda jobs: pool.map(_measure, jobs)
+    except BaseException:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
+
+
+def _measure(job: _Job) -> _Outcome:
+    path, plan, copied = job
+    try:
+        measured = measure_log(path, plan.config, only=plan.only, copied=copied)
+        late = plan.compare_placement and measure_log(path, plan.config, only=plan.only, copied=copied, late=True)
+    except DoptError as error:
+        return error
+    return measured, late or None
