@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from dopt.core.hosts.commands import examine
+from dopt.core.hosts.commands import Shown, examine
 from dopt.core.hosts.known import host_named
 from dopt.core.hosts.profile import Kind
 from dopt.core.hosts.scripts import Script, patched_paths
@@ -25,6 +25,11 @@ _RECOVER_COMMAND = re.compile(r"\s*dopt recover\b")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+")
 _READING_WORD = re.compile("read|view|cat|files?|contents?|source|diff|grep|search|fetch|docs|symbols?")
 _READING_KINDS = (Kind.READ, Kind.SEARCH, Kind.AGENT, Kind.INSTRUCTION, Kind.RECOVER, Kind.EDIT, Kind.WRITE)
+# One result holds the output of all the calls in a script, so the kind that asks for most care is the script's.
+_MOST_CARE_FIRST = (
+    *(Kind.INSTRUCTION, Kind.EDIT, Kind.WRITE, Kind.RECOVER, Kind.SHELL, Kind.READ),
+    *(Kind.SEARCH, Kind.AGENT, Kind.LIST, Kind.OTHER, Kind.TODO),
+)
 _INSTRUCTION_FILE = re.compile(r"(?:\A|[/\\])(?:SKILL|AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md\Z")
 
 
@@ -37,6 +42,8 @@ class Call:
     reading: bool = False  # the agent asked to read this text, so it stays exact
     summary: str = ""
     answer: bool = False  # a listing, a record or a page: less exact than a read, but no line of it is routine
+    receipt: bool = False  # it sends something to a service, which mostly echoes it
+    searches: bool = False  # its text may hold search hits
 
     @property
     def reads_instructions(self) -> bool:
@@ -71,7 +78,7 @@ def describe(host: str, tool: str, arguments: Any) -> Call:
     subject = "" if kind in (Kind.READ, Kind.WRITE, Kind.EDIT) else _first(fields, _SUBJECT_KEYS)
     summary = " in ".join(filter(None, (subject, ", ".join(paths))))
     paths = () if kind in (Kind.SEARCH, Kind.LIST) else paths
-    return Call(tool, kind, "", paths, reading, _one_line(summary), answer=not is_log)
+    return Call(tool, kind, "", paths, reading, _one_line(summary), answer=not is_log, searches=kind is Kind.SEARCH)
 
 
 def _kind(host: str, tool: str) -> Kind:
@@ -89,33 +96,43 @@ def _shell_call(tool: str, command: str) -> Call:
     if "*** Begin Patch" in command and command.lstrip().startswith("apply_patch"):
         paths = patched_paths(command)
         return Call(tool, Kind.EDIT, command, paths, True, _one_line(", ".join(paths)))
-    shown = examine(command)
-    kind = Kind.RECOVER if _RECOVER_COMMAND.match(command) else Kind.SHELL
-    reading = shown.reading or kind is Kind.RECOVER
-    return Call(tool, kind, command, shown.paths, reading, _one_line(command), answer=bool(command) and not shown.log)
+    if _RECOVER_COMMAND.match(command):
+        return Call(tool, Kind.RECOVER, command, (), True, _one_line(command))
+    return _command_call(tool, command, [examine(command)] if command else [])
+
+
+def _command_call(tool: str, command: str, shown: list[Shown]) -> Call:
+    return Call(
+        tool,
+        Kind.SHELL,
+        command,
+        tuple(dict.fromkeys(path for each in shown for path in each.paths)),
+        any(each.reading for each in shown),
+        _one_line(command),
+        answer=bool(shown) and not any(each.log for each in shown),
+        receipt=bool(shown) and all(each.receipt for each in shown),
+        searches=any(each.searches for each in shown),
+    )
 
 
 def _script_call(host: str, tool: str, source: str) -> Call:
     script = Script(source)
-    kinds = {_kind(host, name) for name in script.tools}
+    inner = [describe(host, name, {}) for name in dict.fromkeys(script.tools) if name != tool]
+    kinds = {call.kind for call in inner}
     commands = script.commands
-    if sum(_kind(host, name) is Kind.SHELL and name != "write_stdin" for name in script.tools) > len(commands):
+    starters = {call.tool for call in inner if call.kind is Kind.SHELL and call.tool != "write_stdin"}
+    if sum(name in starters for name in script.tools) > len(commands):
         commands = [*commands, *(text for text in script.strings if " " in text and "*** Begin Patch" not in text)]
-    command = "\n".join(commands)
-    shown = [examine(each) for each in commands]
+    shell = _command_call(tool, "\n".join(commands), [examine(each) for each in commands])
     patched = patched_paths("\n".join(script.strings)) if Kind.EDIT in kinds else ()
-    paths = tuple(dict.fromkeys((*patched, *(path for each in shown for path in each.paths))))
-    # The kind that asks for most care wins: one result holds the output of all the calls.
-    order = (Kind.INSTRUCTION, Kind.EDIT, Kind.WRITE, Kind.SHELL, Kind.READ, Kind.SEARCH, Kind.AGENT, Kind.OTHER)
-    kind = next((kind for kind in (*order, *Kind) if kind in kinds), Kind.OTHER)
-    reading = any(each.reading for each in shown) or any(
-        describe(host, name, {}).reading for name in set(script.tools) - {tool} if _kind(host, name) is not Kind.EDIT
+    return replace(
+        shell,
+        kind=next((kind for kind in _MOST_CARE_FIRST if kind in kinds), Kind.OTHER),
+        paths=tuple(dict.fromkeys((*patched, *shell.paths))),
+        reading=shell.reading or kinds == {Kind.EDIT} or any(c.reading for c in inner if c.kind is not Kind.EDIT),
+        summary=_one_line(", ".join(patched) or shell.command or ", ".join(call.tool for call in inner) or source),
+        answer=shell.answer or Kind.SHELL not in kinds,
     )
-    summary = ", ".join(patched) or command or ", ".join(dict.fromkeys(script.tools)) or source
-    if Kind.RECOVER in kinds and kind is not Kind.EDIT:
-        kind = Kind.RECOVER
-    is_log = any(each.log for each in shown) or (Kind.SHELL in kinds and not commands)
-    return Call(tool, kind, command, paths, reading or kinds == {Kind.EDIT}, _one_line(summary), answer=not is_log)
 
 
 def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> str:

@@ -27,6 +27,7 @@ _ANSWERS = _names(
     "cd set-location pushd popd pwd echo printf write-host write-output sleep true export set test [ [[ for done fi"
 )
 _ANSWERING_VERBS = _names("list ls show view get describe info doc help status search tree")
+_SENDS = _names("-f -F --input POST PATCH PUT DELETE")
 _GIT_READS = _names("diff show blame grep cat-file range-diff format-patch diff-tree annotate")
 _GIT_LOGS = _names("commit push pull fetch clone merge rebase am bisect submodule gc lfs")
 _GIT_PATCHES = re.compile(r"-p|-u|--patch.*|-L.*|-U\d+|--cc|-vv?")
@@ -44,6 +45,8 @@ class Shown:
     reading: bool = False
     log: bool = False
     paths: tuple[str, ...] = ()
+    searches: bool = False
+    receipt: bool = False
 
 
 def examine(command: str, depth: int = 0) -> Shown:
@@ -51,14 +54,16 @@ def examine(command: str, depth: int = 0) -> Shown:
     if len(command) > MAX_CHARS or depth > _NESTING:
         return Shown(reading=True)
     reading = bool(_OPENS_FILE.search(command)) and "write" not in command.lower()
-    log = False
+    log = searches = receipt = False
     paths: list[str] = []
     for simple in simple_commands(command):
         shown = _shown_by(simple.words, simple.piped or simple.heredoc, depth)
         reading |= shown.reading and not simple.written
         log |= shown.log
+        searches |= shown.searches
+        receipt |= shown.receipt
         paths += [*shown.paths, *_paths([simple.written])]
-    return Shown(reading, log, tuple(dict.fromkeys(paths)))
+    return Shown(reading, log, tuple(dict.fromkeys(paths)), searches, receipt)
 
 
 def _paths(words: list[str]) -> tuple[str, ...]:
@@ -81,7 +86,10 @@ def _shown_by(words: list[str], fed: bool, depth: int) -> Shown:
         return _shown_by_git(rest)
     if program in _CLIENTS:
         reading = bool({"diff", "cat"} & set(rest[:2])) or any(map(_RAW_URL.search, rest))
-        return Shown(reading, any(map(_LOG_WORD.search, rest)))
+        sends = "graphql" not in rest and "GET" not in rest and not _SENDS.isdisjoint(rest)
+        return Shown(reading, any(map(_LOG_WORD.search, rest)), receipt=sends and program in ("gh", "glab"))
+    if program in ("echo", "printf") and rest and rest[-1].startswith("$("):
+        return examine(rest[-1][2:-1], depth + 1)
     if program in _SHOWS_FILES or program in _TAKES_SCRIPT or program in _COMPARES:
         # A filter passes on text of the kind that it was given.
         return Shown(reading=program in _COMPARES) if fed else _shown_by_reader(program, rest)
@@ -94,7 +102,7 @@ def _shown_by_reader(program: str, rest: list[str]) -> Shown:
     if program == "sed" and any(re.match(r"-[a-zA-Z]?i|--in-place", word) for word in rest):
         return Shown(paths=files[-1:])
     log = program == "tail" and bool(files) and all(map(_LOG_FILE.search, files))
-    return Shown(not log, log, () if program in _SEARCHES else files)
+    return Shown(not log, log, () if program in _SEARCHES else files, searches=program in _SEARCHES)
 
 
 def _reads_within(program: str, rest: list[str], depth: int) -> bool:
@@ -112,4 +120,5 @@ def _shown_by_git(words: list[str]) -> Shown:
     verb = next((word for word in verbs if not word.startswith("-")), "")
     patches = verb in ("log", "stash", "reflog") and any(map(_GIT_PATCHES.fullmatch, words))
     reading = patches or verb in _GIT_READS
-    return Shown(reading, verb in _GIT_LOGS, _paths(words[words.index("--") :]) if reading and "--" in words else ())
+    paths = _paths(words[words.index("--") :]) if reading and "--" in words else ()
+    return Shown(reading, verb in _GIT_LOGS, paths, searches=verb == "grep")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dopt.core.config import Config
 from dopt.core.hosts.calls import Call, Kind, own_tool
 
-ANSWER_FACTOR = 3  # a listing, a record or a page has no routine lines to spare
+ANSWER_FACTOR = 2  # a listing, a record or a page has no routine lines to spare
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ def names_tool(name: str, call: Call) -> bool:
     return name.lower() in (call.tool.lower(), own_tool(call.tool))
 
 
-def budget_for(call: Call, config: Config, default_chars: int, failed: bool, answer: bool) -> Budget:
+def budget_for(call: Call, config: Config, default_chars: int, failed: bool, is_data: bool) -> Budget:
     own = own_budget(call, config)
-    plain = own if own is not None else default_chars * (ANSWER_FACTOR if answer else 1)
+    answer = call.answer or is_data
+    plain = own if own is not None else default_chars * (ANSWER_FACTOR if answer and not call.receipt else 1)
     error_chars = int(plain * config.error_factor)
     chars = error_chars if failed else plain
     head, tail = int(chars * config.head_ratio), int(chars * config.tail_ratio)

@@ -15,6 +15,7 @@ LEAST_WIDTH = 400  # a line is never clipped to less
 EDGE_ROUTINE = 4  # a log's head or tail ends after this many routine lines in a row
 BEFORE_ERROR, AFTER_ERROR, TRACE_ROWS = 2, 3, 40
 
+_FAILED_TEST = re.compile(r"FAIL|\(fail\)|\bnot ok |^E  |^ *+(?:[✗✘✖✕×●] |Failed |\d+\) )")
 _PLACE = re.compile(r"\w\.[A-Za-z]{1,5}\b|https?://")
 
 
@@ -49,12 +50,15 @@ class Choice:
             (n for n in places if OPENING in self.lines[n] and self.rows[n].source is None and self._heads(n)), ceiling
         )
         self._keep((n for n in places if self.lines[n].startswith("diff --git ")), ceiling)
-        self._keep(_ends_first(errors), ceiling)
+        unlike = set(self._distinct(errors, most_alike=3))
+        needed = [n for n in errors if n in unlike or _FAILED_TEST.search(self.lines[n], 0, LEAST_WIDTH)]
+        self._keep(_ends_first(needed), budget.chars if budget.answer else ceiling)
+        self._keep(_ends_first(errors), budget.chars if budget.answer else budget.error_chars)
         self._keep((n for n in places if self.rows[n].exact), ceiling)
         # However many errors there are, the start and the end get their share.
         self._keep(self._edge(reversed(places)), self.used + budget.tail_chars, whole=True)
         self._keep(self._edge(places), self.used + budget.head_chars, whole=True)
-        room = max(budget.error_chars, self.used + budget.chars // 2)
+        room = max(budget.chars if budget.answer else budget.error_chars, self.used + budget.chars // 2)
         for n in errors:
             self._keep(self._context(n), room, whole=True)
         for n in self._distinct([n for n, sign in self.signs.items() if sign is Sign.WARNING], most_alike=2):

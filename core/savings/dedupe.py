@@ -1,19 +1,20 @@
 """Replaces a run of lines that the model can still see with a pointer to them.
 
-The run's first and last lines stay, so that the model can find the place, and can number the lines between.
+A pointer gives the run's line numbers, or else follows its first line, so that the model can find the place.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from dopt.core.hosts.calls import Call
+from dopt.core.hosts.calls import Call, Kind
 from dopt.core.markers import OPENING
 from dopt.core.savings.rows import Row, amount, quotable, size, stand_in
 from dopt.core.savings.seen import Passage, Seen, passage
-from dopt.core.savings.signs import Sign, trouble
+from dopt.core.savings.signs import Sign, summaries, trouble
 
-LEAST_CHARS = 240  # that one pointer replaces
+LEAST_CHARS = 130  # that one pointer replaces
+LEAST_FOREIGN_CHARS = 300  # the same, in a file that only resembles another: it must stay easy to read
 KEY_CHARS = 12  # a shorter line is too common to start a search from
 EDGE_CHARS = 200  # a longer line is quoted in the pointer, not kept beside it
 _LINE_NUMBER = re.compile(r" *(\d{1,9})")
@@ -26,6 +27,7 @@ class _Run:
     start: int
     end: int
     source: Passage
+    shift: int  # from a place in the run to the same line in the source
 
 
 def point_to_earlier(rows: list[Row], call: Call, number: int, seen: Seen) -> list[Row]:
@@ -70,7 +72,7 @@ def _runs(fresh: Passage, find: Finder, replaced: set[int]) -> Iterator[_Run]:
         ):
             start -= 1
         if sum(map(len, fresh.lines[start:end])) + end - start >= LEAST_CHARS:
-            yield _Run(start, end, source)
+            yield _Run(start, end, source, shift)
             floor = tried = end
             if own:
                 replaced.update(range(start, end))
@@ -102,40 +104,55 @@ def _pointed(rows: list[Row], fresh: Passage, runs: Iterator[_Run]) -> list[Row]
     pointed: list[Row] = []
     at, named = 0, None
     for run in runs:
-        for start, end in _between_errors(rows, run, fresh):
-            quoted = len(rows[start].text) > EDGE_CHARS
-            start += not quoted
-            end -= len(rows[end - 1].text) <= EDGE_CHARS or end >= len(rows) - 1 and not rows[end - 1].glued
+        source = run.source
+        foreign = fresh.call.kind is Kind.READ and fresh.call.paths != source.call.paths
+        where = "above" if source is fresh else "in that result" if source is named else _named(source.call, fresh.call)
+        for start, end in _spans(rows, run, fresh):
+            start, what = _located(rows, fresh, run, start, end)
             gone = rows[start:end]
-            if size(gone) < LEAST_CHARS:
+            if size(gone) < (LEAST_FOREIGN_CHARS if foreign else LEAST_CHARS):
                 continue
-            opening = f" from `{quotable(gone[0].text, 40)}`" if quoted else ""
-            where = "above" if run.source is fresh else "in that result" if run.source is named else _named(run.source)
-            source = None if run.source is fresh else run.source.number
-            pointer = stand_in(gone, f"{amount(gone)}{opening} same as {where}", fresh.number, source)
-            if 2 * len(pointer.text) <= size(gone):
+            pointer = stand_in(gone, f"{what} as {where}", fresh.number, None if source is fresh else source.number)
+            if 1.6 * len(pointer.text) <= size(gone):
                 pointed += [*rows[at:start], pointer]
-                at, named = end, run.source
+                at, named = end, source
     return pointed + rows[at:] if at else rows
 
 
-def _between_errors(rows: list[Row], run: _Run, fresh: Passage) -> Iterator[tuple[int, int]]:
-    """A log's errors are said again: that they are still there is news."""
-    start = run.start
-    if not fresh.call.reading and run.source is not fresh:
-        for n, sign in trouble(fresh.lines[run.start : run.end]).items():
-            if sign is Sign.ERROR and len(rows[run.start + n].text) <= EDGE_CHARS:
-                yield start, run.start + n + 1
+def _located(rows: list[Row], fresh: Passage, run: _Run, start: int, end: int) -> tuple[int, str]:
+    """Where the pointer starts, and the words by which a model finds its lines in the source."""
+    first, last, there = (_line_number(fresh, start), _line_number(fresh, end - 1), _line_number(run.source, start + run.shift))
+    if first is not None and there is not None and last == first + end - start - 1:
+        return start, f"lines {first}-{last} same" + ("" if first == there else f" (there from {there})")
+    if len(rows[start].text) > EDGE_CHARS:
+        return start, f"{amount(rows[start:end])} from `{quotable(rows[start].text, 40)}` same"
+    telling = next((n for n in range(start, end) if len(fresh.contents[n].strip()) >= KEY_CHARS), start)
+    return telling + 1, f"next {amount(rows[telling + 1 : end])} same" if telling + 1 < end else ""
+
+
+def _spans(rows: list[Row], run: _Run, fresh: Passage) -> Iterator[tuple[int, int]]:
+    """A log's errors, summaries and last line are said again: that they are still so is news."""
+    start, end = run.start, run.end
+    if not fresh.call.reading:
+        closing = max((n for n in range(max(0, len(rows) - 3), len(rows)) if rows[n].text), default=end)
+        end = end if closing >= end or rows[closing].glued else closing
+        lines = [] if run.source is fresh else fresh.lines[start:end]
+        errors = (n for n, sign in trouble(lines).items() if sign is Sign.ERROR)
+        for n in sorted({*errors, *summaries(lines)}):
+            if len(lines[n]) <= EDGE_CHARS:
+                if run.start + n > start:
+                    yield start, run.start + n
                 start = run.start + n
-    yield start, run.end
+    if end > start:
+        yield start, end
 
 
-def _named(source: Passage) -> str:
+def _named(call: Call, fresh: Call) -> str:
     """The model sees no ids on whole results, so a pointer names the call."""
-    call = source.call
-    if call.command or not call.paths:
-        return f"in the earlier {quotable(call.tool, 40)} result" + (
-            f" of `{quotable(call.summary, 60)}`" if call.summary else ""
-        )
-    name = "/".join(call.paths[0].replace("\\", "/").split("/")[-2:])
-    return f"in the earlier {quotable(call.tool, 40)} of {quotable(name, 80)}"
+    tool = quotable(call.tool, 40)
+    if call.paths and not call.command:
+        name = "/".join(call.paths[0].replace("\\", "/").split("/")[-2:])
+        return f"in the earlier {tool}" + ("" if call.paths == fresh.paths else f" of {quotable(name, 80)}")
+    if call.command and call.command == fresh.command:
+        return "in the earlier run"
+    return f"in the earlier `{quotable(call.summary, 50)}`" if call.summary else f"in an earlier {tool}"

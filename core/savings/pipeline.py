@@ -18,6 +18,7 @@ from dopt.core.savings.numeric_runs import fold_counting
 from dopt.core.savings.repeated_lines import fold_repeats
 from dopt.core.savings.rows import Row, in_fields, joined, numbered, size
 from dopt.core.savings.seen import Seen
+from dopt.core.savings.shared_starts import group_hits, group_lines
 from dopt.core.savings.terminal import redraw, trim
 from dopt.core.savings.unescape import counted, unescape
 
@@ -83,13 +84,15 @@ def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -
     def cut(rows: list[Row]) -> list[Row]:
         if len(rows) < 20 and size(rows) < 200:
             return rows
-        answer = call.answer or 2 * size([row for row in rows if _is_data(row)]) > size(rows)
-        return elide(rows, budget_for(call, policy.config, policy.budget_chars, failed, answer), number)
+        is_data = 2 * size([row for row in rows if _is_data(row)]) > size(rows)
+        return elide(rows, budget_for(call, policy.config, policy.budget_chars, failed, is_data), number)
 
     opening: Stage = ("json", lambda rows: unescape(rows, call.reading))
     pointing: Stage = ("dedupe", lambda rows: point_to_earlier(rows, call, number, seen))
     if call.reading:
-        return [opening, pointing] + ([] if own_budget(call, policy.config) is None else [("elide", cut)])
+        cutting: list[Stage] = [] if own_budget(call, policy.config) is None else [("elide", cut)]
+        grouping: list[Stage] = [("columns", group_hits)] if call.searches else []
+        return [opening, pointing, *cutting, *grouping]
     return [
         opening,
         ("terminal", redraw),
@@ -103,6 +106,7 @@ def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -
         pointing,
         ("elide", cut),
         ("dedupe", lambda rows: point_within(rows, call, number)),
+        ("columns", group_lines),
     ]
 
 

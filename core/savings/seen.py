@@ -7,6 +7,7 @@ from dopt.core.hosts.calls import Call, Kind
 from dopt.core.markers import OPENING
 from dopt.core.savings.limits import within_limits
 from dopt.core.savings.rows import LONG_RECORD_CHARS, fields
+from dopt.core.savings.shared_starts import ungrouped
 
 LEAST_CHARS = 100  # of a result that is worth pointing to
 
@@ -44,7 +45,7 @@ class Seen:
         self._last_shortened = call if call.reading and OPENING in shown else None
         if len(shown) < LEAST_CHARS or not within_limits(shown):
             return
-        lines = shown.split("\n")
+        lines = ungrouped(shown)
         if not call.reading and max(map(len, lines)) >= LONG_RECORD_CHARS:
             lines = [part for line in lines for part in fields(line)]
         added = self._passages[number] = passage(number, call, lines)
