@@ -1,0 +1,108 @@
+"""`dopt run`: start a host with its adapter, and stay out of the way until it exits."""
+
+import importlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from dopt.core.errors import DoptError
+
+DOPT = (sys.executable, "-I", "-m", "dopt.core")  # -I: no file of a workspace can shadow a module
+ADAPTERS = Path(__file__).parent.parent / "adapters"
+_SOCKET_FOLDER_BYTES = 64  # a Unix socket's whole path has 104 on macOS
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the user asked for."""
+
+    executable: str
+    args: Sequence[str]
+    level: int | None
+    folder: Path  # private, short enough for a socket's path, and removed when the host exits
+
+    @property
+    def attached(self) -> Path:
+        """The file whose existence shows that the adapter has reached dopt."""
+        return self.folder / "attached"
+
+
+@dataclass(frozen=True)
+class Command:
+    """How to start the host."""
+
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)  # on top of the user's
+    attaches: bool = True  # False for a run that starts no agent, such as `--version`
+
+
+class Host(Protocol):
+    def attach(self, launch: Launch) -> AbstractContextManager[Command]:
+        """Whatever it sets up lasts until the host has exited."""
+
+
+def find_host(name: str) -> str:
+    """The host's program: on PATH, or else installed beside dopt."""
+    found = shutil.which(name) or shutil.which(name, path=sysconfig.get_path("scripts"))
+    if found is None:
+        raise DoptError(f"`{name}` is not on PATH: install it first")
+    return found
+
+
+@contextmanager
+def run_folder() -> Iterator[Path]:
+    """A private temporary folder in which a Unix socket can be bound."""
+    too_long = os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _SOCKET_FOLDER_BYTES
+    with tempfile.TemporaryDirectory(
+        prefix="dopt-", dir="/tmp" if too_long else None, ignore_cleanup_errors=True
+    ) as made:
+        yield Path(made)
+
+
+def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
+    """Run the host to its end. Gives its exit code, or minus the signal that ended it."""
+    host: Host = importlib.import_module(f"dopt.core.attach.{name}")
+    with run_folder() as folder:
+        asked = Launch(find_host(name), tuple(args), level, folder)
+        with host.attach(asked) as command:
+            code = _wait_for(command)
+        if command.attaches and not asked.attached.exists():
+            print(f"dopt: never attached to {name}, which ran without it. `dopt doctor` tells why.", file=sys.stderr)
+    return code
+
+
+def _wait_for(command: Command) -> int:
+    try:
+        child = subprocess.Popen(command.argv, env=os.environ | dict(command.env), close_fds=False)
+    except OSError as error:
+        raise DoptError(f"cannot start {command.argv[0]}: {error.strerror}") from None
+
+    def forward(number: int, _frame: object) -> None:
+        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT", "SIGBREAK") and _has_keyboard()):
+            child.send_signal(number)
+
+    names = ("SIGINT", "SIGQUIT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+    before = {number: signal.signal(number, forward) for name in names if (number := getattr(signal, name, None))}
+    try:
+        return child.wait()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _has_keyboard() -> bool:
+    """Whether Ctrl-C reaches the host by itself. A second copy would count as a second press, which quits."""
+    if sys.platform == "win32":
+        return True
+    with suppress(OSError), Path("/dev/tty").open("rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False

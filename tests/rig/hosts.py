@@ -1,0 +1,82 @@
+"""Where each host is, and how it is pointed at the scripted model with a made-up key and its telemetry off."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+KEY = "made-up-key"
+# The arguments for one turn without a terminal. `...` stands for the test's own, "{}" for the prompt.
+HEADLESS = {
+    "claude": ["-p", "{}", ...],
+    "codex": ["exec", ..., "{}"],
+    "dsh": ["--profile", "headless", ..., "{}"],
+    "opencode": ["run", ..., "{}"],
+}
+
+
+def unavailable(reason):
+    """CI must run everything; elsewhere a test that cannot run says why."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def npm_programs():
+    return Path(os.environ.get("DOPT_TEST_HOSTS") or Path(__file__).parents[2] / ".hosts") / "node_modules" / ".bin"
+
+
+def find(host):
+    program = (Path(sys.executable).parent if host == "dsh" else npm_programs()) / host
+    if not program.exists():
+        unavailable(f"{host} is not installed at {program}")
+    return program
+
+
+def configure(host, home, url):
+    """The host's variables. Config files are written as a user would have them, unless they are there already."""
+    return {"claude": _claude, "codex": _codex, "dsh": _dsh, "opencode": _opencode}[host](home, url)
+
+
+def _write_once(path, text):
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def _claude(home, url):
+    switches = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"]
+    switches += ["CLAUDE_CODE_GATEWAY_HINT_HEADERS"]  # marks a request for a summary
+    return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY} | dict.fromkeys(switches, "1")
+
+
+def _codex(home, url):
+    _write_once(
+        home / ".codex" / "config.toml",
+        'model_provider = "mock"\ncheck_for_update_on_startup = false\n'
+        "analytics.enabled = false\nfeedback.enabled = false\n"
+        f'model_providers.mock = {{name = "mock", base_url = "{url}/v1", env_key = "CODEX_API_KEY", '
+        'wire_api = "responses"}\n',
+    )
+    return {"CODEX_HOME": str(home / ".codex"), "CODEX_API_KEY": KEY}
+
+
+def _dsh(home, url):
+    return {
+        "DSH_HOME": str(home / ".dsh"),
+        "DSH_TELEMETRY_DISABLED": "1",
+        "DEEPSEEK_BASE_URL": url,
+        "DEEPSEEK_API_KEY": KEY,
+    }
+
+
+def _opencode(home, url):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "models": {"m": {}},
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+    }
+    config = {"model": "mock/m", "autoupdate": False, "share": "disabled", "provider": {"mock": provider}}
+    _write_once(home / ".config" / "opencode" / "opencode.json", json.dumps(config))
+    switches = "AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS"
+    return {f"OPENCODE_DISABLE_{name}": "1" for name in switches.split()}
