@@ -1,0 +1,31 @@
+"""What `dopt install`, `uninstall` and `doctor` need of a host's module."""
+
+import importlib
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from dopt.core.attach.launch import Command, Launch
+
+
+@runtime_checkable
+class Installable(Protocol):
+    def install(self) -> list[Path]:
+        """Attach for good, in place of an earlier install. Gives the files that changed."""
+
+    def uninstall(self) -> list[Path]:
+        """Gives the files that changed."""
+
+    def installed(self) -> bool: ...
+
+    def trial(self, launch: Launch) -> AbstractContextManager[Command]:
+        """A run that reaches no model, and makes `launch.attached` exist once the adapter has heard from the engine.
+
+        If dopt is installed it goes through the install, and else as `dopt run` does. It is killed once attached.
+        """
+
+
+def installable(name: str) -> Installable | None:
+    """None for a host that cannot start dopt by itself."""
+    host = importlib.import_module(f"dopt.core.attach.{name}")
+    return host if isinstance(host, Installable) else None
