@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dopt.core.hosts.commands import Shown, examine
 from dopt.core.hosts.known import host_named
 from dopt.core.hosts.profile import Kind
-from dopt.core.hosts.scripts import Script, patched_paths
+from dopt.core.hosts.scripts import Script, patched_paths, patched_text
 
 __all__ = ["Call", "Kind", "describe", "own_tool"]
 
@@ -19,6 +19,8 @@ _OWN_KINDS = {"recover": Kind.RECOVER, "shell_run": Kind.SHELL}
 _COMMAND_KEYS = ("command", "cmd", "script", "commandLine", "CommandLine")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path", "filename", "file")
 _SOURCE_KEYS = ("input", "code", "patch", "patchText", "diff")
+_WRITTEN_KEYS = ("content", "file_text", "new_string", "newString", "new_str", "newText")
+_START_KEYS = ("offset", "start_line", "startLine")
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill", "question", "subject", "name", "action", "id")
 _EDITOR_COMMANDS = {"view": Kind.READ, "create": Kind.WRITE, "str_replace": Kind.EDIT, "insert": Kind.EDIT}
 _RECOVER_COMMAND = re.compile(r"\s*dopt recover\b")
@@ -44,6 +46,7 @@ class Call:
     answer: bool = False  # a listing, a record or a page: less exact than a read, but no line of it is routine
     receipt: bool = False  # it sends something to a service, which mostly echoes it
     searches: bool = False  # its text may hold search hits
+    written: str = field(default="", repr=False)  # the text that its arguments put into files
 
     @property
     def reads_instructions(self) -> bool:
@@ -70,15 +73,30 @@ def describe(host: str, tool: str, arguments: Any) -> Call:
         kind = Kind.SHELL
     if kind is Kind.SHELL:
         return _shell_call(tool, command or _first(fields, ("input", "chars")))
-    paths = (path,) if path else patched_paths(_first(fields, _SOURCE_KEYS)) if kind is Kind.EDIT else ()
+    source = _first(fields, _SOURCE_KEYS)
+    paths = (path,) if path else patched_paths(source) if kind is Kind.EDIT else ()
     words = {word.lower() for word in _NAME_WORD.findall(tool.rpartition("__")[2])}
     is_log = bool(words & {"log", "logs", "console"}) or own_tool(tool) == "custom_tool"
     reads = bool(path) or any(map(_READING_WORD.fullmatch, words))
     reading = kind in _READING_KINDS or (kind is Kind.OTHER and reads and not is_log)
-    subject = "" if kind in (Kind.READ, Kind.WRITE, Kind.EDIT) else _first(fields, _SUBJECT_KEYS)
-    summary = " in ".join(filter(None, (subject, ", ".join(paths))))
-    paths = () if kind in (Kind.SEARCH, Kind.LIST) else paths
-    return Call(tool, kind, "", paths, reading, _one_line(summary), answer=not is_log, searches=kind is Kind.SEARCH)
+    return Call(
+        tool,
+        kind,
+        paths=() if kind in (Kind.SEARCH, Kind.LIST) else paths,
+        reading=reading,
+        summary=_one_line(_summary(kind, fields, paths)),
+        answer=not is_log,
+        searches=kind is Kind.SEARCH,
+        written=(_first(fields, _WRITTEN_KEYS) or patched_text(source)) if kind in (Kind.WRITE, Kind.EDIT) else "",
+    )
+
+
+def _summary(kind: Kind, fields: dict[str, Any], paths: tuple[str, ...]) -> str:
+    if kind not in (Kind.READ, Kind.WRITE, Kind.EDIT):
+        return " in ".join(filter(None, (_first(fields, _SUBJECT_KEYS), *paths)))
+    start = next((value for key in _START_KEYS if isinstance(value := fields.get(key), int)), 0)
+    summary = ", ".join(paths) + (f" from line {start}" if kind is Kind.READ and 1 < start < 10**9 else "")
+    return summary if len(summary) <= SUMMARY_CHARS else "…" + summary[1 - SUMMARY_CHARS :]
 
 
 def _kind(host: str, tool: str) -> Kind:
@@ -124,7 +142,8 @@ def _script_call(host: str, tool: str, source: str) -> Call:
     if sum(name in starters for name in script.tools) > len(commands):
         commands = [*commands, *(text for text in script.strings if " " in text and "*** Begin Patch" not in text)]
     shell = _command_call(tool, "\n".join(commands), [examine(each) for each in commands])
-    patched = patched_paths("\n".join(script.strings)) if Kind.EDIT in kinds else ()
+    patch = "\n".join(script.strings) if Kind.EDIT in kinds else ""
+    patched = patched_paths(patch)
     return replace(
         shell,
         kind=next((kind for kind in _MOST_CARE_FIRST if kind in kinds), Kind.OTHER),
@@ -132,6 +151,7 @@ def _script_call(host: str, tool: str, source: str) -> Call:
         reading=shell.reading or kinds == {Kind.EDIT} or any(c.reading for c in inner if c.kind is not Kind.EDIT),
         summary=_one_line(", ".join(patched) or shell.command or ", ".join(call.tool for call in inner) or source),
         answer=shell.answer or Kind.SHELL not in kinds,
+        written=patched_text(patch),
     )
 
 

@@ -26,3 +26,8 @@ class Script:
 
 def patched_paths(patch: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path.strip() for path in _PATCHED.findall(patch)))
+
+
+def patched_text(patch: str) -> str:
+    """The lines that a patch leaves in its files, with its headings between them."""
+    return "\n".join(line[1:] if line[:1] in "+ " else line for line in patch.split("\n") if line[:1] != "-")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dopt.core.config import Config
 from dopt.core.hosts.calls import Call, Kind, own_tool
 
+ODD_FACTOR = 2
 ANSWER_FACTOR = 2  # a listing, a record or a page has no routine lines to spare
 
 
@@ -14,6 +15,7 @@ class Budget:
     error_chars: int  # what errors and their context may fill, whether or not the host reported a failure
     head_chars: int
     tail_chars: int
+    odd_chars: int  # what lines that are not routine may fill
     answer: bool = False
     whole_lines: bool = False
 
@@ -35,5 +37,6 @@ def budget_for(call: Call, config: Config, default_chars: int, failed: bool, is_
     plain = own if own is not None else default_chars * (ANSWER_FACTOR if answer and not call.receipt else 1)
     error_chars = int(plain * config.error_factor)
     chars = error_chars if failed else plain
+    odd_chars = plain if own is not None else default_chars * ODD_FACTOR
     head, tail = int(chars * config.head_ratio), int(chars * config.tail_ratio)
-    return Budget(chars, error_chars, head, tail, answer or call.reading, call.reading)
+    return Budget(chars, error_chars, head, tail, max(chars, odd_chars), answer or call.reading, call.reading)

@@ -67,8 +67,8 @@ class Choice:
             self._keep(places, budget.chars, whole=True)
             return
         odd = self._distinct([n for n in filled if not self.routine[n] and self.rows[n].source is None], most_alike=1)
-        self._keep((n for n in odd if _PLACE.search(self.lines[n], 0, LEAST_WIDTH)), budget.chars)
-        self._keep(odd, budget.chars)
+        self._keep((n for n in odd if _PLACE.search(self.lines[n], 0, LEAST_WIDTH)), budget.odd_chars)
+        self._keep(odd, budget.odd_chars)
 
     def _keep(self, places: Iterable[int], limit: float = float("inf"), *, whole: bool = False) -> None:
         """`whole`: stop at the first row that does not fit, for rows that make sense only together."""

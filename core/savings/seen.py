@@ -1,54 +1,36 @@
-"""The index of result text that is in the model's context now."""
+"""The index of text that is in the model's context now: results, and what their calls wrote to files."""
 
-import re
-from dataclasses import dataclass
-
-from dopt.core.hosts.calls import Call, Kind
+from dopt.core.hosts.calls import Call
 from dopt.core.markers import OPENING
 from dopt.core.savings.limits import within_limits
+from dopt.core.savings.passages import Passage, passage
 from dopt.core.savings.rows import LONG_RECORD_CHARS, fields
 from dopt.core.savings.shared_starts import ungrouped
 
-LEAST_CHARS = 100  # of a result that is worth pointing to
+LEAST_CHARS = 130  # of text that is worth pointing to
 
-_READ_NUMBER = re.compile(r"\n *+\d{1,9}+(?:[\t→]|[:.] |[:.](?=\n))")
-_SHELL_NUMBER = re.compile(r"\n *+\d{1,9}+[\t:-]")
 _PLACE_BITS = 32
-
-
-@dataclass(frozen=True)
-class Passage:
-    """One result's lines, and the same without the line numbers that a read puts before them."""
-
-    number: int
-    call: Call
-    lines: list[str]
-    contents: list[str]
-
-
-def passage(number: int, call: Call, lines: list[str]) -> Passage:
-    if not call.reading:
-        return Passage(number, call, lines, lines)
-    numbers = _READ_NUMBER if call.kind is Kind.READ else _SHELL_NUMBER
-    text, count = numbers.subn("\n", "\n" + "\n".join(lines))
-    return Passage(number, call, lines, text[1:].split("\n") if count else lines)
 
 
 class Seen:
     def __init__(self) -> None:
         self._passages: dict[int, Passage] = {}
         self._places: dict[str, int] = {}  # the newest place of each line: its result's number, then its index there
+        self._latest: dict[tuple[str, ...], int] = {}  # the newest result of each command, or of each tool on a file
         self._last_shortened: Call | None = None
 
     def add(self, number: int, call: Call, shown: str) -> None:
         self.drop(number)
-        self._last_shortened = call if call.reading and OPENING in shown else None
-        if len(shown) < LEAST_CHARS or not within_limits(shown):
+        self._last_shortened = call if call.reading and f"{OPENING} " in shown and "; recover " in shown else None
+        self._latest[_subject(call)] = max(number, self._latest.get(_subject(call), 0))
+        text = max(shown, call.written, key=len)
+        if len(text) < LEAST_CHARS or not within_limits(text):
             return
-        lines = ungrouped(shown)
-        if not call.reading and max(map(len, lines)) >= LONG_RECORD_CHARS:
+        lines = ungrouped(text)
+        if not call.reading and max(map(len, lines), default=0) >= LONG_RECORD_CHARS:
             lines = [part for line in lines for part in fields(line)]
-        added = self._passages[number] = passage(number, call, lines)
+        added = passage(number, call, lines) if text is shown else Passage(number, call, lines, lines)
+        self._passages[number] = added
         start = number << _PLACE_BITS
         self._places.update(zip(added.contents, range(start, start + len(lines)), strict=True))
 
@@ -62,6 +44,13 @@ class Seen:
         place = self._places.get(content)
         return None if place is None else (self._passages[place >> _PLACE_BITS], place % (1 << _PLACE_BITS))
 
+    def is_latest(self, source: Passage) -> bool:
+        return self._latest.get(_subject(source.call)) == source.number
+
     def insists(self, call: Call) -> bool:
         """A model that repeats a read straight after getting a pointer wants the text itself."""
         return call == self._last_shortened
+
+
+def _subject(call: Call) -> tuple[str, ...]:
+    return (call.tool, *call.paths) if call.paths and not call.command else (call.tool, call.summary)

@@ -12,7 +12,9 @@ LEAST_GAIN = 400  # characters in the whole result: a short one is easier to rea
 LEAST_START = 12
 LEAST_LOG_ROWS = 5
 
-_HIT = re.compile(r"[^\s:]{1,400}?\.\w{1,12}+(?=:\d++:|-\d++-)|[\w./-]{1,400}+(?=:\d++:)|[A-Z]:\\[^:]{1,400}+(?=:\d++:)")
+_HIT = re.compile(
+    r"[^\s:]{1,400}?\.\w{1,12}+(?=:\d++:|-\d++-)|[\w./-]{1,400}+(?=:\d++:)|[A-Z]:\\[^:]{1,400}+(?=:\d++:)"
+)
 _START = re.compile(r"(?:[^\t]{1,120}+\t){2}(?:\d{4}-\d\d-\d\dT)?|(?:[A-Z]:)?[^\s:\"]{0,400}[/\\](?=.)")
 _HEADING = re.compile(re.escape(marker("next 0 lines start with")).replace("0", r"(\d{1,6})") + ' "(.*)"')
 
