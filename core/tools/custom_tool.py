@@ -1,18 +1,20 @@
 """The `custom_tool` tool: saves and describes tools, and turns a call of one into its command."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from dopt.core.errors import DoptError
-from dopt.core.hosts.calls import Kind, describe, own_tool
+from dopt.core.hosts.calls import own_tool
+from dopt.core.hosts.known import host_named
 from dopt.core.tools.arguments import CustomNamed, CustomSave, as_object, parse
 from dopt.core.tools.custom import CustomTool, CustomTools, tool_from
 from dopt.core.tools.schemas import check_schema, checked_values
 from dopt.core.tools.shell.seat import check_command
 from dopt.core.tools.templates.template import Template
 
-_HOSTS = ("claude-code", "codex", "dsh", "opencode")
+_ALWAYS_RESERVED = re.compile(r"mcp__|web_?(?:fetch|search)$")
 
 
 def manage(tools: CustomTools, action: str, arguments: Any, shell: str, host_tools: Collection[str]) -> str:
@@ -55,7 +57,8 @@ def _save(tools: CustomTools, asked: CustomSave, shell: str, host_tools: Collect
 
 def _template(tool: CustomTool, shell: str) -> Template:
     check_schema(tool.parameters)
-    template = Template(tool.command, shell)
+    integers = [name for name, kind in tool.parameters["properties"].items() if kind.get("type") == "integer"]
+    template = Template(tool.command, shell, integers)
     if unknown := [name for name in template.names if name not in tool.parameters["properties"]]:
         raise DoptError(f"The command has {{{{{unknown[0]}}}}}, but parameters.properties does not declare it.")
     return template
@@ -63,6 +66,7 @@ def _template(tool: CustomTool, shell: str) -> Template:
 
 def _reserved(name: str, host_tools: Collection[str]) -> bool:
     name = name.lower()
-    if own_tool(name) or name.startswith("mcp__") or name in {tool.lower() for tool in host_tools}:
+    if own_tool(name) or _ALWAYS_RESERVED.match(name) or name in {tool.lower() for tool in host_tools}:
         return True
-    return any(describe(host, name, {}).kind is not Kind.OTHER for host in _HOSTS)
+    known = host_named("")  # a tool is shared by all hosts, and the unknown one has the names of them all
+    return name in known.kinds

@@ -18,7 +18,8 @@ _ACT = f"{_CHANGE}|re-?run|run|execute|launch|start|stop|build|rebuild|compile|f
 _HARMLESS = (
     r"(?! (?:(?:me |up |down )?(?:an? |the |your )?(?:short |brief |full |clear )?(?:summary|report|list|overview|"
     r"explanation|answer|analysis|findings|timeline|picture|line numbers|citations)\b|me\b|through\b|by\b|with\b|"
-    r"from\b|at\b|on to\b|down\b|into\b|out\b|aside\b|after\b|once\b|when\b|(?:e?grep|rg|ls|cat|git (?:log|diff|show|blame|status))\b))"
+    r"from\b|at\b|on to\b|down\b|into\b|out\b|aside\b|after\b|once\b|when\b|"
+    r"(?:e?grep|rg|ls|cat|git (?:log|diff|show|blame|status))\b))"
 )
 # "Build fails on CI" and "Commit 3f2a broke it" are statements that open with a noun.
 _STATEMENT = (
@@ -33,8 +34,10 @@ _SOFTENERS = (
 _NOT_AFTER = r"(?<!not )(?<!n't )(?<!never )(?<!without )(?<!no )"
 
 _ZH_CHANGE = (
-    "修复|修好|修正|修改|修一下|修掉|改(?![动变进])|更改|更新|升级|降级|重写|重构|实现|添加|新增|增加|加上|加个|加一个|补上|删|移除|去掉|"
-    "清空|清理|清除|重命名|移动|替换|覆盖|创建|新建|写入|编写|写(?=[一个])|保存|提交|推送|合并|回滚|回退|还原|重置|安装|装上|卸载|部署|发布|"
+    "修复|修好|修正|修改|修一下|修掉|改(?![动变进])|更改|更新|升级|降级|重写|重构|实现|添加|新增|"
+    "增加|加上|加个|加一个|补上|删|移除|去掉|"
+    "清空|清理|清除|重命名|移动|替换|覆盖|创建|新建|写入|编写|写(?=[一个])|保存|提交|推送|合并|回滚|回退|还原|重置|"
+    "安装|装上|卸载|部署|发布|"
     "上线|迁移|应用(?=[这该此补])|重启|杀掉|禁用|启用|关闭|关掉|注释掉|格式化"
 )
 _ZH_ACT = f"{_ZH_CHANGE}|运行(?!时)|执行|跑|启动|停止|停掉|构建|编译|生成|设置|设为|复制|发送"
@@ -45,7 +48,6 @@ _ZH_ASKING = (
     r"(?:(?<![申邀])请(?![问求])你?|帮我|帮忙|麻烦你?|给我|替我|你来|务必|能不能|能否|可不可以|你(?:能|可以|需要|应该))"
 )
 _ZH_SOFTENERS = r"(?:帮我|帮忙|然后|接着|之后|最后|首先|并且|顺便|顺手|直接|马上|立即|现在|重新|尽快|[先再并就去也])"
-_ZH_OBJECT_FIRST = r"(?:[把将][^，,]{1,40}?|[给在][^，,]{1,30}?[里中上]?)"
 
 _HARD = re.compile(
     rf"{_NOT_AFTER}\b(?:git (?:push|reset --hard|clean -\w*f)|force[- ]push|"

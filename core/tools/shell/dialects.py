@@ -59,7 +59,6 @@ class PowerShell:
 
     def __init__(self) -> None:
         self.environment = {CHANNEL: "", "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
-        self.environment["TERM"] = ""  # at its start only: as "dumb" it would cut every table at 80 columns
 
     def argv(self) -> list[str]:
         script = base64.b64encode("\n".join(_driver("driver.ps1")).encode("utf-16-le")).decode()

@@ -5,13 +5,13 @@ $utf8 = [Text.UTF8Encoding]::new($false)
 $PSStyle.OutputRendering = 'PlainText'
 $channel = [IO.StreamReader]::new([IO.Pipes.AnonymousPipeClientStream]::new('In', $env:DOPT_CHANNEL))
 $env:DOPT_CHANNEL = $null
-$env:TERM = 'dumb'
 $out = [Console]::OpenStandardOutput()
 $space = [runspacefactory]::CreateRunspace($Host, [initialsessionstate]::CreateDefault2())
 $space.ThreadOptions = 'ReuseThread'
 $space.Open()
 $state = $space.SessionStateProxy
 $state.SetVariable('ProgressPreference', 'SilentlyContinue')
+# On one line, or PowerShell would quote it in the command's errors.
 $run = @'
 $LASTEXITCODE = 0; do { . ([scriptblock]::Create($__dopt.command + "`n`n`$__dopt.ok = `$?")) } while (0); $__dopt.finished = $true
 '@
@@ -48,7 +48,7 @@ while ($true) {
         try {
             $null = $shell.EndInvoke($running)
             $last = [int]$state.GetVariable('LASTEXITCODE')
-            if (-not $call.finished) { return }
+            if (-not $call.finished) { return }  # `exit` has set the code that this process ends with
             $code = if ($call.ok) { 0 } elseif ($last) { $last } else { 1 }
         }
         catch { [Console]::WriteLine("Exception: $(($shell.InvocationStateInfo.Reason ?? $_.Exception).Message)") }

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
 
 import psutil
 
@@ -18,6 +19,7 @@ from dopt.core.tools.shell.dialects import Dialect
 from dopt.core.tools.shell.output import Output
 from dopt.core.tools.shell.trees import kill_tree
 
+TIMED_OUT, CANCELLED = 124, 130  # the codes of timeout(1) and of Ctrl-C
 _START_S = 60.0
 _GRACE_S = 2.0
 
@@ -39,6 +41,7 @@ class Shell:
         self._dialect = dialect
         self._output = Output()
         self._output.expect("ready")
+        self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._changed = threading.Condition()
         self._busy = threading.Event()
         self._busy.set()
@@ -61,7 +64,8 @@ class Shell:
             raise DoptError(f"{dialect.name} did not start: {error}") from error
         finally:
             os.close(theirs)
-        threading.Thread(target=self._read, name="dopt-shell-output", daemon=True).start()
+        for pump in (self._read, self._write):
+            threading.Thread(target=pump, name="dopt-shell", daemon=True).start()
         self._chain: list[psutil.Process] = []  # from the keeper's child down to the shell, through any sandbox
         if self._wait(_START_S):
             with suppress(psutil.Error):
@@ -82,12 +86,13 @@ class Shell:
         with self._changed:
             self._output.expect(token)
         self._busy.set()
-        self._send(self._dialect.request(token, command))
-        if not self._wait(timeout_s, cancelled):
-            text = self._take()  # now, before the shell reports the deaths of its children
+        self._requests.put(self._dialect.request(token, command))
+        with self._changed:
+            ended = self._wait(timeout_s, cancelled)
+            mark, text = self._output.mark, self._take()  # before a stop makes the shell report deaths
+        if not ended:
             self._stop(earlier)
-            return Outcome(text, 130 if cancelled.is_set() else 124, stopped=True)
-        mark, text = self._output.mark, self._take()
+            return Outcome(text, CANCELLED if cancelled.is_set() else TIMED_OUT, stopped=True)
         if mark is None:
             self.close()
             return Outcome(text, self._keeper.returncode)
@@ -111,14 +116,13 @@ class Shell:
             kill_tree(self._keeper.pid, self._chain[0].pid if self._chain else self._keeper.pid)
             self._keeper.kill()
             self._keeper.wait()
-        assert self._keeper.stdin
-        self._keeper.stdin.close()
+        self._requests.put(b"")
 
     def _stop(self, earlier: set[int]) -> None:
         """End the command and its processes. The shell and its earlier jobs stay, if it answers soon."""
         self._busy.set()
         with suppress(psutil.Error):
-            self._dialect.interrupt(self._chain[-1], self._send)
+            self._dialect.interrupt(self._chain[-1], self._requests.put)
         give_up, answered = time.monotonic() + _GRACE_S, False
         while True:
             kill_tree(self._keeper.pid, self._chain[0].pid, [process.pid for process in self._chain], earlier)
@@ -146,18 +150,14 @@ class Shell:
                 self._busy.clear()
             return self._output.take()
 
-    def _send(self, request: bytes) -> None:
-        def write() -> None:
-            assert self._keeper.stdin
-            rest = memoryview(request)
-            with suppress(OSError, ValueError):  # the shell has gone, which the reader reports
+    def _write(self) -> None:
+        """On a thread, so that a frozen shell with a full pipe cannot hold up a timeout."""
+        assert self._keeper.stdin
+        with suppress(OSError), self._keeper.stdin as stream:  # the reader reports a shell that has gone
+            for request in iter(self._requests.get, b""):
+                rest = memoryview(request)
                 while rest:
-                    rest = rest[self._keeper.stdin.write(rest) :]
-
-        if len(request) <= 4096:
-            write()
-        else:  # more than a pipe is sure to hold, and a frozen shell must not block the timeout
-            threading.Thread(target=write, name="dopt-shell-input", daemon=True).start()
+                    rest = rest[stream.write(rest) :]
 
     def _read(self) -> None:
         assert self._keeper.stdout
@@ -165,8 +165,7 @@ class Shell:
             while chunk := stream.read(1 << 16):
                 with self._changed:
                     self._output.feed(chunk)
-                    ended = self._output.mark
-                    if ended:
+                    if self._output.mark:
                         self._changed.notify_all()
                         self._busy.clear()
                 self._busy.wait(0.02)  # between commands, a chatty job is neither blocked nor allowed a whole core

@@ -14,7 +14,7 @@ from dopt.core.store.database import Store, StoreError, label
 from dopt.core.tools.reply import Caller, Reply
 from dopt.core.tools.shell.dialects import dialect
 from dopt.core.tools.shell.environment import environment
-from dopt.core.tools.shell.process import Outcome, Shell
+from dopt.core.tools.shell.process import CANCELLED, Outcome, Shell
 
 MAX_COMMAND_CHARS = 1_000_000
 MAX_TIMEOUT_S = 24 * 3600
@@ -161,9 +161,9 @@ def _ending(outcome: Outcome, timeout_s: float, restart_in: str) -> str:
     if not outcome.parsed:
         notes.append("the command is incomplete or has a syntax error, so none of it ran")
     if outcome.stopped:
-        cause = "cancelled" if outcome.code == 130 else f"timed out after {timeout_s:g} s"
+        cause = "cancelled" if outcome.code == CANCELLED else f"timed out after {timeout_s:g} s"
         notes.append(f"{cause}, and its processes were killed")
-        notes += [] if outcome.code == 130 else ["raise timeout_s or run it in the background"]
+        notes += [] if outcome.code == CANCELLED else ["raise timeout_s or run it in the background"]
     if restart_in:
         notes.append(f"the shell ended and restarts in {restart_in}; {_LOST}")
     return _note("; ".join(notes)) if notes else ""

@@ -34,7 +34,8 @@ def _alone(value: str) -> str:
 
 def _in_double(value: str) -> str:
     # bash marks quoted text with the bytes 1 and 127, and mishandles them beside a backslash in double quotes.
-    if re.search("[\x01\x7f]", value):
+    # In a locale such as GBK, a backslash after a non-ASCII byte is half of a character and escapes nothing.
+    if re.search(r'[\x01\x7f]|[^\x00-\x7f]["$`\\]', value):
         return f'"{_alone(value)}"'
     return re.sub(r'["$`\\]', r"\\\g<0>", value)
 

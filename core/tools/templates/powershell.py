@@ -23,6 +23,9 @@ _VARIABLE = re.compile(r"\$[\w:?$^]*+")
 # What may stand right before a quoted string without making it part of a bare word, which would be globbed.
 _LEAD = re.compile(r"-[\w-]++:|\$[\w:.]++[+]?=|[\d*]?>>?")
 _OPTION = re.compile(r"--?[\w-]++=")
+_TAKES_ARRAY = re.compile(
+    r"(?:(?:^|[;|({=\n])\s*+(?:[A-Z]\w++-[A-Z][^;|\n]*+)?|\$\w++ in )\Z"
+)  # a cmdlet or an expression
 _KEY = re.compile(r"\w++=")
 _PLAIN_WORD = re.compile(rf"(?:[\w./\\:=+%-]|(?<=[\w{SLOT}])@|{SLOT})++(?=[{re.escape(_BREAKS)}]|\Z)")
 
@@ -42,10 +45,14 @@ def _alone(value: str) -> str:
 def _word(value: Value) -> str:
     """Text is always quoted: in `$x = ls` a bare word would be run."""
     if isinstance(value, list):
-        return f"@({', '.join(map(_alone, value))})"
+        return " ".join(map(_alone, value))  # a program would get the items of an array globbed
     if isinstance(value, bool):
         return f"${str(value).lower()}"
     return str(value) if isinstance(value, int) and value >= 0 else _alone(str(value))
+
+
+def _word_or_array(value: Value) -> str:
+    return f"@({', '.join(map(_alone, value))})" if isinstance(value, list) else _word(value)
 
 
 class PowerShellScanner(Scanner):
@@ -89,7 +96,8 @@ class PowerShellScanner(Scanner):
     def _plain_word(self, word: re.Match[str]) -> None:
         """`--out=dir/{{name}}.txt` becomes one quoted string."""
         if word[0] == SLOT:
-            self.slots[self.at] = Slot(_alone, _word)
+            before = "".join(self.outline[max(self.at - 300, 0) : self.at])
+            self.slots[self.at] = Slot(_alone, _word_or_array if _TAKES_ARRAY.search(before) else _word)
             self.at += 1
         else:
             self.inserts |= dict.fromkeys(word.span(), "'")
@@ -104,8 +112,13 @@ class PowerShellScanner(Scanner):
         else:
             raise UnsureError("an open quote")
         inside = self.text.find(SLOT, start, self.at)
-        if inside >= 0 and start != word and not _OPTION.fullmatch(self.text, word, start):
+        if inside < 0 or start == word:
+            return
+        if not _OPTION.fullmatch(self.text, word, start) or self.text[self.at : self.at + 1] not in _BREAKS:
             raise Misplaced(inside, "in quotes that begin inside a word (put the whole word in the quotes)")
+        # A program would get `--name="*"` globbed, but not `"--name=*"`.
+        self.inserts[word] = self.text[start]
+        self.dropped.add(start)
 
     def _double(self) -> None:
         self.quoted(self.at + 1, _in_double)

@@ -4,7 +4,7 @@ import re
 
 from dopt.core.tools.templates.scanner import SLOT, Misplaced
 
-_START = r"(?:^|[({|&!=`]|\b(?:then|do|else|if|elif|while|until|builtin|command|time)\s)\s*+(?:\w++=\S*+\s++)*+"
+_START = r"(?:^|[({|&!`]|\b(?:then|do|else|if|elif|while|until|builtin|command|time)\s)\s*+(?:\w++=\S*+\s++)*+"
 _SHELL = r"(?<![\w.-])(?:(?:ba|z|da|k|a|c|tc|fi)?sh|pwsh|powershell|cmd|su)(?:\.exe)?"
 _INTERPRETER = r"(?<![\w.-])(?:python[\d.]*+|node|perl|ruby|php)(?:\.exe)?"
 _OPTIONS = r"(?:\s++(?:-[oO]\s++\w++|[-/+][\w=-]++))*?"
@@ -15,7 +15,8 @@ _ARGUMENT = rf"[^{SLOT}|]*+{_SLOT}"
 
 _SINKS = {
     "in text that is run as a command": [
-        rf"{_START}(?:eval|trap|alias|watch|iex|invoke-expression)\s{_LATER}",
+        rf"{_START}(?:eval|trap|alias|watch)\s{_LATER}",
+        rf"(?<![\w.-])(?:iex|invoke-expression)[\s(]{_LATER}",
         rf"{_SHELL}{_OPTIONS}\s++-[a-z]*c\s++(?:--\s++)?{_WORD}{_SLOT}",
         rf"\b(?:pwsh|powershell|cmd)(?:\.exe)?{_OPTIONS}\s++(?:-c|-command|/c|/k)\s{_ARGUMENT}",
         rf"{_SHELL}{_OPTIONS}\s*+<<<\s*+{_WORD}{_SLOT}",
@@ -37,11 +38,17 @@ _SINKS = {
 }
 _PATTERNS = [(re.compile(sink, re.IGNORECASE), where) for where, sinks in _SINKS.items() for sink in sinks]
 _STATEMENT = re.compile(r"(?:\[\[ .{0,500}? \]\]|\|\s*\n|(?!&&|\|\|)[^;\n])++")
+_ASSIGNED = re.compile(rf"\b(\w++)(?:=| = )[^\s;{SLOT}]{{0,200}}+{_SLOT}")
+_REREADS = re.compile(r"\(\(.*?(?:\)\)|$)|\b(?:eval|let|iex|invoke-expression) [^;\n]*+", re.IGNORECASE | re.MULTILINE)
 MAX_STATEMENT_CHARS = 4000
 
 
-def check(outline: str) -> None:
-    """`outline` is the template with its quoted text blanked out."""
+def check(text: str, outline: str) -> None:
+    """`outline` is the template's `text` with what is quoted blanked out."""
+    reread = {name for use in _REREADS.findall(text) for name in re.findall(r"\w+", use)}
+    for assigned in _ASSIGNED.finditer(outline):
+        if assigned[1] in reread:
+            raise Misplaced(assigned.start("slot"), "in a variable that is then read as arithmetic or as a command")
     for statement in _STATEMENT.finditer(outline):
         if SLOT not in statement[0]:
             continue

@@ -39,6 +39,7 @@ class Scanner:
         self.at = 0
         self.slots: dict[int, Slot] = {}
         self.inserts: dict[int, str] = {}  # text to put before a position
+        self.dropped: set[int] = set()  # positions to leave out
         self.outline = list(text)  # the template with what is quoted blanked out, placeholders apart
 
     def read(self) -> None:
