@@ -163,7 +163,7 @@ def _print(report: dict[str, Any], max_lines: int) -> None:
     from dopt.core.measure.report import render
 
     console = Console(soft_wrap=True)
-    for line in render(report, max_lines, max(console.width, 40)):
+    for line in render(report, max_lines, max(console.width, 40) if console.is_terminal else 120):
         console.print(line)
 
 

@@ -21,6 +21,7 @@ from dopt.core.logs.entries import (
     string,
     text_of,
 )
+from dopt.core.logs.typed import typed
 
 _BOOKKEEPING = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route atis-latch
@@ -28,7 +29,6 @@ _BOOKKEEPING = frozenset(
     file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary tag tools-used
     worktree-state""".split()  # noqa: SIM905
 )
-_NOT_TYPED = ("<local-command-", "<task-notification>", "<system-reminder>", "[Request interrupted")
 
 
 class ClaudeCode(Format):
@@ -88,8 +88,8 @@ class ClaudeCode(Format):
             for block in results:
                 text = text_of(block.get("content"))
                 yield from pending.add(Returned(at, string(block["tool_use_id"]), text, bool(block.get("is_error"))))
-            typed = not (results or row.get("isMeta") or row.get("isCompactSummary"))
-            if typed and not (text := text_of(content)).startswith(_NOT_TYPED):
+            own = not (results or row.get("isMeta") or row.get("isCompactSummary"))
+            if own and (text := typed(text_of(content))):
                 yield from pending.add(Said(at, text))
         elif kind == "attachment":
             attachment = row["attachment"]

@@ -20,11 +20,11 @@ from dopt.core.logs.entries import (
     string,
     text_of,
 )
+from dopt.core.logs.typed import typed
 
 _BOOKKEEPING = frozenset(
     "agent_message compaction ghost_snapshot inter_agent_communication_metadata world_state".split()  # noqa: SIM905
 )
-_NOT_TYPED = ("<", "# AGENTS.md instructions")
 
 
 class Codex(Format):
@@ -91,7 +91,7 @@ class Codex(Format):
             if text := text_of(output.get("content") if isinstance(output, dict) else output):
                 yield from self._pending.add(Returned(at, string(item["call_id"]), text))
         elif kind == "message" and item["role"] != "assistant":
-            if item["role"] == "user" and not (text := text_of(item["content"])).startswith(_NOT_TYPED):
+            if item["role"] == "user" and (text := typed(text_of(item["content"]))):
                 self._complete = True
                 yield from self._pending.add(Said(at, text))
         elif kind in ("message", "reasoning") or kind.endswith("_call"):

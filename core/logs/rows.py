@@ -16,6 +16,7 @@ from dopt.core.errors import DoptError
 from dopt.core.logs.entries import Json
 
 MAX_LINE_BYTES = 16_000_000
+_PACKED_BYTES = 1024  # at a time: each byte may unpack to 32,000
 
 
 class Rows:
@@ -50,9 +51,34 @@ def _unpacked(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
     if start.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=file)
     if start.startswith(zstandard.FRAME_HEADER):
-        frames: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        return io.BufferedReader(frames)
+        return io.BufferedReader(_Frames(file))
     return file
+
+
+class _Frames(io.RawIOBase):
+    """The library's own reader does not tell when the last frame is torn."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._pieces, self._piece = self._unpack(file), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._piece = self._piece or memoryview(next(filter(None, self._pieces), b""))
+        size = min(len(buffer), len(self._piece))
+        buffer[:size], self._piece = self._piece[:size], self._piece[size:]
+        return size
+
+    @staticmethod
+    def _unpack(file: IO[bytes]) -> Iterator[bytes]:
+        unpacker, frame, packed = zstandard.ZstdDecompressor(), None, b""
+        while packed := packed or file.read(_PACKED_BYTES):
+            frame = frame or unpacker.decompressobj()
+            yield frame.decompress(packed)
+            packed, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
+        if frame:
+            raise EOFError
 
 
 def _parsed(line: bytes) -> object:

@@ -52,9 +52,9 @@ def render(report: Json, max_lines: int, columns: int) -> list[Text]:
 
 
 def _tables(report: Json, columns: int) -> list[_Table]:
-    priced = ["requests", "bill", "tokens", "saved"]
+    priced = ["steps", "bill", "tokens", "saved"]
     sessions = [
-        [(row["started"] or "")[:10], row["host"], *_cells(row), _clipped(_subject(row), max(columns - 62, 12))]
+        [(row["started"] or "")[:10], row["host"], *_cells(row), _subject(row, max(columns - 60, 12))]
         for row in report["sessions"]
     ]
     tools: list[list[object]] = [
@@ -90,9 +90,9 @@ def _bill(row: Json, name: str) -> str:
     return money(row[name]) + "+" * (row["unpriced"] and row[name] is not None)
 
 
-def _subject(row: Json) -> str:
+def _subject(row: Json, columns: int) -> str:
     project = re.split(r"[/\\]", row["workspace"].rstrip("/\\"))[-1]
-    return ": ".join(filter(None, (project, row["title"] or row["id"])))
+    return _clipped(": ".join(filter(None, (project * (columns >= 30), row["title"] or row["id"]))), columns)
 
 
 def _clipped(text: str, columns: int) -> str:

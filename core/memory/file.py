@@ -2,13 +2,13 @@
 
 import os
 import stat
+from fnmatch import fnmatch
 from pathlib import Path
 
 from dopt.core.errors import DoptError
 from dopt.core.home import write_private
 
 MAX_BYTES = 100_000_000
-_IGNORE_ALL = {b"*", b"memory.md", b"/memory.md", b"*.md"}
 
 
 def stamp(path: Path) -> str:
@@ -88,7 +88,11 @@ class MemoryFile:
         return self._ignore.read_bytes().splitlines() if own else []
 
     def _ignored(self) -> bool:
-        return not _IGNORE_ALL.isdisjoint(self._ignore_lines())
+        """As in git, the last pattern that matches decides."""
+        for line in reversed(self._ignore_lines()):
+            if fnmatch(b"memory.md", line.rstrip().removeprefix(b"!").removeprefix(b"**/").removeprefix(b"/")):
+                return not line.startswith(b"!")
+        return False
 
     def _tracked_names(self) -> list[str]:
         """Git is asked again only when its index has changed."""

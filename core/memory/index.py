@@ -89,14 +89,17 @@ class Index:
         found = self._run("SELECT * FROM spread WHERE term IN (SELECT value FROM json_each(?))", (dumps([*words]),))
         return dict(found)
 
-    def best(self, words: Iterable[str], among: int, limit: int, session: str, before_turn: int) -> list[Note]:
-        """By BM25, out of the newest `among` that hold any of the terms; of `session` only the earlier turns."""
+    def best(
+        self, words: Iterable[str], among: int, limit: int, session: str, before_turn: int
+    ) -> list[tuple[Note, float]]:
+        """With their BM25 scores, out of the newest `among` that hold any term; of `session` only earlier turns."""
         rows = self._run(
-            f"{_NOTE} JOIN (SELECT rowid AS found, rank FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)"
-            " ON id = found WHERE session != ? OR turn < ? ORDER BY rank, id DESC LIMIT ?",
-            (" OR ".join(f'"{word}"' for word in words), among, session, before_turn, limit),
-        )
-        return [Note(*row) for row in rows]
+            "SELECT rowid, -rank FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?",
+            (" OR ".join(f'"{word}"' for word in words), among),
+        ).fetchall()
+        in_context = set(self._run("SELECT id FROM notes WHERE session = ? AND turn >= ?", (session, before_turn)))
+        best = sorted((row for row in rows if row[:1] not in in_context), key=lambda row: -row[1])[:limit]
+        return [(Note(*self._run(f"{_NOTE} WHERE id = ?", (number,)).fetchone()), score) for number, score in best]
 
     def by_key(self, keys: Collection[str]) -> list[Note]:
         rows = self._run(f"{_NOTE} WHERE key IN (SELECT value FROM json_each(?))", (dumps([*keys]),))

@@ -12,6 +12,7 @@ from typing import TypeVar
 from dopt.core.config import Config
 from dopt.core.errors import DoptError
 from dopt.core.home import home
+from dopt.core.logs.typed import typed
 from dopt.core.memory import markdown
 from dopt.core.memory.file import MemoryFile, stamp
 from dopt.core.memory.index import VERSION, Index, opened
@@ -36,6 +37,7 @@ class Memory:
         self._index_path = home() / "memory" / f"{name}.{VERSION}.db"
 
     def write_user(self, session: str, host: str, turn: int, text: str) -> None:
+        text = typed(text)
         kept = mask(text[: MAX_NOTE_CHARS + 5000])  # masked first, so that the cut cannot halve a secret
         cut = len(kept) > MAX_NOTE_CHARS or len(text) > MAX_NOTE_CHARS + 5000
         self._write(session, host, "user", turn, kept[:MAX_NOTE_CHARS] + "\n(cut here)" * cut)
@@ -46,7 +48,7 @@ class Memory:
     def recall(self, session: str, text: str, *, first_turn_in_context: int, already: Collection[str]) -> Recalled:
         with suppress(OSError):
             if self._present() and (self._config.recall_tracked or not self._file.foreign()):
-                name = markdown.one_line(session)
+                name, text = markdown.one_line(session), typed(text)
                 return self._using(
                     lambda index: recall(index, self._config, name, text, first_turn_in_context, already)
                 )

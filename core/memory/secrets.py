@@ -31,7 +31,7 @@ _BY_PLACE = [
     )
 ]
 _NAMED = re.compile(
-    r"""(?P<name>(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|_pass|密码|密碼|口令)
+    r"""(?P<name>(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?-i:pwd|pw|(?<=_)PWD?)|_pass|密码|密碼|口令)
           |secret|token|credentials?|key|密钥|秘钥|密鑰|金鑰|令牌)
         (?P<link>(?:[_-](?:id|base|value|\d))?["'`*]{0,3}[ \t]{0,20}
             (?:(?P<sign>:=|=>|[:=：])|是|为|為|改成|改为)[*]{0,2}\s{0,20}
@@ -44,7 +44,8 @@ _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[ _./-]{1,2}(?:[A-Z]?[a-z]
 _NO_VALUE = frozenset(
     "str string text none null nil true false required optional empty wrong incorrect invalid missing correct "  # noqa: SIM905
     "not the a an in on set too still now being always never also just only stored sent used hashed expired "
-    "what that this it my your no ok fine right there be reset same different valid needed".split()
+    "what that this it my your no ok fine right there be reset same different valid needed "
+    "weak strong long short sent kept shown hidden visible blank plain fetched read written lost from for".split()
 )
 _RANDOM = re.compile(r"(?<![A-Za-z0-9+_-])[A-Za-z0-9+_-]{32,}+={0,2}")
 _CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]")
@@ -77,12 +78,18 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
     stated = bool(found["link"].strip())
     plain = bool(_PLAIN_WORDS.fullmatch(value[:200]))
     if found["password"]:
-        after = found.string[found.end() : found.end() + 1]
-        ends_clause = after in ("", "\n") or not found["value"][-1].isalnum() or not after.isascii()
-        flag = found.string[: found.start()].endswith("--")
-        return bool(found["sign"]) or flag or (stated and (quoted or ends_clause)) or (not plain and len(value) >= 6)
+        describes = plain and not quoted and value.endswith(("ed", "ing", "ly"))  # "the password is validated"
+        flag = found.string.endswith("--", 0, found.start())
+        return (
+            bool(found["sign"])
+            or flag
+            or (stated and not describes and (found["verb"] != "to" or quoted))
+            or (not plain and len(value) >= 6)
+        )
     before = found.string[max(0, found.start() - 12) : found.start()].lower().rstrip("_- ")
-    if found["name"].lower() == "key" and not before.endswith(("api", "access", "secret", "private", "app", "license")):
+    if found["name"] in ("key", "Key") and not before.endswith(
+        ("api", "access", "secret", "private", "app", "license")
+    ):
         return len(value) >= 16 and len(_CHANGE.findall(value)) >= 5 and not plain
     if found["sign"] and (found["name"].isupper() or quoted or "=" in found["sign"]):
         return len(value) >= 6 and not value.isdigit() and not (plain and "." in value)

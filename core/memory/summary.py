@@ -7,6 +7,7 @@ MAX_CHARS = 1200
 _LINE_CHARS = 320
 _FENCE = re.compile(r"(?:[-*+] |\d+\. |> )?(`{3,}|~{3,})([^`]*)")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)、])\s+")
+_LINK = re.compile(r"\[([^][]{1,200})\]\([^()\s]{1,400}\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _NARRATION = re.compile(
     r"(?:(?:ok(?:ay)?|now|next|first|then|great|good|perfect|sure)\b[,.!]?\s*){0,3}"
@@ -49,9 +50,10 @@ def _statements(text: str) -> Iterator[tuple[bool, str]]:
             fence = "" if found and found[1].startswith(fence) and not found[2] else fence
         elif found:
             fence = found[1]
-        elif not line.startswith(("#", "|")):
+        elif not line.startswith(("#", "|", "::")):
             bullet = _BULLET.match(line)
-            sentences = _SENTENCE_END.split(line[bullet.end() if bullet else 0 :][: 4 * _LINE_CHARS].replace("**", ""))
+            plain = _LINK.sub(r"\1", line[bullet.end() if bullet else 0 :][: 4 * _LINE_CHARS]).replace("**", "")
+            sentences = _SENTENCE_END.split(plain)
             kept = ""
             for sentence in filter(_says_something, map(str.strip, sentences)):
                 if kept and len(kept) + len(sentence) >= _LINE_CHARS:

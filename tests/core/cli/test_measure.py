@@ -1,0 +1,189 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from dopt.core.cli.measure import measure
+from dopt.core.errors import DoptError
+from dopt.core.measure import survey
+from tests.core.logs.writers import START, claude, codex, dsh, moves, pi, save
+
+LONG = moves(45)
+
+
+def run(*words):
+    return CliRunner().invoke(measure, list(map(str, words)), catch_exceptions=False)
+
+
+def figures(*words):
+    return json.loads(run(*words, "--json", "-").stdout)
+
+
+@pytest.fixture
+def log(tmp_path):
+    return save(tmp_path / "logs" / "long.jsonl", claude(LONG))
+
+
+def test_a_newcomer_is_told_the_saving_with_no_set_up(dopt_home):
+    save(Path.home() / ".claude/projects/shop/a.jsonl", claude(LONG))
+    done = subprocess.run([sys.executable, "-m", "dopt.core", "measure"], capture_output=True, text=True, check=True)
+    for expected in ("dopt would have saved", "Replayed, not billed", "Mend the cart", "Deploy", "dopt run claude"):
+        assert expected in done.stdout
+    assert done.stderr == "" and not dopt_home.exists()
+
+
+def test_with_no_logs_it_says_where_it_looked():
+    with pytest.raises(DoptError, match=r"no logs in .*\.claude"):
+        run()
+
+
+def test_each_model_and_cache_life_has_its_own_price(tmp_path, dopt_home):
+    dopt_home.mkdir()
+    (dopt_home / "config.toml").write_text(
+        "[prices]\nbig = {input = 10, output = 50, cache_read = 1, cache_write = 12, cache_write_1h = 20}\n"
+        "small = {input = 1, output = 5, cache_read = 0.1, cache_write = 2}\n"
+    )
+    first, second = moves(2)
+    rows = claude([replace(first, model="big"), replace(second, model="small")])
+    rows[4]["message"]["usage"]["cache_creation"] = {"ephemeral_1h_input_tokens": 2000}
+    expected = 10_000 * 12 + 2000 * 20 + 40 * 50 + 12_000 * 0.1 + second.fresh * 2 + 40 * 5
+    assert figures(save(tmp_path / "a.jsonl", rows))["total"]["usd"] == pytest.approx(expected / 1e6, abs=1e-6)
+
+
+def test_an_unknown_price_is_not_zero(tmp_path):
+    path = save(tmp_path / "a.jsonl", pi([replace(move, model="home-made") for move in moves(3)]))
+    assert figures(path)["total"]["usd"] is None
+    assert "No price is known for home-made" in run(path).stdout
+
+
+def test_a_session_where_dopt_only_costs_shows_a_loss(tmp_path):
+    path = save(tmp_path / "a.jsonl", claude(moves(2, lines=1)))
+    assert figures(path)["total"]["net_percent"] < 0
+    assert "would have added" in run(path).stdout
+
+
+def test_with_every_saving_off_nothing_changes(log, dopt_home):
+    from dopt.core.modes import MODES
+
+    dopt_home.mkdir()
+    (dopt_home / "config.toml").write_text("[modes]\n" + "".join(f"{name} = false\n" for name in MODES))
+    total = figures(log)["total"]
+    assert total["prompt_tokens"] == total["prompt_tokens_with_dopt"] == sum(m.cached + m.fresh for m in LONG)
+    assert total["net_percent"] == 0
+
+
+def test_options_steer_the_engine(log):
+    def saved(*words):
+        return figures(log, "--no-ageing", *words)["total"]["raw_percent"]
+
+    assert figures(log)["total"]["raw_percent"] > saved() > saved("--no-elide")
+    assert saved("--budget", "100000") == saved("--budget", "Bash=100000") == saved("--no-elide")
+    assert figures(log, "--depth", "Extreme")["total"]["raw_percent"] > figures(log)["total"]["raw_percent"]
+
+
+def test_only_leaves_other_tools_alone(tmp_path):
+    rows = claude(LONG)
+    for row in rows[4::6]:
+        row["message"]["content"][0]["name"] = "Other"
+    path = save(tmp_path / "a.jsonl", rows)
+    assert figures(path)["tools"]["Other"]["removed_chars"] > 0
+    tools = figures(path, "--only", "bash")["tools"]
+    assert tools["Bash"]["removed_chars"] > 0 == tools["Other"]["removed_chars"]
+    with pytest.raises(DoptError, match=r"no call to 'bsh'.*Bash"):
+        run(path, "--only", "bsh")
+
+
+def test_one_late_rewrite_saves_less(log):
+    report = figures(log, "--compare-placement")
+    assert report["late_rewrite"]["usd"] == report["total"]["usd"]
+    assert 0 < report["late_rewrite"]["raw_percent"] < report["total"]["raw_percent"]
+    assert "one late rewrite" in run(log, "--compare-placement").stdout
+
+
+def test_a_missed_target_exits_with_2(log):
+    assert [run(log, "--target", target).exit_code for target in ("1", "99%")] == [0, 2]
+
+
+@pytest.mark.parametrize("most", [1, 12, 25, 40])
+def test_the_report_keeps_to_its_length_and_keeps_the_verdict(tmp_path, most):
+    for seed in range(30):
+        save(tmp_path / "logs" / f"{seed}.jsonl", dsh(moves(1, seed, 1), f"s{seed}"))
+    printed = run(tmp_path / "logs", "--max-lines", most).stdout
+    assert len(printed.splitlines()) <= most and "dopt would have" in printed
+
+
+@pytest.mark.parametrize(
+    "words", [("--target", "lots"), ("--target", "nan"), ("--budget", "Bash=9"), ("missing.jsonl",)]
+)
+def test_bad_input_is_named(log, words):
+    with pytest.raises(DoptError, match=words[-1]):
+        run(log, *words)
+
+
+def test_json_goes_to_a_file_and_never_over_a_log(log, tmp_path):
+    run(log, "--json", tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["total"]["requests"] == 45
+    other = save(tmp_path / "other.jsonl", pi(moves(1)))
+    with pytest.raises(DoptError, match="is a log"):
+        run(log, "--json", other)
+
+
+def test_strangers_and_damage_are_reported_and_the_rest_is_measured(log):
+    log.write_bytes(log.read_bytes() + b'{"type": "new"}\n{"torn')
+    log.with_name("data.jsonl").write_text('{"a": 1}\n')
+    log.with_name("notes.txt").write_text("hello")
+    done = run(log.parent)
+    assert "data.jsonl: not a session log" in done.stderr and "notes.txt" in done.stderr
+    assert "1 torn and 1 unknown line" in done.stdout and done.exit_code == 0
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_copies_and_forks_count_each_request_once(log, monkeypatch, parallel):
+    alone = figures(log)["total"]
+    os.utime(save(log.with_name("start.jsonl"), claude(LONG[:20], "s0")), (1, 1))
+    os.utime(save(log.with_name("copy.jsonl"), claude(LONG, "s2")), (0, time.time() + 5))
+    monkeypatch.setattr(survey, "PARALLEL_FROM_BYTES", 0 if parallel else 10**12)
+    report = figures(log.parent)
+    assert {row["id"]: row["requests"] for row in report["sessions"]} == {"s0": 20, "s1": 25}
+    assert report["left_out"] == {"copy": [str(log.with_name("copy.jsonl"))]}
+    assert report["total"]["usd"] == pytest.approx(alone["usd"])
+    assert report["total"]["net_percent"] == pytest.approx(alone["net_percent"], abs=0.1)
+
+
+def test_subagents_count_with_their_session(log):
+    save(log.parent / "s1/subagents/agent-a.jsonl", claude(moves(5, seed=1), isSidechain=True, agentId="a"))
+    assert [(row["id"], row["requests"]) for row in figures(log.parent)["sessions"]] == [("s1", 50)]
+
+
+def test_sessions_that_ran_with_dopt_are_not_counted_again(log):
+    marked = moves(9, seed=1)
+    marked[-1].output += "\n[dopt: lines 4-90 left out; recover r12]"
+    proxied, offered = codex(moves(9, seed=2), "s3"), dsh(moves(9, seed=3), "s4")
+    proxied[0]["payload"]["model_provider"] = "dopt"
+    offered[3]["data"]["header"]["tools"].append({"name": "recover"})
+    alone = figures(log)["total"]
+    for n, rows in enumerate((claude(marked, "s2"), proxied, offered)):
+        save(log.with_name(f"{n}.jsonl"), rows)
+    assert figures(log.parent)["total"] == alone
+    assert "3 logs already ran with dopt" in " ".join(run(log.parent).stdout.split())
+
+
+def test_a_running_session_is_found_only_on_request():
+    running = [replace(move, at=move.at - START + int(time.time())) for move in moves(2)]
+    path = save(Path.home() / ".claude/projects/shop/a.jsonl", claude(running))
+    with pytest.raises(DoptError, match="--include-live"):
+        run()
+    assert figures("--include-live")["total"]["requests"] == figures(path)["total"]["requests"] == 2
+
+
+def test_a_logs_text_stays_text(tmp_path):
+    rows = pi(moves(1))
+    rows[0]["cwd"], rows[1]["message"]["content"] = "", "[red]\x1b[2J"
+    printed = run(save(tmp_path / "a.jsonl", rows)).stdout
+    assert "[red]␛[2J" in printed and "\x1b" not in printed
