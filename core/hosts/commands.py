@@ -85,7 +85,9 @@ def _shown_by(words: list[str], fed: bool, depth: int) -> Shown:
     if program == "git":
         return _shown_by_git(rest)
     if program in _CLIENTS:
-        reading = bool({"diff", "cat"} & set(rest[:2])) or any(map(_RAW_URL.search, rest))
+        reading = (
+            bool({"diff", "cat"} & set(rest[:2])) or rest[:2] == ["issue", "view"] or any(map(_RAW_URL.search, rest))
+        )
         sends = "graphql" not in rest and "GET" not in rest and not _SENDS.isdisjoint(rest)
         return Shown(reading, any(map(_LOG_WORD.search, rest)), receipt=sends and program in ("gh", "glab"))
     if program in ("echo", "printf") and rest and rest[-1].startswith("$("):

@@ -5,24 +5,23 @@ from dataclasses import dataclass
 from dopt.core.config import Config
 from dopt.core.hosts.calls import Call, Kind, own_tool
 
-ODD_FACTOR = 2
-ANSWER_FACTOR = 2  # a listing, a record or a page has no routine lines to spare
+RARE_FACTOR = 3  # the budget is for routine output: an answer, or a log's lines that are unlike the rest, get more
 
 
 @dataclass(frozen=True)
 class Budget:
     chars: int
-    error_chars: int  # what errors and their context may fill, whether or not the host reported a failure
+    rare_chars: int  # what it may fill with odd lines and the context of errors
+    error_chars: int  # what a failed call gets
     head_chars: int
     tail_chars: int
-    odd_chars: int  # what lines that are not routine may fill
-    answer: bool = False
+    answer: bool = False  # no line is routine, and neighbours belong together
     whole_lines: bool = False
 
 
 def own_budget(call: Call, config: Config) -> int | None:
     """What the user set for this very tool. It is the only budget that holds for a tool that reads."""
-    if not config.budgets or (call.reading and (call.command or call.kind in (Kind.EDIT, Kind.WRITE))):
+    if call.reading and (call.command or call.kind in (Kind.EDIT, Kind.WRITE)):
         return None
     return next((chars for name, chars in config.budgets.items() if names_tool(name, call)), None)
 
@@ -33,10 +32,10 @@ def names_tool(name: str, call: Call) -> bool:
 
 def budget_for(call: Call, config: Config, default_chars: int, failed: bool, is_data: bool) -> Budget:
     own = own_budget(call, config)
-    answer = call.answer or is_data
-    plain = own if own is not None else default_chars * (ANSWER_FACTOR if answer and not call.receipt else 1)
-    error_chars = int(plain * config.error_factor)
-    chars = error_chars if failed else plain
-    odd_chars = plain if own is not None else default_chars * ODD_FACTOR
+    answer = call.answer or call.reading or is_data
+    routine, rare = (default_chars, default_chars * RARE_FACTOR) if own is None else (own, own)
+    plain = rare if answer and not call.receipt else routine
+    factor = config.error_factor if failed else 1
+    chars = int(plain * factor)
     head, tail = int(chars * config.head_ratio), int(chars * config.tail_ratio)
-    return Budget(chars, error_chars, head, tail, max(chars, odd_chars), answer or call.reading, call.reading)
+    return Budget(chars, int(rare * factor), int(plain * config.error_factor), head, tail, answer, call.reading)

@@ -9,13 +9,14 @@ from dopt.core.savings.budget import Budget
 from dopt.core.savings.rows import Row
 from dopt.core.savings.signs import Sign, routine, shape, summaries, trouble
 
-ERROR_CEILING = 4  # error lines may overrun their budget this many times, since each failure must be named
+ERROR_CEILING = 8  # error lines may overrun their budget this many times, since each failure must be named
 GAP_CHARS = 55  # what the marker of one more gap costs
 LEAST_WIDTH = 400  # a line is never clipped to less
 EDGE_ROUTINE = 4  # a log's head or tail ends after this many routine lines in a row
 BEFORE_ERROR, AFTER_ERROR, TRACE_ROWS = 2, 3, 40
 
 _FAILED_TEST = re.compile(r"FAIL|\(fail\)|\bnot ok |^E  |^ *+(?:[✗✘✖✕×●] |Failed |\d+\) )")
+_NAMING_FIELD = re.compile(r'[{\[]*+"(?:name|title|number|path|id)":.{1,120}$')
 _PLACE = re.compile(r"\w\.[A-Za-z]{1,5}\b|https?://")
 
 
@@ -42,7 +43,7 @@ class Choice:
         filled = [n for n in places if self.lines[n].strip()]
         errors = self._distinct([n for n, sign in self.signs.items() if sign is Sign.ERROR])
         results = self._distinct([n for n in summaries(self.lines) if not self._is_prose(n)])[-8:]
-        self._widths = dict.fromkeys([*errors, *filled[-1:]], budget.chars // 4)
+        self._widths = dict.fromkeys([*errors, *filled[-1:]], max(2 * LEAST_WIDTH, budget.chars // 4))
         self._widths |= {n: ceiling for n in results if n not in self.signs}
 
         self._keep([*filled[:1], *filled[-2:], *results, *places[-1:]])
@@ -58,17 +59,20 @@ class Choice:
         # However many errors there are, the start and the end get their share.
         self._keep(self._edge(reversed(places)), self.used + budget.tail_chars, whole=True)
         self._keep(self._edge(places), self.used + budget.head_chars, whole=True)
-        room = max(budget.chars if budget.answer else budget.error_chars, self.used + budget.chars // 2)
+        room = max(
+            budget.chars if budget.answer else max(budget.error_chars, budget.rare_chars), self.used + budget.chars // 2
+        )
         for n in errors:
             self._keep(self._context(n), room, whole=True)
         for n in self._distinct([n for n, sign in self.signs.items() if sign is Sign.WARNING], most_alike=2):
             self._keep([n, *self._context(n)[:AFTER_ERROR]], budget.chars, whole=True)
         if budget.answer:
+            self._keep(self._distinct([n for n in places if _NAMING_FIELD.match(self.lines[n])]), budget.chars)
             self._keep(places, budget.chars, whole=True)
             return
         odd = self._distinct([n for n in filled if not self.routine[n] and self.rows[n].source is None], most_alike=1)
-        self._keep((n for n in odd if _PLACE.search(self.lines[n], 0, LEAST_WIDTH)), budget.odd_chars)
-        self._keep(odd, budget.odd_chars)
+        self._keep((n for n in odd if _PLACE.search(self.lines[n], 0, LEAST_WIDTH)), budget.rare_chars)
+        self._keep(odd, budget.rare_chars)
 
     def _keep(self, places: Iterable[int], limit: float = float("inf"), *, whole: bool = False) -> None:
         """`whole`: stop at the first row that does not fit, for rows that make sense only together."""

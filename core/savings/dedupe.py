@@ -5,14 +5,15 @@ A pointer gives the run's line numbers, or else follows its first line, so that 
 
 from collections.abc import Iterable, Iterator
 
-from dopt.core.hosts.calls import Call
+from dopt.core.hosts.calls import Call, Kind
+from dopt.core.markers import marker
 from dopt.core.savings.matches import KEY_CHARS, Match, matches
 from dopt.core.savings.passages import Passage, passage
 from dopt.core.savings.rows import Row, amount, quotable, size, stand_in
 from dopt.core.savings.seen import LEAST_CHARS, Seen
 from dopt.core.savings.signs import Sign, summaries, trouble
 
-LEAST_FOREIGN_CHARS = 240  # of text to read that points into a different call: it must stay easy to follow
+LEAST_FOREIGN_CHARS = 200  # of text to read that points into a different call: it must stay easy to follow
 LEAST_RATIO = 1.6  # of what a pointer replaces to its own length
 EDGE_CHARS = 200  # a longer first line is quoted in the pointer, not kept before it
 
@@ -21,6 +22,8 @@ def point_to_earlier(rows: list[Row], call: Call, number: int, seen: Seen) -> li
     if size(rows) < LEAST_CHARS or seen.insists(call):
         return rows
     fresh = passage(number, call, [row.text for row in rows])
+    if any(line.startswith("<<<<<<< ") for line in fresh.contents):
+        return rows  # the two sides of a merge conflict must be seen together
     return _pointed(rows, fresh, matches(fresh, seen.find), seen)
 
 
@@ -45,8 +48,10 @@ def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: Seen
             start, what = _located(rows, fresh, match, range(start, end), latest)
             if size(gone := rows[start:end]) < least:
                 continue
-            where = "above" if source is fresh else "there" if source is named else _named(source, fresh, latest)
+            where = "above" if source is fresh else _named(source, fresh, latest)
             pointer = stand_in(gone, f"{what} as {where}", fresh.number, None if source is fresh else source.number)
+            if source is named and fresh.call.reading:  # the pointer before it has named the source and the id
+                pointer.text = marker(f"{what} as there")
             if LEAST_RATIO * len(pointer.text) <= size(gone):
                 pointed += [*rows[at:start], pointer]
                 at, named = end, source
@@ -56,16 +61,18 @@ def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: Seen
 def _spans(rows: list[Row], fresh: Passage, match: Match) -> Iterator[tuple[int, int]]:
     """A log's errors, summaries and last line are said again: that they are still so is news."""
     start, end = match.start, match.end
+    if fresh.call.kind in (Kind.EDIT, Kind.WRITE):
+        start = max(start, 1)  # it says whether the change was made
     if not fresh.call.reading:
         closing = max((n for n in range(max(0, len(rows) - 3), len(rows)) if rows[n].text), default=end)
         end = end if closing >= end or rows[closing].glued else closing
-        lines = [] if match.source is fresh else fresh.lines[start:end]
+        lines = [] if match.source is fresh else fresh.lines[match.start : end]
         errors = (n for n, sign in trouble(lines).items() if sign is Sign.ERROR)
         for n in sorted({*errors, *summaries(lines)}):
             if len(lines[n]) <= EDGE_CHARS:
                 if match.start + n > start:
                     yield start, match.start + n
-                start = match.start + n
+                start = match.start + n  # short and without a gutter, so it stays as the next pointer's first line
     if end > start:
         yield start, end
 
@@ -88,7 +95,9 @@ def _located(rows: list[Row], fresh: Passage, match: Match, span: range, latest:
 def _named(source: Passage, fresh: Passage, latest: bool) -> str:
     """The model sees no ids on whole results, so a pointer names the call."""
     call, which = source.call, "in the last" if latest else "in an earlier"
-    tool = quotable(call.tool, 40)
+    tool = "edit" if call.kind is Kind.EDIT else quotable(call.tool, 40)
+    if call.written and len(call.paths) != 1:
+        return "in an earlier patch"
     if call.paths and (call.written or not call.command):
         name = "/".join(call.paths[0].replace("\\", "/").split("/")[-2:])
         return f"{which} {tool} of {'it' if call.paths == fresh.call.paths else quotable(name, 80)}"

@@ -8,14 +8,17 @@ from dopt.core.markers import OPENING
 from dopt.core.savings.budget import Budget
 from dopt.core.savings.choice import Choice
 from dopt.core.savings.rows import Row, amount, quotable, recoverable, size, stand_in
+from dopt.core.savings.shared_starts import group_lines
 from dopt.core.savings.signs import Sign
 
 _COMMIT = re.compile(r"[*|\\/ ]*+(?:commit [0-9a-f]{7,64}\b|[0-9a-f]{7,64} )")
+MOST_KEPT = 0.8  # a smaller cut is not worth the risk of a recovery
 _DESCRIBED_ROWS = 20  # a shorter gap is not worth the words
 
 
 def elide(rows: list[Row], budget: Budget, number: int) -> list[Row]:
-    if size(rows) <= budget.chars:
+    chars = size(rows)
+    if chars <= budget.chars or (budget.answer and size(group_lines(rows)) <= budget.chars):
         return rows
     choice = Choice(rows, budget)
     shown: list[Row] = []
@@ -24,11 +27,11 @@ def elide(rows: list[Row], budget: Budget, number: int) -> list[Row]:
         if not kept:
             gone = rows[places[0] : places[-1] + 1]
             note = stand_in(gone, f"{amount(gone)} left out{_contents(choice, places)}", number)
-            if len(note.text) * 1.5 < size(gone) or any(row.source is not None for row in gone):
+            if len(note.text) * 2 < size(gone):
                 shown.append(note)
                 continue
         shown += [_clipped(rows[n], choice.width(n), number) for n in places]
-    return shown
+    return shown if size(shown) <= MOST_KEPT * chars else rows
 
 
 def _contents(choice: Choice, places: list[int]) -> str:

@@ -92,7 +92,7 @@ def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -
     if call.reading:
         cutting: list[Stage] = [] if own_budget(call, policy.config) is None else [("elide", cut)]
         grouping: list[Stage] = [("columns", group_hits)] if call.searches else []
-        return [opening, pointing, *cutting, *grouping]
+        return [opening, *cutting, *([] if failed and not call.command else [pointing]), *grouping]
     return [
         opening,
         ("terminal", redraw),

@@ -8,7 +8,7 @@ from dopt.core.markers import OPENING, marker
 from dopt.core.savings.rows import Row, size
 from dopt.core.savings.signs import trouble
 
-LEAST_GAIN = 400  # characters in the whole result: a short one is easier to read as it is
+LEAST_GAIN = 200  # characters in the whole result: a short one is easier to read as it is
 LEAST_START = 12
 LEAST_LOG_ROWS = 5
 
