@@ -17,7 +17,7 @@ _HOST_TIMING = re.compile(r'"(?:wall_time|duration)_seconds":')
 
 
 def opened(line: str, reading: bool, *, always: bool = False) -> list[str]:
-    """The line with a note for each escaped string, then the strings' own lines; or just the line, if that is shorter."""
+    """The line with a note for each escaped string, then those strings' lines; or the line alone, if shorter."""
     # A file that the agent reads may look like an envelope, but it will not hold the host's timing.
     if '"' not in line[:20] or (reading and not _HOST_TIMING.search(line)):
         return [line]

@@ -25,6 +25,7 @@ class Host:
     kinds: dict[str, Kind]
     heads: tuple[re.Pattern[str], ...]
     tails: tuple[re.Pattern[str], ...]
+    failures: tuple[str, ...]
 
 
 def host_named(name: str) -> Host:
@@ -41,4 +42,5 @@ def _built(name: str) -> Host:
         {tool: kind for profile in profiles for kind, tools in profile.tools.items() for tool in tools.split()},
         tuple(re.compile(head) for profile in profiles for head in profile.heads),
         tuple(re.compile(rf"(?:{tail})\n{{0,2}}\Z") for profile in profiles for tail in profile.tails),
+        tuple(sign for profile in profiles for sign in profile.failures),
     )

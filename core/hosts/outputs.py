@@ -47,7 +47,7 @@ def unwrap(host: str, call: Call, text: str, is_error: bool) -> Output:
     code = next(codes, None)
     if code is None and call.tool in known.profile.envelope_tools:
         code = envelopes.exit_code(body)
-    failed = is_error or bool(code) or any(sign in found[0] for found in wrappers for sign in known.profile.failures)
+    failed = is_error or bool(code) or any(sign in found[0] for found in wrappers for sign in known.failures)
     return Output(text[:start], body, text[end:], code, failed, reminders)
 
 

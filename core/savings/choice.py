@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from dopt.core.hosts.envelopes import BELOW, NEXT
 from dopt.core.markers import OPENING
 from dopt.core.savings.budget import Budget
+from dopt.core.savings.json_layout import LINES_TABLE, TABLE
 from dopt.core.savings.rows import Row
-from dopt.core.savings.signs import Sign, routine, shape, summaries, trouble
+from dopt.core.savings.signs import Sign, notices, routine, shape, summaries, trouble
 
 ERROR_CEILING = 8  # error lines may overrun their budget this many times, since each failure must be named
 GAP_CHARS = 55  # what the marker of one more gap costs
@@ -31,6 +33,8 @@ class Choice:
         self._plain_width = _fair_width(self.lines, budget.chars) if budget.answer else budget.chars // 8
         self._widths: dict[int, int] = {}
         self._choose()
+        # A pointer goes on from the line before it.
+        self.kept |= {n - 1 for n in self.kept if n and rows[n].source is not None}
 
     def width(self, n: int) -> int:
         if self.budget.whole_lines or self.rows[n].exact:
@@ -46,7 +50,7 @@ class Choice:
         self._widths = dict.fromkeys([*errors, *filled[-1:]], max(2 * LEAST_WIDTH, budget.chars // 4))
         self._widths |= {n: ceiling for n in results if n not in self.signs}
 
-        self._keep([*filled[:1], *filled[-2:], *results, *places[-1:]])
+        self._keep([*filled[:1], *filled[-2:], *results, *notices(self.lines)[:8], *places[-1:]])
         self._keep(
             (n for n in places if OPENING in self.lines[n] and self.rows[n].source is None and self._heads(n)), ceiling
         )
@@ -90,7 +94,7 @@ class Choice:
 
     def _heads(self, n: int) -> bool:
         """A note that says how to read the rows after it, unlike one that stands for a fold."""
-        return "keys first" in self.lines[n] or "unescaped" in self.lines[n] or "next string" in self.lines[n]
+        return any(note in self.lines[n] for note in (TABLE, LINES_TABLE, BELOW, NEXT))
 
     def _is_prose(self, n: int) -> bool:
         """A long field of a record is somebody's text, in which `error` is just a word."""

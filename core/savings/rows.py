@@ -64,7 +64,7 @@ def stand_in(gone: list[Row], note: str, number: int, source: int | None = None)
 
 
 def amount(gone: list[Row]) -> str:
-    if any(row.glued for row in gone) or len(gone) == 1 and gone[0].first == gone[0].last:
+    if any(row.glued for row in gone) or (len(gone) == 1 and gone[0].first == gone[0].last):
         return f"{size(gone)} characters"
     return f"{max(len(gone), gone[-1].last - gone[0].first + 1)} lines"
 

@@ -43,11 +43,12 @@ _ERROR = re.compile(
     r"(?<![\w./-])(?i:errors?|err!|fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|exception|traceback|critical|not ok"
     r"|not found|no such|cannot|can't|could(?: not|n't)|unable to|denied|refused|timed out|abort(?:ed|ing)?|killed"
     r"|seg(?:mentation )?fault|undefined (?:reference|symbol)|assertion|(?:un)?expected|conflict)(?![\w/-]|\.\w)"
-    r"|[a-z](?:Error|Exception)\b|\bERR\b|\bERR_|^E  |: \*\*\* |: undefined|[✗✘✖✕❌]|^ *+[×●] |错误|錯誤|失败|失敗|异常|異常"
-    r"|无法|無法|找不到"
+    r"|[a-z](?:Error|Exception)\b|\bERR\b|\bERR_|^E  |: \*\*\* |: undefined|[✗✘✖✕❌]|^ *+[×●] "
+    r"|错误|錯誤|失败|失敗|异常|異常|无法|無法|找不到"
 )
 _WARNING = re.compile(
-    r"(?<![\w./-])(?i:warn(?:ings?)?|deprecated|missing|invalid)(?![\w/-]|\.\w)|[a-z]Warning\b|⚠|警告"
+    r"(?<![\w./-])(?i:warn(?:ings?)?|deprecated|missing|invalid)(?![\w/-]|\.\w)"
+    r"|[a-z]Warning\b|⚠|警告"
 )
 _PASSED = re.compile(
     r"(?:^|[\]Z:] )\s*+(?:ok \d|[✓✔√] |\(pass\) |--- PASS|=== (?:RUN|PAUSE|CONT)|PASS |Passed )| PASSED\b|\.\.\. ok$"
@@ -55,11 +56,12 @@ _PASSED = re.compile(
 _SUMMARY = re.compile(
     r"\b\d++ (?:tests? |examples?, |files? |packages? )?(?:passed|passing|failed|skipped|errors?|warnings?|problems?"
     r"|vulnerabilit|changed|installed)|Successfully |test result:|\bRan \d|\bTests?(?: Files| Suites| run)?: |BUILD [SF]"
-    r"|Build (?:succeeded|FAILED)|\badded \d+ package|\bInstalled \d|[Ee]xit(?:ed with)?(?: code| status|=)|truncated…"
+    r"|Build (?:succeeded|FAILED)|\badded \d+ package|\bInstalled \d"
+    r"|[Ee]xit(?:ed with)?(?: code| status|=)"
 )
 _SUMMARY_HINTS = (
     *(" pass", " fail", " skipped", " error", " warning", " problem", "vulnerab", " changed", "installed", "success"),
-    *("test result", "ran ", "tests:", "tests run", "suites:", "build s", "added ", "exit", "truncated…"),
+    *("test result", "ran ", "tests:", "tests run", "suites:", "build s", "added ", "exit"),
 )
 # What a task runner or a CI service puts before each line: tags, tab-separated names and a time.
 _PREFIX = re.compile(r"(?:[^\t]{1,120}\t[^\t]{1,120}\t)?\W?(?:\d[-\d:.,TZ ]{7,}+)?(?:\s*+\[[^\]]{1,40}\])*+\s*+")
@@ -79,6 +81,11 @@ def trouble(lines: list[str]) -> dict[int, Sign]:
 
 def summaries(lines: list[str]) -> list[int]:
     return [n for n in _hinted(lines, _SUMMARY_HINTS) if _SUMMARY.search(lines[n], 0, SCANNED_CHARS)]
+
+
+def notices(lines: list[str]) -> list[int]:
+    """Where the host says that it has cut the output itself, or that another stream begins."""
+    return _hinted(lines, ("tokens truncated…", "characters truncated]", "lines truncated]", "full output", "[stderr]"))
 
 
 def shape(line: str) -> str:
