@@ -54,7 +54,7 @@ def measure(
     with none, each host's own folder is searched. Nothing is stored or sent.
     """
     from dopt.core.measure.figures import figures_of
-    from dopt.core.measure.report import left_out_note
+    from dopt.core.measure.report import omissions
     from dopt.core.measure.survey import Plan
 
     least = None if target is None else _percentage(target)
@@ -68,7 +68,7 @@ def measure(
     _warn(found.unreadable)
     report = figures_of(found, plan)
     if not found.sessions:
-        raise DoptError(f"no session to measure. {left_out_note(report)}".strip())
+        raise DoptError(" ".join(["no session to measure.", *omissions(report)]))
     if unseen := tools - {tool.lower() for _, tool in found.called}:
         raise DoptError(f"--only: no call to {min(unseen)!r} in these logs; there are: {', '.join(report['tools'])}")
     if json_file == "-":

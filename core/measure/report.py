@@ -12,7 +12,7 @@ from dopt.core.logs.entries import Json
 
 _BAR_COLUMNS = 30
 _LAUNCH_NAMES = {"claude-code": "claude", "codex": "codex", "dsh": "dsh"}
-LEFT_OUT = {
+_LEFT_OUT = {
     "with_dopt": "already ran with dopt (see `dopt stats`)",
     "live": "still being written (--include-live)",
     "copy": "only copies of others",
@@ -151,16 +151,16 @@ def _notes(report: Json) -> list[str]:
     if models := report["unpriced_models"]:
         names = ", ".join(_clipped(name, 40) or "an unnamed model" for name in models[:3]) + ", …" * (len(models) > 3)
         notes.append(f"No price is known for {names}: dollars leave that out (+), and percentages weigh by tokens.")
-    if left_out := left_out_note(report):
-        notes.append(left_out)
-    if lines := report["skipped_lines"].values():
-        torn, unknown = (sum(each[kind] for each in lines) for kind in ("torn", "unknown"))
-        notes.append(f"Skipped {torn:,} torn and {counted(unknown, 'unknown line')} in {counted(len(lines), 'log')}.")
+    notes += omissions(report)
     if report["faults"]:
         notes.append(f"dopt failed on {counted(report['faults'], 'event')}, which went unchanged.")
     return notes
 
 
-def left_out_note(report: Json) -> str:
-    parts = [f"{counted(len(paths), 'log')} {LEFT_OUT[reason]}" for reason, paths in report["left_out"].items()]
-    return f"Left out: {'; '.join(parts)}." if parts else ""
+def omissions(report: Json) -> list[str]:
+    parts = [f"{counted(len(paths), 'log')} {_LEFT_OUT[reason]}" for reason, paths in report["left_out"].items()]
+    notes = [f"Left out: {'; '.join(parts)}."] if parts else []
+    if lines := report["skipped_lines"].values():
+        torn, unknown = (sum(each[kind] for each in lines) for kind in ("torn", "unknown"))
+        notes.append(f"Skipped {torn:,} torn and {counted(unknown, 'unknown line')} in {counted(len(lines), 'log')}.")
+    return notes

@@ -4,9 +4,9 @@ import multiprocessing
 import os
 import signal
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,8 +18,8 @@ from dopt.core.measure.replay import Measured, measure_log
 from dopt.core.store import totals
 
 LIVE_S = 120  # a session whose log was written more lately than this is taken to be running
-MAX_WORKERS = 2  # each takes some 70 MB
-PARALLEL_FROM_BYTES = 4_000_000  # below this, starting them takes longer than they save
+PARALLEL_FROM_BYTES = 4_000_000  # below this, starting a second process takes longer than it saves
+_JOBS_AHEAD = 3  # so that it does not run dry while this one is on a long log
 
 
 @dataclass(frozen=True)
@@ -125,13 +125,13 @@ def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int
 
 @contextmanager
 def _mapper(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Outcome]]]:
-    workers = min(os.cpu_count() or 1, MAX_WORKERS)
-    if not parallel or workers < 2:
+    """One more process, and no more: each takes up to half of the memory that measuring may use."""
+    if not parallel or (os.cpu_count() or 1) < 2:
         yield lambda jobs: map(_measure, jobs)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _ignore_interrupts)
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _ignore_interrupts)
     try:
-        yield lambda jobs: pool.map(_measure, jobs)
+        yield lambda jobs: _shared(pool, jobs)
     except BaseException:
         for worker in multiprocessing.active_children():
             worker.terminate()
@@ -140,8 +140,24 @@ def _mapper(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Out
         pool.shutdown(cancel_futures=True)
 
 
+def _shared(pool: ProcessPoolExecutor, jobs: Iterable[_Job]) -> Iterator[_Outcome]:
+    """In order. This process takes the next job itself whenever the other has enough to do."""
+    waiting: deque[Future[_Outcome]] = deque()
+    handed: list[Future[_Outcome]] = []
+    for job in jobs:
+        handed = [future for future in handed if not future.done()]
+        if len(handed) < _JOBS_AHEAD:
+            handed.append(future := pool.submit(_measure, job))
+        else:
+            (future := Future()).set_result(_measure(job))
+        waiting.append(future)
+        while waiting and waiting[0].done():
+            yield waiting.popleft().result()
+    yield from (future.result() for future in waiting)
+
+
 def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends this process
 
 
 def _measure(job: _Job) -> _Outcome:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from dopt.core.store.database import label
+
 Role = Literal["user", "agent"]
 
 PREAMBLE = """\
@@ -13,6 +15,7 @@ PREAMBLE = """\
 """
 _SECTION = re.compile(r"##\s+(?P<date>\d{4}-\d\d-\d\d)\s.{0,100}?\bsession\s+(?P<session>\S.*)", re.IGNORECASE)
 _BLOCK = re.compile(r"###\s+(user|agent)\W{1,5}turn\s+(\d{1,9})", re.IGNORECASE)
+_QUOTE = re.compile(r"^\s*>\s?")
 _HEADING = re.compile(r"#{1,6}\s")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s")
 
@@ -46,7 +49,7 @@ def one_line(name: str) -> str:
 
 def clean(text: str) -> str:
     """Text as it will read back from the file."""
-    lines = re.split(r"\r\n?|\n", text.replace("\0", " ").encode(errors="replace").decode())
+    lines = label(text).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 
@@ -77,7 +80,7 @@ class Parser:
             if block := _BLOCK.fullmatch(line):
                 first = self._skip_blank(at)
                 at = self._end_of_quote(first)
-                quoted = (text.lstrip().removeprefix(">").removeprefix(" ") for text in lines[first:at])
+                quoted = (_QUOTE.sub("", text) for text in lines[first:at])
                 if text := "\n".join(quoted).strip("\n"):
                     role: Role = "user" if block[1].lower() == "user" else "agent"
                     yield note(self.section, role, int(block[2]), text), range(start, at)

@@ -36,11 +36,12 @@ _NAMED = re.compile(
         (?P<link>(?:[_-](?:id|base|value|\d))?["'`*]{0,3}[ \t]{0,20}
             (?:(?P<sign>:=|=>|[:=：])|是|为|為|改成|改为)[*]{0,2}\s{0,20}
           |[ ](?:(?:for|of|to|on)[ ](?:[\w.@-]{1,40}[ ]){1,4}?)?(?P<verb>is|was|to)(?:[ ]now)?:?\s{1,3}|[ ]?(?<![a-z]))
-        (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[!-~]{1,4000})""",
+        (?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[!-~]{1,60})""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_REST_OF_VALUE = re.compile(r"[!-~]+")  # only its start is judged, or a long line of names would take long
 _REFERENCE = re.compile(r"\[masked\]|[=:]|\$[{(]|\$[A-Z_]+$|<|\{\{|~?\.{0,2}/[a-z.]|https?:|[\w.]+[(\[]", re.ASCII)
-_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[ _./-]{1,2}(?:[A-Z]?[a-z]+|[A-Z]+)|[A-Z][a-z]+)*")
+_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++)(?:[ _./-]{1,2}(?:[A-Z]?[a-z]++|[A-Z]++)|[A-Z][a-z]++)*+")
 _NO_VALUE = frozenset(
     "str string text none null nil true false required optional empty wrong incorrect invalid missing correct "  # noqa: SIM905
     "not the a an in on set too still now being always never also just only stored sent used hashed expired "
@@ -68,7 +69,8 @@ def _mask_named(text: str) -> str:
         if _is_secret(found, value, quoted):
             start = found.start("value") + quoted
             pieces += [text[kept:start], MASK]
-            kept = position = start + len(value)
+            rest = None if quoted else _REST_OF_VALUE.match(text, found.end())
+            kept = position = rest.end() if rest else start + len(value)
     return "".join(pieces) + text[kept:]
 
 
@@ -76,7 +78,7 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
     if len(value) < 3 or value.lower() in _NO_VALUE or _REFERENCE.match(value):
         return False
     stated = bool(found["link"].strip())
-    plain = bool(_PLAIN_WORDS.fullmatch(value[:200]))
+    plain = bool(_PLAIN_WORDS.fullmatch(value))
     if found["password"]:
         describes = plain and not quoted and value.endswith(("ed", "ing", "ly"))  # "the password is validated"
         flag = found.string.endswith("--", 0, found.start())

@@ -39,7 +39,7 @@ def terms(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32_768)
 def _stem(word: str) -> str:
     """Enough to make `retries`, `retried` and `retry`, or `caching` and `cache`, one term."""
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
