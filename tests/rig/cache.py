@@ -9,7 +9,8 @@ IMAGE_TOKENS = 800
 def blocks(body):
     """A request's (head, history) as JSON texts in the order of the cache, without what moves between requests."""
     system = body.get("system") or body.get("instructions") or []
-    head = [*body.get("tools", []), *_listed(system)]
+    tools = [tool for tool in body.get("tools", []) if not tool.get("defer_loading")]  # those are in no prefix
+    head = [*tools, *_listed(system)]
     items = body.get("messages") or body.get("input") or []
     history = []
     for item in _listed(items):

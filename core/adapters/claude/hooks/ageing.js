@@ -1,0 +1,101 @@
+// The host lets a mod rewrite history only in place of a compaction, and mid-turn only its own size check sets one
+// off. So two of its variables are set to make that check fail, and put back as soon as it has.
+import { allLoops, callIds, loopOf, tell } from './loops.js'
+import { rebuild } from './rebuild.js'
+import { prepare } from './steps.js'
+
+const CLOSE_STEPS = 3 // the host ends the run after three compactions in a row that are this close together
+
+const armed = new Set()
+let arming // resolves to the user's own values
+
+export function registerAgeing(on) {
+  on('session.compact', async ($, e, next) => {
+    const loop = loopOf(e.agentId)
+    if (isOurs(e)) {
+      if (!armed.has(loop)) return { skip: 'dopt is ageing another agent' }
+      await disarm($, loop)
+      return (await age($, loop, e)) ?? { skip: 'dopt found nothing to age' }
+    }
+    if (!loop || e.trigger === 'precompute') return next(e)
+    if (e.trigger === 'auto' && !isClose(loop)) {
+      await prepare($, loop, { pressure: true })
+      const aged = loop.rewrite && (await age($, loop, e))
+      if (aged) return aged
+    }
+    const summary = await next(e)
+    if (summary.messages) {
+      compacted(loop)
+      await tell($, loop, 'compacted', { kept: callIds(summary.messages) })
+      if (e.trigger === 'auto') await prepare($, loop) // the protocol again, for the request that follows
+    }
+    return summary
+  }).catch(($, e, next) => (isOurs(e) && !next.called ? { skip: "dopt's ageing failed" } : next(e))) // no paid summary
+}
+
+// The variables hold for the whole process, so any loop may trip over them. One that really is full comes back.
+const isOurs = e => ['auto', 'precompute'].includes(e.trigger) && (loopOf(e.agentId)?.mayTrip ?? armed.size > 0)
+
+const isClose = loop => loop.steps - loop.compactedStep < CLOSE_STEPS
+
+export async function arm($, loop) {
+  if (!loop.rewrite || armed.has(loop)) return
+  if (isClose(loop) && loop.wasClose) return refuse($, loop, 'Claude Code does not allow it so often; ask again shortly')
+  armed.add(loop)
+  for (const each of allLoops()) each.mayTrip = true
+  await (arming ??= exchange($, ['100000', '1']))
+}
+
+// At a request, or the end of a turn: whatever has not fired by now will not.
+export async function checkAged($, loop, { isTurnOver } = {}) {
+  const wasArmed = armed.has(loop)
+  await disarm($, loop)
+  loop.mayTrip = armed.size > 0
+  if (wasArmed && !isTurnOver) await refuse($, loop, 'Claude Code did not take it up; is its auto-compact off?')
+  loop.rewrite = undefined
+}
+
+async function disarm($, loop) {
+  if (!armed.has(loop)) return
+  const users = await arming
+  armed.delete(loop)
+  if (armed.size) return
+  arming = undefined
+  await exchange($, users)
+}
+
+// One at a time, or a loop that arms while another disarms would take our values for the user's.
+let exchanging = Promise.resolve()
+function exchange($, [window, percent]) {
+  const swap = async () => {
+    const before = [await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW'), await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE')]
+    await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', window)
+    await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', percent)
+    return before
+  }
+  return (exchanging = exchanging.then(swap, swap))
+}
+
+async function age($, loop, e) {
+  const { rewrite } = loop
+  let built
+  try {
+    built = rebuild(e.messages, await $.session.messages({ as: 'api', agentId: e.agentId }), rewrite)
+  } catch (error) {
+    return refuse($, loop, `the history could not be rebuilt: ${error.message}`)
+  }
+  loop.rewrite = undefined
+  // If the engine has not recorded it, it would go on pointing at text that is gone.
+  if ((await tell($, loop, 'aged', { applied: true, skipped: built.skipped })).error || !built.messages) return
+  compacted(loop)
+  return { messages: built.messages }
+}
+
+function compacted(loop) {
+  Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps, messageCount: 0, rewrite: undefined })
+}
+
+async function refuse($, loop, reason) {
+  loop.rewrite = undefined
+  await tell($, loop, 'aged', { applied: false, reason })
+}

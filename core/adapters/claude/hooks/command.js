@@ -1,0 +1,43 @@
+// /dopt, and the status line.
+import { trouble } from './bridge.js'
+import { loopOf, tell } from './loops.js'
+
+const REFRESH_MS = 3000 // the dashboard may change the tier at any time
+
+let hasScreen = false
+
+export function registerCommand(on) {
+  on('command.run', { command: 'dopt' }, async ($, e) => {
+    const reply = await tell($, loopOf(), 'command', { text: e.args })
+    await showStatus($)
+    return { text: reply.text ?? reply.error, isTextDisplayOnly: true, exitCode: reply.error || reply.is_error ? 1 : 0 }
+  })
+}
+
+export async function offerCommand($, { isInteractive }) {
+  await $.command.register({
+    name: 'dopt',
+    description: 'See and steer dopt',
+    argumentHint: '[status | level N | stats | age | help]',
+    immediate: true,
+  })
+  hasScreen = isInteractive
+  if (hasScreen) $.clock.every(REFRESH_MS, () => showStatus($))
+}
+
+async function showStatus($) {
+  const loop = loopOf()
+  if (!hasScreen || !(loop.starting || trouble)) return
+  const read = async verb => {
+    const reply = await tell($, loop, 'command', { text: `${verb} --json` })
+    return reply.error || reply.is_error ? undefined : JSON.parse(reply.text)
+  }
+  const status = await read('status')
+  const net = (await read('stats'))?.session.bill.net_percent
+  const parts = status && [
+    `tier ${status.level} ${status.name}`,
+    typeof net === 'number' && `net saving ${net.toFixed(0)}%`,
+    status.problems.length && 'something is off: see /dopt',
+  ]
+  $.ui.status(parts?.filter(Boolean).join(' · ') ?? `${trouble || 'failing'}; the agent goes on without it`)
+}

@@ -1,0 +1,108 @@
+// Sessions, prompts, requests and their usage.
+import { arm, checkAged } from './ageing.js'
+import { ask } from './bridge.js'
+import { offerCommand } from './command.js'
+import { addLoop, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
+import { inject, prepare } from './steps.js'
+import { offer, reportCatalogue } from './tools.js'
+
+const PEOPLE = ['composer', 'bridge', 'sdk', 'slack-ping'] // the origins of a prompt that a person wrote
+
+export function registerConversation(on) {
+  on('session.start', async ($, e, next) => {
+    Object.assign(launch, JSON.parse((await $.env.get('DOPT_RUN')) ?? '{}'))
+    await $.env.set('DOPT_RUN', undefined) // an agent started from this one's shell is on its own
+    ask($, {}) // the sidecar loads while the host is asked about itself
+    await offerCommand($, e)
+    await offer($, loopOf(), await start($, loopOf()))
+    return next(e)
+  })
+
+  on('session.end', async ($, e, next) => {
+    await endAll($)
+    return next(e)
+  })
+
+  on('prompt.submit', async ($, e, next) => {
+    const loop = loopOf()
+    if (PEOPLE.includes(e.origin.kind) && !e.isMeta) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
+    if (!e.turnId) await prepare($, loop)
+    return next(e)
+  })
+
+  on('turn.start', async ($, e, next) => {
+    const loop = loopOf(e.agentId) ?? addLoop(e.agentId)
+    // Which tools a new subagent has is known only when its prompt comes.
+    if (e.agentId && !loop.steps) loop.task = e.text
+    else await ready($, loop)
+    return next(e)
+  })
+
+  on('session.append', { door: 'prompt' }, async ($, e, next) => {
+    const stored = await next(e)
+    const loop = loopOf(e.agentId)
+    if (loop?.task !== undefined) {
+      loop.task = undefined
+      await ready($, loop)
+    }
+    return stored
+  })
+
+  // After a step's tools have run, so that none of them inherits the variables that `arm` sets.
+  on('classic.PostToolBatch', async ($, e, next) => {
+    const outcome = await next(e)
+    const loop = loopOf(e.agent_id)
+    if (loop && !outcome.preventContinuation) await ready($, loop)
+    return outcome
+  })
+
+  on('turn.step', async function* ($, e, next) {
+    const loop = loopOf(e.agentId)
+    if (!loop) return yield* next(e)
+    await checkAged($, loop)
+    if (e.messageCount < loop.messageCount) await rewound($, loop)
+    Object.assign(loop, { isPrepared: false, messageCount: e.messageCount, steps: loop.steps + 1, made: [] })
+    const at = Date.now() / 1000
+    const response = yield* next(e)
+    if (response.usage) await tell($, loop, 'assistant', answerOf(loop, response, at))
+    await reportCatalogue($, loop)
+    return response
+  })
+
+  on('turn.complete', async ($, e, next) => {
+    const loop = loopOf(e.agentId)
+    if (loop) {
+      await checkAged($, loop, { isTurnOver: true })
+      loop.isPrepared = false
+      if (e.agentId) await end($, loop)
+    }
+    return next(e)
+  })
+}
+
+async function ready($, loop) {
+  if (!loop.isPrepared) await prepare($, loop)
+  await arm($, loop)
+}
+
+// The user has gone back to an earlier message, so the engine must not point at what came after it.
+async function rewound($, loop) {
+  await tell($, loop, 'compacted', { kept: callIds(await $.session.messages({ agentId: loop.agentId })) })
+}
+
+function answerOf(loop, { answer, usage }, at) {
+  const hourly = usage.ephemeral_1h_input_tokens ?? 0
+  return {
+    at,
+    text: answer,
+    calls: loop.made,
+    model: usage.model,
+    usage: {
+      input: usage.input_tokens,
+      cache_read: usage.cache_read_input_tokens,
+      cache_write: usage.cache_creation_input_tokens - hourly,
+      cache_write_1h: hourly,
+      output: usage.output_tokens,
+    },
+  }
+}

@@ -1,0 +1,117 @@
+// Applies one batch of ageing to the history. Pure: rows in, rows out.
+//
+// `rows` is the host's list, one for each content block. A row handed back with its `handle` stays whole, with its
+// thinking and with whatever rode behind it unlisted: a message typed mid-turn, a skill's body, a nested instruction
+// file. A row without one is made anew from its text and tool blocks. `sent` is the same history as the model gets it,
+// which shows the unlisted parts.
+
+const REBUILDABLE = ['text', 'tool_use', 'thinking', 'redacted_thinking']
+
+// Gives `skipped`, the calls that were left as they were, and `messages` unless that is all of them.
+export function rebuild(rows, sent, { results = {}, calls = {} }) {
+  const parts = align(rows, sent)
+  // What cannot be made anew keeps its thinking, so nothing before it may change.
+  const fixed = parts.findLastIndex(part => part.role === 'assistant' && !part.blocks.every(isRebuildable)) + 1
+  const done = new Set()
+  for (const part of parts.slice(fixed)) {
+    part.anew = part.role === 'user' && part.rows.some(row => resultsOf(row).some(each => each.tool_use_id in results))
+    part.anew &&= sideText(part) !== undefined
+    if (part.anew) for (const { tool_use_id } of part.rows.flatMap(resultsOf)) done.add(tool_use_id)
+  }
+  const skipped = Object.keys(results).filter(id => !done.has(id))
+  if (skipped.length === Object.keys(results).length) return { skipped }
+
+  const messages = parts.flatMap((part, index) => {
+    if (index < fixed) return part.rows.length ? part.rows : userRows(part, results)
+    return part.role === 'assistant' ? assistantRow(part, id => done.has(id) && calls[id]) : userRows(part, results)
+  })
+  return { messages, skipped }
+}
+
+const isRebuildable = block => REBUILDABLE.includes(block.type)
+const resultsOf = row => row.toolResults ?? []
+const blocksOf = content => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []))
+const textOf = blocks => blocks.flatMap(block => (block.type === 'text' ? block.text : [])).join('\n')
+
+// Each sent message, with the rows that it was made from.
+function align(rows, sent) {
+  const parts = sent.map(({ role, content }) => ({ role, blocks: blocksOf(content), rows: [] }))
+  const places = new Map()
+  parts.forEach((part, index) => part.blocks.forEach(block => block.type === 'tool_use' && places.set(block.id, index)))
+  let answer = -1 // the assistant message that the rows have reached
+  let unseen = '' // of its prose
+  let empty = [] // thinking, which belongs to the message of the next row
+  const reach = index => {
+    if (index !== answer) unseen = textOf(parts[(answer = index)].blocks)
+  }
+  const hasProse = text => {
+    const at = unseen.indexOf(text)
+    if (at >= 0) unseen = unseen.slice(at + text.length)
+    return at >= 0
+  }
+
+  for (const row of rows) {
+    const text = row.text.trim()
+    if (row.role === 'user') {
+      const index = 1 + (places.get(resultsOf(row)[0]?.tool_use_id) ?? answer)
+      if (parts[index]?.role !== 'user') throw new Error('a message is not where it was sent')
+      parts[index].rows.push(row)
+      continue
+    }
+    if (row.toolUses.length) {
+      if (!places.has(row.toolUses[0].tool_use_id)) throw new Error('a call is not where it was sent')
+      reach(places.get(row.toolUses[0].tool_use_id))
+    } else if (!text) {
+      empty.push(row)
+      continue
+    } else if (!hasProse(text)) {
+      const following = parts.findIndex((part, index) => index > answer && part.role === 'assistant')
+      if (!textOf(parts[following]?.blocks ?? []).includes(text)) continue // shown but never sent, as an API error is
+      reach(following)
+      hasProse(text)
+    }
+    parts[answer].rows.push(...empty, row)
+    empty = []
+  }
+  return parts
+}
+
+function assistantRow({ blocks }, stubOf) {
+  const uses = blocks.filter(block => block.type === 'tool_use')
+  const toolUses = uses.map(({ id, name, input }) => ({ tool_use_id: id, tool: name, input: stubOf(id) || input }))
+  const text = textOf(blocks)
+  return text || toolUses.length ? [{ role: 'assistant', text, toolUses }] : []
+}
+
+function userRows(part, results) {
+  if (!part.rows.length) return [{ role: 'user', text: textOf(part.blocks), toolUses: [] }] // a hook's feedback, say
+  if (!part.anew) return part.rows
+  const toolResults = part.rows.flatMap(resultsOf).map(({ tool_use_id, text, isError }) => {
+    return { tool_use_id, isError, text: results[tool_use_id] ?? text }
+  })
+  return [{ role: 'user', text: sideText(part), toolUses: [], toolResults }, ...promptsOf(part)]
+}
+
+const promptsOf = part => part.rows.filter(row => !resultsOf(row).length)
+
+// What was sent beside a step's results, up to the next prompt: as blocks of its own, or folded in after a result's
+// own text. Undefined if there is more than text, or if the two cannot be told apart.
+function sideText(part) {
+  const own = new Map(part.rows.flatMap(resultsOf).map(result => [result.tool_use_id, result.text.trim()]))
+  const prompt = promptsOf(part)[0]?.text.trim()
+  const texts = []
+  for (const block of part.blocks) {
+    if (block.type === 'text') {
+      if (block.text.trim() && prompt?.startsWith(block.text.trim())) break
+      texts.push(block.text)
+      continue
+    }
+    const inner = blocksOf(block.content)
+    if (block.type !== 'tool_result' || inner.some(each => each.type !== 'text')) return undefined
+    const whole = textOf(inner).trim()
+    const result = own.get(block.tool_use_id)
+    if (result === undefined || !whole.startsWith(result)) return undefined
+    texts.push(whole.slice(result.length).trim())
+  }
+  return texts.filter(Boolean).join('\n')
+}

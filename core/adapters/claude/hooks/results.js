@@ -1,0 +1,44 @@
+// Each call as the model makes it, and each result just before the host stores it.
+import { loopOf, tell } from './loops.js'
+
+export function registerResults(on) {
+  on('session.append', { door: 'response' }, ($, e, next) => {
+    const loop = loopOf(e.agentId)
+    for (const { type, id, name, input } of loop ? e.message.content : []) {
+      if (type !== 'tool_use') continue
+      loop.calls.set(id, { tool: name, arguments: input })
+      loop.made?.push({ id, name, arguments: input })
+    }
+    return next(e)
+  })
+
+  // The path comes from the host's own record: a command could print a notice that names any file.
+  on('classic.PostToolUse', { tool_response: { persistedOutputPath: /./ } }, ($, e, next) => {
+    const call = loopOf(e.agent_id)?.calls.get(e.tool_use_id)
+    if (call) call.spill = e.tool_response.persistedOutputPath
+    return next(e)
+  })
+
+  on('session.append', { door: 'tool-result' }, async ($, e, next) => {
+    const loop = loopOf(e.agentId)
+    if (!loop) return next(e)
+    const content = []
+    for (const block of e.message.content) content.push(await shortened($, loop, block))
+    const isSame = content.every((block, index) => block === e.message.content[index])
+    return next(isSame ? e : { ...e, message: { ...e.message, content } })
+  })
+}
+
+// A result with an image or a reference in it is left whole, so that each block keeps its place.
+async function shortened($, loop, block) {
+  const call = block.type === 'tool_result' && loop.calls.get(block.tool_use_id)
+  if (!call) return block
+  loop.calls.delete(block.tool_use_id)
+  const isPlain = typeof block.content === 'string'
+  const parts = isPlain ? [{ type: 'text', text: block.content }] : (block.content ?? [])
+  if (parts.some(part => part.type !== 'text')) return block
+  const text = parts.map(part => part.text).join('\n')
+  const reply = await tell($, loop, 'result', { ...call, call_id: block.tool_use_id, text, is_error: block.is_error })
+  if (reply.error || !reply.text) return block
+  return { ...block, content: isPlain ? reply.text : [{ type: 'text', text: reply.text }] }
+}

@@ -1,0 +1,71 @@
+// A command of shell_run or of a custom tool goes to the host as a call of its own shell tool, made as the same agent.
+// So it meets that agent's rules, mode, hooks, dialog and classifier. Only when the host is about to run it does dopt's
+// shell stand in.
+import { HOST_SHELLS, isSandboxed, tell } from './loops.js'
+
+const standing = new Map() // calls on their way through the host, by the description that each was given
+
+export function registerShell(on) {
+  on('tool.run', { tool: HOST_SHELLS }, async ($, e, next) => {
+    const run = next.origin.plugin !== 'engine' && standing.get(e.description)
+    if (!run || (await isSandboxed($))) return next(e) // a sandbox switched on since the start: the host runs it there
+    const reply = await run(e.command)
+    if (reply.error || reply.is_error) return { deny: reply.text ?? reply.error }
+    return { result: { stdout: reply.text, stderr: '', interrupted: false } }
+  }).catch(($, e, next) => (standing.has(e.description) && !next.called ? { deny: "dopt's shell failed" } : next(e)))
+}
+
+async function judgeOf($, { shell }) {
+  const names = (await $.tool.list()).map(tool => tool.name)
+  const wanted = shell === 'pwsh' ? 'PowerShell' : 'Bash'
+  return { tool: names.includes(wanted) ? wanted : HOST_SHELLS.find(name => name !== wanted), fits: names.includes(wanted) }
+}
+
+// On the wrapping call, which by itself runs nothing.
+export async function verdictOn($, checked) {
+  if (checked.cwd && (await judgeOf($, checked)).fits) return { decision: 'allow' }
+  return { decision: 'ask', reason: `Claude Code's rules cannot judge this shell's command: ${checked.command}` }
+}
+
+export async function runCommand($, loop, asked, checked, signal) {
+  const { tool } = await judgeOf($, checked)
+  // The host judges paths from its own directory, so it is shown the way to our shell's.
+  const here = loop.agentId ? loop.workspace : await $.session.cwd()
+  const way = checked.cwd && checked.cwd !== here ? wayTo(checked.cwd, tool) : ''
+  const command = way + checked.command
+  let description = "Run in dopt's persistent shell"
+  while (standing.has(description)) description += '.'
+
+  let ran
+  standing.set(description, async allowed => {
+    const call = allowed === command ? { ...asked, approved: checked.command } : rewritten(asked, allowed)
+    return (ran = await tell($, loop, 'call', { ...call, shorten: false }, Infinity))
+  })
+  const cancel = () => tell($, loop, 'cancel')
+  signal.addEventListener('abort', cancel)
+  let outcome
+  try {
+    outcome = await $.agent.call({ tool, input: { command, description }, agentId: loop.agentId }, { signal })
+  } finally {
+    signal.removeEventListener('abort', cancel)
+    standing.delete(description)
+  }
+
+  // The user's hooks have seen the output. If one has changed it, only their version is kept.
+  const isError = outcome.deny !== undefined || Boolean(outcome.isError)
+  const isIntact = ran?.text !== undefined && (isError ? ran.is_error : outcome.result?.stdout === ran.text)
+  const text = isIntact ? ran.text : (outcome.deny ?? outcome.text ?? '')
+  const shown = await tell($, loop, 'result', { ...asked, text, is_error: isError, ran: checked.command })
+  return { id: shown.id, text: (!shown.error && shown.text) || text, is_error: isError, context: outcome.context }
+}
+
+// A hook of the user's has put another command in its place, and that is the one that the host allowed.
+function rewritten(asked, command) {
+  const timeout_s = asked.tool.endsWith('__shell_run') ? asked.arguments.timeout_s : undefined
+  return { ...asked, tool: 'shell_run', arguments: { command, timeout_s }, approved: command }
+}
+
+function wayTo(folder, tool) {
+  if (tool === 'Bash') return `cd '${folder.replaceAll("'", "'\\''")}' && `
+  return `Set-Location -LiteralPath '${folder.replace(/['‘-‛]/g, '$&$&')}'; `
+}
