@@ -4,6 +4,8 @@ The host reports one of the two. The other is estimated from the tokens that dop
 same cache: cold on both sides or on neither, except that a rewrite of ours costs our side alone.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from dopt.core.prices import LONG_CACHE_S, Prices
@@ -117,10 +119,12 @@ class Meter:
         if reported.cache_write_1h or (self.expired(now) and not cold):
             self.cache_life_s = max(self.cache_life_s, LONG_CACHE_S)
 
-        if cold:
-            cached = min(reported.cache_read, self.head_tokens) if replayed else reported.cache_read
+        if self.rewritten and replayed:
+            cached = min(reported.cache_read, self.head_tokens)
+        elif cold:
+            cached = max(min(reported.cache_read, self.head_tokens), reported.cache_read - max(known - other, 0))
         elif self.rewritten:
-            cached = self.head_tokens if replayed else last_other
+            cached = last_other
         else:
             cached = last_other + min(reported.cache_read - last_known, 0)
         estimate = reported.resized(other, cached)
@@ -130,6 +134,17 @@ class Meter:
             return Charge(paid, Usage(), not has_cache)
         self.without_tokens = without.prompt
         return Charge(paid, without, not has_cache)
+
+    @contextmanager
+    def without(self, guess: float, removed_guess: float) -> Iterator[None]:
+        """Leave out, for a while, results that came before the answer that asked for them was complete."""
+        self.seen_guess -= guess
+        self.removed_guess -= removed_guess
+        try:
+            yield
+        finally:
+            self.seen_guess += guess
+            self.removed_guess += removed_guess
 
     def answered(self, guess: float, output_tokens: float) -> None:
         """The model's answer joins the history."""

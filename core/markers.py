@@ -3,6 +3,7 @@
 import re
 
 OPENING = "[dopt:"
+INPUT = ".in"  # after an id: the call's arguments instead of its result
 MARKER = re.compile(r"\[dopt: [^\]\n]{1,400}\]")
 _ID = re.compile(r"r?(\d{1,15})", re.ASCII | re.IGNORECASE)
 

@@ -39,12 +39,12 @@ MODES = {
 @dataclass(frozen=True)
 class Depth:
     name: str
-    budget_chars: int  # of one log
+    budget_chars: int  # of routine output in one log
     kept_steps: int  # the newest steps, which never age
     patience: float  # history ages once the rent paid on stale text passes this share of a rewrite's cost
 
 
 DEPTHS = {
     depth.name: depth
-    for depth in (Depth("standard", 4000, 6, 0.6), Depth("deep", 2500, 4, 0.4), Depth("extreme", 1500, 2, 0.25))
+    for depth in (Depth("standard", 1500, 6, 0.6), Depth("deep", 1100, 4, 0.4), Depth("extreme", 750, 2, 0.25))
 }

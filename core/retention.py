@@ -73,6 +73,8 @@ def _vacuum(store: Store) -> bool:
 def _delete(store: Store, session: Session) -> None:
     for table in ("results", "steps", "ledger", "edits"):
         store.query(f"DELETE FROM {table} WHERE session = ?", session.id)
-    store.query("DELETE FROM settings WHERE scope = ?", settings.of_session(session.id))
+    store.query(
+        "DELETE FROM settings WHERE scope IN (?, ?)", settings.of_session(session.id), settings.of_harness(session.id)
+    )
     store.query("DELETE FROM totals WHERE scope = ?", totals.of_session(session.id))
     store.query("DELETE FROM sessions WHERE id = ?", session.id)

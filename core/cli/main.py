@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _ATTACHING = {"run": "run", "install": "install", "uninstall": "install", "doctor": "doctor"}
 _DATA = {"measure": "measure", "purge": "purge"}
 _SERVING = {"bridge": "bridge", "mcp": "mcp", "serve": "serve", "completion": "completion"}
-_PROGRAMS = _ATTACHING | _DATA | _SERVING | {"sidecar": "sidecar"}
+_PROGRAMS = _ATTACHING | _DATA | _SERVING
 
 
 class _Commands(click.Group):

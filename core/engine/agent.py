@@ -1,10 +1,12 @@
 """One agent's session: a method for each event of its conversation."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from dopt.core import bill
 from dopt.core.accounting import Usage
+from dopt.core.ageing.entry import Entry
 from dopt.core.engine.ager import Ager
 from dopt.core.engine.context import Context
 from dopt.core.engine.events import Event, Json
@@ -17,7 +19,7 @@ from dopt.core.hosts.calls import Kind, describe, own_tool
 from dopt.core.markers import MARKER, result_id
 from dopt.core.memory.secrets import mask
 from dopt.core.prices import cache_life_s
-from dopt.core.store import results, sessions
+from dopt.core.store import results, sessions, settings
 from dopt.core.store.results import Age, Form
 from dopt.core.tokens import estimate, flat
 
@@ -34,10 +36,13 @@ class Agent:
         self._remembering = Remembering(context)
         self.asked: dict[str, Any] = {}  # arguments of the calls that await their results
         self._answered: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
-        for entry, shown in self._history.load():
-            self._ager.arrived(entry, shown)
+        self._early: list[Entry] | None = None  # while a request is under way: the results that have come already
+        for loaded in self._history.load():
+            self._ager.arrived(*loaded)
 
     def start(self, event: Event) -> Json:
+        if "kept" in event.fields:
+            self._keep_only(event.names("kept"))
         inject = self.offer.protocol() if self.context.state.can.inject_at_start else ""
         return self.offer.tools(always=True) | _injecting(inject)
 
@@ -57,11 +62,12 @@ class Agent:
     def step(self, event: Event) -> Json:
         if event.late:
             return {}
-        self.context.refresh()
+        if not self.context.state.replayed:
+            self.context.refresh()
         self._answered.clear()
-        reply = self._ager.step(event.at, forced=event.get("pressure", False))
-        reply |= self.offer.tools() | _injecting(self.offer.protocol())
-        return reply
+        self._early = []
+        reply = self._ager.step(event.at, pressure=event.get("pressure", False))
+        return reply | self.offer.tools(rewriting=bool(reply)) | _injecting(self.offer.protocol())
 
     def assistant(self, event: Event) -> Json:
         context, state, text = self.context, self.context.state, event.get("text", "")
@@ -72,13 +78,14 @@ class Agent:
         usage = event.usage()
         reported = usage or Usage(input=event.number("prompt_tokens"), output=event.number("output_tokens"))
         needless = bool(names) and all(own_tool(name) in ONLY_OURS for name in names)
-        self._charge(reported, event.at, has_cache=usage is not None, needless=needless)
-
         arguments_guess = sum(estimate(flat(call.arguments)) for call in calls)
-        guess = estimate(text) + arguments_guess
+        guess, early = estimate(text) + arguments_guess, self._early or []
+        with state.meter.without(sum(each.guess for each in early), sum(each.saved_guess for each in early)):
+            self._charge(reported, event.at, has_cache=usage is not None, needless=needless)
+            state.meter.answered(guess, reported.output)
+        self._early = None
         state.arguments_guess += arguments_guess
         state.reasoning_tokens += max(reported.output - state.meter.scale * guess - CALL_FRAME_TOKENS * len(calls), 0)
-        state.meter.answered(guess, reported.output)
         state.since_protocol += 1
         self._ager.said(text)
         self._remembering.assistant(text)
@@ -91,7 +98,7 @@ class Agent:
         tool, is_error = event.name("tool", ""), event.get("is_error", False)
         if len(text) > MAX_STORED_CHARS:
             raise DoptError(f"a result of {len(text)} characters is over the limit of {MAX_STORED_CHARS}")
-        if (number := self._answered.pop(text, None)) is not None:  # our own reply, come back as a result
+        if self.context.own_name(tool) and (number := self._answered.pop(text, None)):  # our reply, come back
             self._history.entries[number].call_id = call_id
             results.rename(context.store, number, call_id)
             return {"id": result_id(number)}
@@ -102,7 +109,7 @@ class Agent:
             if earlier := self._history.entries.get(known.number):
                 earlier.pinned = True  # its id now names another call
         arguments = event.fields.get("arguments") or self.asked.get(call_id, event.arguments)
-        number, shown = self._arrive(event, call_id, tool, Form(arguments, text), is_error)
+        number, shown = self._arrive(event, call_id, tool, Form(arguments, text), is_error, event.get("ran", ""))
         return _showing(number, text, shown)
 
     def own_result(self, event: Event, tool: str, text: str, ran: str, is_error: bool) -> Json:
@@ -131,13 +138,35 @@ class Agent:
 
     def compacted(self, event: Event) -> Json:
         state = self.context.state
-        self._history.forget(set(event.names("kept")))
-        self._ager.forget()
+        self._keep_only(event.names("kept"))
         state.meter.restart()
+        self._early = None
         state.first_turn, state.rent, state.reasoning_tokens, state.aged_step = state.turn, 0, 0, state.step
         state.protocol_due, state.protocol_copies, state.recalled = True, [], []
         self.context.count("host_summaries")
         return {}
+
+    def kept(self, event: Event) -> Json:
+        calls = event.names("calls")
+        self._keep_only(calls)
+        known = {entry.call_id for entry in self._history.entries.values()}
+        return {"unknown": [call_id for call_id in calls if call_id not in known]}
+
+    def saved(self, event: Event) -> Json:
+        """Keep a harness's own record; or give it back, with every change that the harness has to repeat."""
+        store, session = self.context.store, self.context.session.id
+        if "data" in event.fields:
+            settings.write(store, settings.of_harness(session), "data", json.dumps(event.fields["data"]))
+            return {}
+        rewrite: Json = {"results": {}, "calls": {}}
+        for number, entry in self._history.entries.items():
+            original, shown = results.original(store, number), results.shown(store, number)
+            if shown.text != original.text:
+                rewrite["results"][entry.call_id] = shown.text
+            if shown.arguments != original.arguments:
+                rewrite["calls"][entry.call_id] = shown.arguments
+        data = settings.read(store, settings.of_harness(session)).get("data", "null")
+        return {"data": json.loads(data), "rewrite": rewrite}
 
     def catalogue(self, event: Event) -> Json:
         scale = self.context.state.meter.scale
@@ -152,13 +181,21 @@ class Agent:
     def close(self) -> None:
         self._remembering.close()
 
+    def _keep_only(self, calls: list[str]) -> None:
+        kept = set(calls)
+        if any(entry.call_id not in kept for entry in self._history.entries.values()):
+            self._history.forget(kept)
+            self._ager.forget()
+
     def _arrive(
         self, event: Event, call_id: str, tool: str, original: Form, is_error: bool, ran: str = ""
     ) -> tuple[int, str]:
         host = self.context.session.host
         call = describe(host, "shell_run", {"command": ran}) if ran else describe(host, tool, original.arguments)
         entry, shown = self._history.arrive(event, call_id, replace(call, tool=tool), original, is_error)
-        self._ager.arrived(entry, Form(original.arguments, shown))
+        self._ager.arrived(entry, original, Form(original.arguments, shown))
+        if self._early is not None:
+            self._early.append(entry)
         self.context.state.since_protocol += 1
         return entry.number, shown
 

@@ -1,20 +1,24 @@
 """Carries out ageing for one agent: asks the planner, builds the batch, and records what the host applied."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from dopt.core.ageing.entry import Entry
+from dopt.core.ageing.entry import Change, Entry
+from dopt.core.ageing.planner import Outlook, pays
+from dopt.core.ageing.stock import Stock
 from dopt.core.engine.context import Context
 from dopt.core.engine.events import Json
-from dopt.core.engine.history import Change, History
-from dopt.core.hosts.calls import Kind
-from dopt.core.markers import marker, result_id
+from dopt.core.engine.history import History
+from dopt.core.savings.budget import names_tool
+from dopt.core.savings.seen import Seen
 from dopt.core.store import results, settings
 from dopt.core.store.results import Age, Form
 from dopt.core.tiers import SUPERSEDED
 from dopt.core.tokens import estimate
 
 RETRY_STEPS = 20  # after a host has failed to apply a batch
+CROWDED_SHARE = 0.9  # of the size at which the host summarises
+WINDOW_SHARE = 0.8  # of a model's window: where a host summarises, if it has not said
 
 
 @dataclass(frozen=True)
@@ -26,61 +30,49 @@ class Batch:
 class Ager:
     def __init__(self, context: Context, history: History) -> None:
         self._context, self._history = context, history
+        self._stock = Stock(context.session.host, stubs=context.state.can.stub_calls)
         self._offered: Batch | None = None
+        self._rent_step = context.state.step - 1
+        self._turn, self._turn_began = context.state.turn, context.state.step
 
     def said(self, text: str) -> None:
-        pass
+        self._stock.said(text)
 
-    def arrived(self, entry: Entry, shown: Form) -> None:
-        pass
+    def arrived(self, entry: Entry, original: Form, shown: Form) -> None:
+        context = self._context
+        may_age = not any(names_tool(name, entry.call) for name in context.config.leave_alone)
+        self._stock.add(entry, original, shown, context.state.turn, may_age=may_age)
 
     def forget(self) -> None:
-        self._offered = None
+        """The host's summary has taken the history's place."""
+        self._offered, self._stock = None, Stock(self._context.session.host, stubs=self._context.state.can.stub_calls)
+        for entry in self._history.entries.values():
+            self.arrived(
+                entry, *(load(self._context.store, entry.number) for load in (results.original, results.shown))
+            )
 
-    def step(self, now: float, *, forced: bool) -> Json:
+    def step(self, now: float, *, pressure: bool) -> Json:
         context, state = self._context, self._context.state
         self._offered = None
-        asked = context.choices.age_asked
-        if asked:
+        if asked := context.choices.age_asked:
             settings.write(context.store, context.scopes[0], "age_asked", None)
         if "ageing" not in context.modes or not state.can.age:
             return {}
-        old = [
-            e
-            for e in self._history.entries.values()
-            if e.age is Age.FRESH
-            and e.guess > 100
-            and not e.pinned
-            and e.call.kind not in (Kind.INSTRUCTION, Kind.TODO)
-            and e.step <= state.step - context.choices.depth.kept_steps
-        ]
-        gain = state.meter.scale * sum(e.guess for e in old)
-        prices = context.prices()
-        state.rent += gain * prices.cache_read
-        cost = (state.meter.next_tokens - gain - state.meter.head_tokens) * (prices.cache_write - prices.cache_read)
-        if not old or not (
-            asked or forced or (gain > 8000 and state.step >= state.aged_step + 8 and state.rent > 0.6 * cost)
-        ):
+        numbers = self._due(now, asked=asked, pressure=pressure)
+        notes = state.protocol_copies[:-1] if state.can.rewrite_notes else []
+        if not (numbers or (asked and notes)):
             return {}
-        changes = []
-        for entry in old:
-            original = results.original(context.store, entry.number)
-            arguments = None
-            if state.can.stub_calls and isinstance(original.arguments, dict) and entry.arguments_guess > 100:
-                note = marker(f"aged; recover {result_id(entry.number)}.in")
-                arguments = {
-                    k: note if isinstance(v, str) and len(v) > 300 else v for k, v in original.arguments.items()
-                }
-            changes.append(Change(entry, marker(f"aged; recover {result_id(entry.number)}"), arguments, Age.DIGEST))
-        batch = self._offered = Batch(changes, state.protocol_copies[:-1] if state.can.rewrite_notes else [])
+        changes = self._stock.changes(numbers, state.step, context.choices.depth)
+        changes += self._restored({change.entry.number for change in changes})
+        self._offered = Batch(changes, notes)
         if not state.can.confirm_ageing:
             self.applied(())
         rewrite: Json = {
             "results": {change.entry.call_id: change.text for change in changes},
             "calls": {change.entry.call_id: change.arguments for change in changes if change.arguments},
         }
-        if batch.notes:
-            rewrite["notes"] = [{"old": note, "new": SUPERSEDED} for note in batch.notes]
+        if notes:
+            rewrite["notes"] = [{"old": note, "new": SUPERSEDED} for note in notes]
         return {"rewrite": rewrite}
 
     def applied(self, skipped: Collection[str]) -> None:
@@ -88,10 +80,11 @@ class Ager:
         if not batch:
             return
         self._offered = None
-        for change in batch.changes:
-            change.entry.pinned = change.entry.call_id in skipped
         with context.store.transaction():
-            self._history.rewrite([change for change in batch.changes if not change.entry.pinned])
+            for change in batch.changes:
+                change.entry.pinned = change.entry.call_id in skipped
+                if not change.entry.pinned:
+                    self._stock.changed(change, self._history.rewrite(change))
         shrunk = sum(estimate(note) - estimate(SUPERSEDED) for note in batch.notes)
         del state.protocol_copies[: len(batch.notes)]
         state.meter.seen_guess -= shrunk
@@ -108,3 +101,42 @@ class Ager:
         self._offered = None
         self._context.state.aged_step = self._context.state.step + RETRY_STEPS
         self._context.notice("ageing", reason or "the host did not apply it")
+
+    def _due(self, now: float, *, asked: bool, pressure: bool) -> set[int]:
+        """The entries to age now; none if it does not pay."""
+        context, state, meter = self._context, self._context.state, self._context.state.meter
+        prices, depth = context.prices(), context.choices.depth
+        limit = state.compacts_at_tokens or WINDOW_SHARE * (prices.window_tokens or 0)
+        crowded = pressure or CROWDED_SHARE * limit < meter.next_tokens < limit / WINDOW_SHARE
+        stale = self._stock.stale(state.step, state.turn, depth, hurried=asked or crowded)
+        for entry in self._history.pointing():
+            if entry.pinned:  # what it points to must stay, as it cannot be given its text back
+                stale = {number: gain for number, gain in stale.items() if number not in entry.pointers}
+        stale_tokens = meter.scale * sum(stale.values()) + state.reasoning_tokens * (
+            bool(stale) and state.can.drop_reasoning
+        )
+        if state.step > self._rent_step:  # a retried request pays no rent twice
+            state.rent += stale_tokens * prices.cache_read
+        outlook = Outlook(
+            step=state.step,
+            steps_since_ageing=state.step - state.aged_step,
+            stale_tokens=stale_tokens,
+            cached_tokens=meter.prompt_tokens - meter.head_tokens,
+            rent=state.rent,
+            ended_turn_steps=state.step - self._turn_began if state.turn != self._turn else 0,
+            cold=meter.expired(now),
+            crowded=crowded,
+        )
+        self._turn_began = state.step if state.turn != self._turn else self._turn_began
+        self._rent_step, self._turn = state.step, state.turn
+        return set(stale) if asked or pays(outlook, prices, depth) else set()
+
+    def _restored(self, ageing: set[int]) -> Iterator[Change]:
+        """A result that points into one that ages gets its own text back."""
+        store, seen = self._context.store, Seen()
+        for entry in self._history.pointing():
+            if entry.number not in ageing and entry.pointers & ageing:
+                text = results.original(store, entry.number).text
+                short = self._history.shortened(entry.call, text, entry.is_error, entry.number, seen)
+                seen.add(entry.number, entry.call, short.text)
+                yield Change(entry, short.text, None, Age.FRESH, short.pointers)

@@ -10,7 +10,9 @@ from dopt.core.engine.agent import Agent
 from dopt.core.engine.events import Event, Json
 from dopt.core.errors import DoptError
 from dopt.core.hosts.calls import own_tool
+from dopt.core.store import settings
 from dopt.core.store.database import Store, StoreError
+from dopt.core.tools.definitions import shell_name
 from dopt.core.tools.recover import recover
 from dopt.core.tools.reply import Caller, Reply
 
@@ -31,18 +33,28 @@ class Calling:
                 "deny": f"Stopped: this call holds {note}, which is dopt's note in place of text, not the text. "
                 "Write the real content; recover gives back what the note stands for."
             }
-        name = _bare(agent, tool)
+        name = agent.context.own_name(tool)
         if name in (None, "recover"):
             return {}
         try:
             command = self._tools().command(name or "", event.arguments)
         except DoptError as error:
             return {"deny": str(error)}
-        return {} if command is None else {"command": command}
+        if command is None:
+            return {}
+        session = agent.context.session
+        cwd = (
+            settings.read(self._store, agent.context.scopes[0]).get("shell", {}).get("cwd")
+            or session.workspace
+            or str(Path.cwd())
+        )
+        return {"command": command, "cwd": cwd, "shell": shell_name(self._config)}
 
     def prepare(self, agent: Agent, event: Event) -> Caller:
         """Refuse a call, or say on whose behalf it runs."""
         context, tool = agent.context, event.name("tool")
+        if event.late:
+            raise DoptError("The call came after its deadline, so nothing was run.")
         if own_tool(tool) != "recover":
             context.refresh()
             if not context.choices.level:
@@ -102,9 +114,3 @@ class Calling:
 
             self._toolbox = Toolbox(self._store, self._config)
         return self._toolbox
-
-
-def _bare(agent: Agent, tool: str) -> str | None:
-    """The name of one of our tools, or of a custom tool that the host offers by its own name."""
-    last = tool.rpartition("__")[2]
-    return own_tool(tool) or (last if last in agent.context.state.saved_tools else None)

@@ -8,6 +8,7 @@ import orjson
 from dopt.core.choices import Choices, choices_of, scopes_of
 from dopt.core.config import Config
 from dopt.core.engine.state import State
+from dopt.core.hosts.calls import own_tool
 from dopt.core.modes import MODES
 from dopt.core.prices import Prices, prices_of
 from dopt.core.store import sessions, settings, totals
@@ -43,6 +44,11 @@ class Context:
     def prices(self) -> Prices:
         listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)
         return replace(listed, **self.state.price_multiples)  # type: ignore[arg-type]
+
+    def own_name(self, tool: str) -> str | None:
+        """The bare name of one of our tools, or of a custom tool that the host offers by its own name."""
+        last = tool.rpartition("__")[2]
+        return own_tool(tool) or (last if last in self.state.saved_tools else None)
 
     def add_own(self, text: str) -> str:
         """Count text that dopt appends to the history."""

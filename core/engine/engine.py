@@ -16,8 +16,10 @@ from dopt.core.engine.timeout import Worker
 from dopt.core.errors import DoptError
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store, StoreError
+from dopt.core.tools.definitions import definitions, shell_name
+from dopt.core.tools.recover import DEFINITION as RECOVER
 
-_CONVERSATION = ("user", "step", "assistant", "result", "aged", "compacted", "catalogue", "notice")
+_CONVERSATION = ("user", "step", "assistant", "result", "aged", "compacted", "kept", "saved", "catalogue", "notice")
 
 
 class Engine:
@@ -26,7 +28,7 @@ class Engine:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self._lock = threading.RLock()
-        self._worker = Worker()
+        self._worker = Worker(inline=store.path is None)
         self._calling = Calling(store, config)
         self._agents: dict[str, Agent] = {}
         self._open: set[str] = set()
@@ -49,9 +51,11 @@ class Engine:
         kind = name = ""
         try:
             event = Event(fields)
-            kind, name = event.name("event"), event.name("session")
+            if (kind := event.name("event")) == "hello":
+                return {"tools": [RECOVER, *definitions(shell_name(self.config))]}
+            name = event.name("session")
             if kind not in self._handlers:
-                raise DoptError(f"unknown event {kind!r}; there are: {', '.join(self._handlers)}")
+                raise DoptError(f"unknown event {kind!r}; there are: hello, {', '.join(self._handlers)}")
             return self._handlers[kind](name, event)
         except Exception as error:  # the agent must carry on, whatever has happened here
             message = self._failed(name, error)
@@ -76,7 +80,8 @@ class Engine:
         with self._lock:
             agent = self._agent(name)
             reply: Json = getattr(agent, event.name("event"))(event)
-            agent.context.save()
+            if not agent.context.state.replayed or event.get("save", False):
+                agent.context.save()
             return reply
 
     def _check(self, name: str, event: Event) -> Json:

@@ -32,6 +32,7 @@ class Offer:
         if choices.rearm_asked:
             settings.write(context.store, context.scopes[0], "rearm_asked", None)
         if choices.level == state.level and not rearm:
+            state.protocol_due = False
             return ""
         index = self._custom.index() if self._runs_commands else ""
         text = protocol(choices.level, index, again=bool(state.protocol_copies))
@@ -41,19 +42,24 @@ class Offer:
             state.protocol_copies.append(text)
         return context.add_own(text)
 
-    def tools(self, *, always: bool = False) -> Json:
+    def tools(self, *, always: bool = False, rewriting: bool = False) -> Json:
         """`tools` and `hide`, each if it has changed."""
         context, state = self._context, self._context.state
         reply: Json = {}
         tools = list(self._definitions())
         names = [tool["name"] for tool in tools]
-        if always or names != state.tools:
-            state.meter.rewritten |= names != state.tools and bool(state.step) and not state.can.add_tools
-            state.tools, reply["tools"] = names, tools
         hidden = context.choices.hidden_tools if "catalogue" in context.modes else ()
         hide = sorted(name for name in hidden if not own_tool(name))
+        settled = bool(state.step) and not (rewriting or state.protocol_due)  # there is a cached prefix to disturb
+        if settled and not (always or state.can.hide_at_once):
+            hide = state.hidden_tools
+            if not set(names) - set(state.tools) and names != state.tools:
+                return reply
+        if always or names != state.tools:
+            state.meter.rewritten |= settled and names != state.tools and not state.can.add_tools
+            state.tools, reply["tools"] = names, tools
         if hide != state.hidden_tools or (always and hide):
-            state.meter.rewritten |= hide != state.hidden_tools and bool(state.step)
+            state.meter.rewritten |= settled and hide != state.hidden_tools
             state.hidden_tools = reply["hide"] = hide
         self.hidden_guess = sum(self._sizes.get(name, 0) for name in hide)
         state.meter.tools_guess = self.hidden_guess - (estimate(orjson.dumps(tools).decode()) if tools else 0)

@@ -60,4 +60,4 @@ class Remembering:
         except DoptError as error:
             self._context.notice(mode, str(error))
         else:
-            self._context.notice(mode, None)
+            self._context.notice(mode, self._memory.problem() if self._memory and mode == "memo" else None)

@@ -21,6 +21,7 @@ class Abilities:
     rewrite_notes: bool = False  # it applies `rewrite.notes`
     confirm_ageing: bool = False  # it answers each `rewrite` with an `aged` event
     add_tools: bool = False  # it can add a tool without disturbing history
+    hide_at_once: bool = True  # else a tool leaves the list only when history is rewritten or summarised
     inject_at_start: bool = True
 
 

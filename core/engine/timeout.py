@@ -16,10 +16,14 @@ _Jobs = queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
 class Worker:
     """An executor would do, but for its joining a hung thread when the process exits."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, inline: bool) -> None:
+        """`inline`: nobody waits, so there is no limit, and no figure depends on the machine's load."""
+        self._inline = inline
         self._jobs: _Jobs | None = None
 
     def run(self, what: str, work: Callable[[], T]) -> T:
+        if self._inline:
+            return work()
         if self._jobs is None:
             self._jobs = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(self._jobs,), daemon=True).start()

@@ -65,12 +65,15 @@ def add(
 def show(
     store: Store, number: int, text: str, arguments: Any, modes: Iterable[str], age: Age, pointers: Iterable[int]
 ) -> None:
-    """Record what the model sees in place of an original. `arguments` None: they are unchanged."""
+    """Record what the model sees in place of an original. `arguments` None: they stay as shown."""
     store.query(
         "UPDATE results SET shown_chars = ?, modes = ?, age = ?, pointers = ? WHERE number = ?",
         *(len(text), " ".join(modes), age, " ".join(map(str, pointers)), number),
     )
-    store.query("REPLACE INTO shown VALUES (?, ?, ?)", number, arguments and _pack(arguments), pack(text))
+    store.query(
+        "INSERT INTO shown VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
+        *(number, arguments and _pack(arguments), pack(text)),
+    )
 
 
 def rename(store: Store, number: int, call_id: str) -> None:

@@ -14,6 +14,11 @@ def of_session(session: str) -> str:
     return f"session:{session}"
 
 
+def of_harness(session: str) -> str:
+    """What a harness keeps with a session."""
+    return f"harness:{session}"
+
+
 def of_next(workspace: str) -> str:
     """Kept for the next session that starts in a workspace."""
     return f"next:{label(workspace)}"

@@ -8,7 +8,7 @@ from typing import Any
 from dopt.core.errors import DoptError
 from dopt.core.hosts.calls import describe, own_tool
 from dopt.core.hosts.outputs import lines as lines_of
-from dopt.core.markers import marker, result_number
+from dopt.core.markers import INPUT, marker, result_number
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store
 from dopt.core.store.results import Result
@@ -26,7 +26,6 @@ DEFINITION: dict[str, Any] = {
         },
     },
 }
-INPUT = ".in"  # after an id: the call's arguments instead of its result
 MAX_HITS, MAX_HIT_CHARS = 200, 1000
 SEARCH_S = 5
 _Search = Callable[[str], int | None]  # the column of a line's first match

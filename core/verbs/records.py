@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dopt.core.display import table
 from dopt.core.errors import DoptError
-from dopt.core.markers import result_number
+from dopt.core.markers import INPUT, result_number
 from dopt.core.store import settings
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.ledger import audit, claims, export
@@ -86,6 +86,6 @@ def recover(scope: Scope, name: str | None, lines: str | None = None, pattern: s
     from dopt.core.tools.recover import recover as original
 
     # A result's id is enough by itself; a search or a host's call id needs a session.
-    session = scope.latest if not name or result_number(name.removesuffix(".in")) is None else None
+    session = scope.latest if not name or result_number(name.removesuffix(INPUT)) is None else None
     text = original(scope.store, session.id if session else None, name, lines, pattern)
     return Answer(text, {"id": name, "text": text}, exact=True)

@@ -1,0 +1,61 @@
+"""What a file's text defines, and on which lines."""
+
+import re
+from dataclasses import dataclass
+
+MAX_PARTS = 60
+_PROSE_FILE = re.compile(r"\.(?:mdx?|markdown|rst|txt)\Z", re.IGNORECASE)
+_NUMBERED = re.compile(r"^ *+(\d{1,7})(?:[\t→]|: ?)", re.MULTILINE)
+_PREFIX = r"\n(?:[ ]*+\d{1,7}+(?:[\t→]|:[ ]?))?+"
+_HEADING = re.compile(_PREFIX + r"#{1,3} +(?P<name>[^\n]{1,50})")
+_MODIFIER = (
+    r"(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|async|abstract|sealed|override)"
+)
+_KEYWORD = r"(?:def|fn|func|fun|function|class|struct|enum|trait|interface|type|record|module|mod)"
+_DEFINITION = re.compile(
+    _PREFIX
+    + rf"""(?:[ \t]{{0,8}}+(?:
+        (?:{_MODIFIER}\ |partial\ |readonly\ |unsafe\ )*+{_KEYWORD}\ (?:\([^)\n]{{1,80}}\)\ )?(?P<name>[\w$-]++)(?=\ ?[(<:{{=\[]|\ (?:struct|interface|extends|implements)|\r?\n)
+        |(?:{_MODIFIER}\ )++(?:[\w<>\[\]?,.]++\ ){{0,3}}(?P<method>\w++)\(
+        )|(?:export\ )?const\ (?P<constant>\w++)(?=\ ?[=:])|(?P<shell>[\w-]++)\(\)\ ?\{{|\[\[?(?P<table>[\w.-]++)\]\]?\r?(?=\n))""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    first: int
+    last: int
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.first}" + (f"-{self.last}" if self.last > self.first + 1 else "")
+
+
+@dataclass(frozen=True)
+class Outline:
+    first: int  # the file's own line numbers if the text shows them, else the text's
+    last: int
+    parts: tuple[Part, ...]
+
+
+def outline(text: str, path: str) -> Outline:
+    text = f"\n{text.rstrip()}\n"
+    opening = _NUMBERED.search(text, 0, 400)
+    first = last = int(opening[1]) if opening else 1
+    line = first - (text.count("\n", 0, opening.start()) if opening else 1)
+    last = line + text.count("\n") - 1
+    if opening and (closing := _NUMBERED.findall(text, max(len(text) - 600, 0))):
+        last = max(first, int(closing[-1]))
+    starts: list[tuple[str, int]] = []
+    position = 0
+    for found in (_HEADING if _PROSE_FILE.search(path) else _DEFINITION).finditer(text):
+        line += text.count("\n", position, found.start() + 1)
+        position = found.start() + 1
+        own = _NUMBERED.match(text, position) if opening else None
+        starts.append((found[found.lastgroup or 0].strip(), int(own[1]) if own else line))
+    ends = [start - 1 for _, start in starts[1:]] + [last]
+    parts = [Part(name, start, max(start, end)) for (name, start), end in zip(starts, ends, strict=False)]
+    if len(parts) > MAX_PARTS:  # the longest say most about the file
+        parts = sorted(sorted(parts, key=lambda part: part.first - part.last)[:MAX_PARTS], key=lambda part: part.first)
+    return Outline(first, last, tuple(parts))

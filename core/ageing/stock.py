@@ -1,0 +1,168 @@
+"""Keeps count of what in one agent's context could age, and turns what is stale into digests."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dopt.core.ageing.digest import Sketch, bare, sketch
+from dopt.core.ageing.entry import Change, Entry
+from dopt.core.ageing.names import names
+from dopt.core.ageing.planner import P, rest_steps
+from dopt.core.ageing.stubs import stubbed, without_replaced
+from dopt.core.hosts.calls import Kind
+from dopt.core.modes import Depth
+from dopt.core.store.results import Age, Form
+from dopt.core.tokens import estimate, flat
+
+_NAME_GUESS = 2  # tokens that a name adds to a digest, given that many are shown elsewhere
+_WHOLE_LIST = ("todos", "plan")  # a call with one of these replaces the to-do list
+
+
+@dataclass(slots=True)
+class _Item:
+    """An entry that has another ageing before it."""
+
+    entry: Entry
+    turn: int
+    sketch: Sketch  # of what it becomes
+    arguments: Any  # as shown
+    names: tuple[str, ...]
+    gain_guess: float = 0
+    whole_guess: float = 0  # of its text, were none of it a pointer
+    held: bool = False  # it instructs the model, and stays until a newer copy supersedes it
+    edited_since: bool = False
+    superseded: bool = False
+
+
+class Stock:
+    def __init__(self, host: str, *, stubs: bool) -> None:
+        """`stubs`: the host can rewrite a call's arguments."""
+        self._host, self._stubs = host, stubs
+        self._fresh: dict[int, _Item] = {}
+        self._digested: dict[int, _Item] = {}  # and those too small for a first ageing
+        self._lasting: set[str] = set()  # names in what never ages
+        self._reminders: set[str] = set()  # that a digest has kept
+
+    def said(self, text: str) -> None:
+        self._lasting.update(names(text))
+
+    def add(self, entry: Entry, original: Form, shown: Form, turn: int, *, may_age: bool) -> None:
+        call = entry.call
+        self._outdate(entry, original.arguments)
+        if not may_age or call.kind is Kind.INSTRUCTION or (call.kind is Kind.TODO and not _is_list(shown.arguments)):
+            self.said(f"{shown.text} {flat(shown.arguments)}")
+        elif entry.age is not Age.FRESH:
+            self._settle(entry, shown)
+        else:
+            drawn = sketch(self._host, call, original.text, entry.is_error, entry.number)
+            item = _Item(entry, turn, drawn, shown.arguments, names(f"{shown.text} {flat(shown.arguments)}"))
+            item.held = call.kind is Kind.TODO or call.reads_instructions
+            size = entry.guess + entry.arguments_guess
+            left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
+            item.gain_guess = size - left - min(_NAME_GUESS * len(item.names), size / 4)
+            item.whole_guess = estimate(original.text) if entry.pointers else item.gain_guess
+            if item.whole_guess >= P["least"] or item.held or entry.pointers:
+                self._fresh[entry.number] = item
+            else:
+                self._digested[entry.number] = replace(item, sketch=bare(drawn.digest()))
+
+    def stale(self, step: int, turn: int, depth: Depth, *, hurried: bool) -> dict[int, float]:
+        """The tokens that each stale entry would give up, by its number. `hurried`: all but the newest steps."""
+
+        def is_stale(item: _Item) -> bool:
+            idle, call = step - item.entry.step, item.entry.call
+            if idle < P["kept"] or item.entry.pinned or (item.held and not item.superseded):
+                return False
+            same_turn = item.turn == turn
+            rest = rest_steps(call, item.whole_guess, depth, same_turn=same_turn, edited_since=item.edited_since)
+            return hurried or item.superseded or idle >= rest
+
+        return {number: item.gain_guess for number, item in self._fresh.items() if is_stale(item)}
+
+    def changes(self, stale: Collection[int], step: int, depth: Depth) -> list[Change]:
+        """One batch, oldest first.
+
+        Each name is shown once: in the newest digest that has it, unless the context keeps it elsewhere.
+        """
+        batch = {number: self._fresh[number] for number in stale} | {
+            number: item
+            for number, item in self._digested.items()
+            if step - item.entry.step >= P["bare"] and not item.entry.pinned
+        }
+        ages = {number: Age.DIGEST if number in stale else Age.BARE for number in batch}
+        stubs = {number: self._stub(item, ages[number]) for number, item in batch.items()}
+        visible = self._lasting.union(
+            *(item.names for number, item in (self._fresh | self._digested).items() if number not in batch),
+            names(" ".join(flat(stubs[number] or item.arguments) for number, item in batch.items())),
+        )
+        outlined: set[tuple[tuple[str, ...], str]] = set()
+        reminded = set(self._reminders)
+        changes = list(self._trimmed(stale, step, depth))
+        for number in sorted(batch, reverse=True):
+            item = batch[number]
+            entry, drawn = item.entry, item.sketch
+            parts = [part for part in drawn.parts if (entry.call.paths, part.name) not in outlined]
+            repeated = drawn.reminders in reminded and ages[number] is Age.DIGEST
+            drawn = replace(
+                drawn, parts=() if item.superseded else tuple(parts), reminders=drawn.reminders * (not repeated)
+            )
+            outlined.update((entry.call.paths, part.name) for part in drawn.parts)
+            reminded.add(drawn.reminders)
+            visible.update(names(drawn.digest()))
+            text = drawn.digest([name for name in item.names if name not in visible])
+            visible.update(item.names)
+            left = estimate(f"{text} {flat(stubs[number] or item.arguments)}")
+            if left < entry.guess + entry.arguments_guess or entry.pointers:
+                changes.append(Change(entry, text, stubs[number], ages[number]))
+            elif ages[number] is Age.BARE:  # it cannot shrink, now or later
+                self._lasting.update(self._digested.pop(number).names)
+        return sorted(changes, key=lambda change: change.entry.number)
+
+    def changed(self, change: Change, shown: Form) -> None:
+        """The host has applied a change."""
+        entry = change.entry
+        if change.age is not Age.FRESH:
+            self._settle(entry, shown)
+        elif item := self._fresh.get(entry.number):
+            item.arguments, item.names = shown.arguments, names(f"{shown.text} {flat(shown.arguments)}")
+            item.gain_guess = min(item.whole_guess, entry.guess + entry.arguments_guess)
+
+    def _settle(self, entry: Entry, shown: Form) -> None:
+        self._fresh.pop(entry.number, None)
+        self._digested.pop(entry.number, None)
+        drawn, found = bare(shown.text), names(f"{shown.text} {flat(shown.arguments)}")
+        self._reminders.add(drawn.reminders)
+        if entry.age is Age.DIGEST:
+            self._digested[entry.number] = _Item(entry, 0, drawn, shown.arguments, found)
+        else:
+            self._lasting.update(found)
+
+    def _trimmed(self, stale: Collection[int], step: int, depth: Depth) -> Iterator[Change]:
+        """Edits that stay, because the next may quote them, lose only the text that they replaced."""
+        for number, item in self._fresh.items():
+            entry = item.entry
+            if entry.call.kind is Kind.EDIT and number not in stale and self._stubs and P["trim"]:
+                settled = step - entry.step >= P["kept"] and not (entry.is_error or entry.pinned or entry.pointers)
+                if settled and (arguments := without_replaced(item.arguments)):
+                    yield Change(entry, item.sketch.digest(), arguments, Age.FRESH)
+
+    def _stub(self, item: _Item, age: Age) -> Any:
+        return stubbed(item.entry.call, item.arguments, age) if self._stubs else None
+
+    def _outdate(self, newer: Entry, arguments: Any) -> None:
+        call = newer.call
+        if newer.is_error:
+            return
+        for item in self._fresh.values():
+            old = item.entry.call
+            if call.kind in (Kind.EDIT, Kind.WRITE) and len(old.paths) == 1 and old.paths[0] in call.paths:
+                item.edited_since = True
+                item.superseded |= call.kind is Kind.WRITE
+            elif call.kind is Kind.TODO:
+                item.superseded |= old.tool == call.tool and _is_list(arguments)
+            elif call.reading and not newer.pointers and newer.guess * 2 > item.entry.guess:
+                item.superseded |= old == call and item.arguments == arguments
+
+
+def _is_list(arguments: Any) -> bool:
+    return isinstance(arguments, dict) and any(isinstance(arguments.get(key), list) for key in _WHOLE_LIST)
