@@ -1,0 +1,1 @@
+"""Our tools over the Model Context Protocol."""
