@@ -1,6 +1,7 @@
 // The host lets a mod rewrite history only in place of a compaction, and mid-turn only its own size check sets one
 // off. So two of its variables are set to make that check fail, and put back as soon as it has.
 import { allLoops, callIds, loopOf, tell } from './loops.js'
+import { offer } from './offer.js'
 import { rebuild } from './rebuild.js'
 import { prepare } from './steps.js'
 
@@ -25,12 +26,17 @@ export function registerAgeing(on) {
     }
     const summary = await next(e)
     if (summary.messages) {
-      compacted(loop)
+      await compacted($, loop)
       await tell($, loop, 'compacted', { kept: callIds(summary.messages) })
       if (e.trigger === 'auto') await prepare($, loop) // the protocol again, for the request that follows
     }
     return summary
   }).catch(($, e, next) => (isOurs(e) && !next.called ? { skip: "dopt's ageing failed" } : next(e))) // no paid summary
+
+  // The host takes any compaction to have dropped the nested instruction files, and would send them again.
+  on('prompt.attachment', { type: 'nested_memory' }, ($, e, next) => {
+    return loopOf(e.agentId)?.held?.some(text => text.includes(e.text)) ? { text: null } : next(e)
+  })
 }
 
 // The variables hold for the whole process, so any loop may trip over them. One that really is full comes back.
@@ -87,12 +93,15 @@ async function age($, loop, e) {
   loop.rewrite = undefined
   // If the engine has not recorded it, it would go on pointing at text that is gone.
   if ((await tell($, loop, 'aged', { applied: true, skipped: built.skipped })).error || !built.messages) return
-  compacted(loop)
+  await compacted($, loop)
+  loop.held = built.messages.filter(row => row.role === 'user').map(row => row.text)
   return { messages: built.messages }
 }
 
-function compacted(loop) {
-  Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps, messageCount: 0, rewrite: undefined })
+async function compacted($, loop) {
+  Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps, messageCount: 0 })
+  loop.rewrite = loop.held = undefined
+  await offer($, loop, {}, { isRewriting: true })
 }
 
 async function refuse($, loop, reason) {

@@ -4,7 +4,7 @@ import { ask } from './bridge.js'
 import { offerCommand } from './command.js'
 import { addLoop, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
 import { inject, prepare } from './steps.js'
-import { offer, reportCatalogue } from './tools.js'
+import { offer, reportCatalogue } from './offer.js'
 
 const PEOPLE = ['composer', 'bridge', 'sdk', 'slack-ping'] // the origins of a prompt that a person wrote
 
@@ -87,6 +87,7 @@ async function ready($, loop) {
 
 // The user has gone back to an earlier message, so the engine must not point at what came after it.
 async function rewound($, loop) {
+  loop.held = undefined
   await tell($, loop, 'compacted', { kept: callIds(await $.session.messages({ agentId: loop.agentId })) })
 }
 

@@ -30,8 +30,6 @@ export async function tell($, loop, event, fields, waitMs) {
   return started.error ? started : ask($, { ...fields, event, session: loop.session }, waitMs)
 }
 
-export const notice = ($, loop, topic, text) => tell($, loop, 'notice', { topic, text })
-
 export async function start($, loop) {
   loop.starting ??= begin($, loop).catch(error => ({ error: error.message }))
   const reply = await loop.starting
@@ -92,14 +90,15 @@ async function describeMain($, loop) {
     isSandboxed($),
   ])
   const { autoCompactThreshold, isAutoCompactEnabled = true } = usage.context.breakdown ?? {}
-  const hasShell = tools.some(tool => HOST_SHELLS.includes(tool.name))
+  const has = name => tools.some(tool => tool.name === name)
+  const hasShell = HOST_SHELLS.some(has)
   const can = { recover: recovering.decision !== 'deny', shell: hasShell && !sandboxed, age: isAutoCompactEnabled }
   const limits = {
     ageing: !can.age && "it needs Claude Code's auto-compact, which is off",
     shell: sandboxed && "not offered, as it would run outside Claude Code's sandbox",
     recover: !can.recover && 'a permission rule denies it, so nothing lossy is done',
   }
-  Object.assign(loop, { session, workspace, limits, can: { ...can, add_tools: true } })
+  Object.assign(loop, { session, workspace, limits, can: { ...can, add_tools: has('ToolSearch') } })
   return { model, level: launch.level, compacts_at_tokens: autoCompactThreshold }
 }
 

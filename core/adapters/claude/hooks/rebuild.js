@@ -23,7 +23,8 @@ export function rebuild(rows, sent, { results = {}, calls = {} }) {
 
   const messages = parts.flatMap((part, index) => {
     if (index < fixed) return part.rows.length ? part.rows : userRows(part, results)
-    return part.role === 'assistant' ? assistantRow(part, id => done.has(id) && calls[id]) : userRows(part, results)
+    if (part.role === 'user') return userRows(part, results)
+    return (!parts[index + 1]?.anew && withoutThinking(part)) || assistantRow(part, id => done.has(id) && calls[id])
   })
   return { messages, skipped }
 }
@@ -74,6 +75,13 @@ function align(rows, sent) {
     empty = []
   }
   return parts
+}
+
+// A step that does not change keeps the handles of its calls, since a hook's note may ride behind one.
+function withoutThinking({ rows, blocks }) {
+  const kept = rows.filter(row => row.text.trim() || row.toolUses.length)
+  const isOneRowEach = rows.length === blocks.length
+  return isOneRowEach && kept.some(row => row.toolUses.length) && kept
 }
 
 function assistantRow({ blocks }, stubOf) {

@@ -2,6 +2,7 @@
 import { registerAgeing } from './ageing.js'
 import { registerCommand } from './command.js'
 import { registerConversation } from './conversation.js'
+import { registerOffer } from './offer.js'
 import { registerResults } from './results.js'
 import { registerShell } from './shell.js'
 import { registerTools } from './tools.js'
@@ -9,6 +10,7 @@ import { registerTools } from './tools.js'
 export function register(on) {
   registerConversation(on)
   registerResults(on)
+  registerOffer(on)
   registerTools(on)
   registerShell(on)
   registerAgeing(on)

@@ -1,7 +1,7 @@
 // The `step` event. The host takes notes and tools for a request only until it has checked the history's size, which
 // is before it tells of the request: so this runs when a prompt or a batch of results is complete.
 import { tell } from './loops.js'
-import { offer } from './tools.js'
+import { offer } from './offer.js'
 
 export async function prepare($, loop, fields) {
   const reply = await tell($, loop, 'step', fields)
