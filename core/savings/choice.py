@@ -15,6 +15,7 @@ ERROR_CEILING = 8  # error lines may overrun their budget this many times, since
 GAP_CHARS = 55  # what the marker of one more gap costs
 LEAST_WIDTH = 400  # a line is never clipped to less
 EDGE_ROUTINE = 4  # a log's head or tail ends after this many routine lines in a row
+FEW_ROWS = 3  # so few are no log of routine: they share all the room
 BEFORE_ERROR, AFTER_ERROR, TRACE_ROWS = 2, 3, 40
 
 _FAILED_TEST = re.compile(r"FAIL|\(fail\)|\bnot ok |^E  |^ *+(?:[✗✘✖✕×●] |Failed |\d+\) )")
@@ -30,6 +31,7 @@ class Choice:
         self.used = 0
         self.signs = {n: sign for n, sign in trouble(self.lines).items() if not self._is_prose(n)}
         self.routine = [""] * len(rows) if budget.answer else routine(self.lines)
+        self._noise_from = self.routine.index(Counter(self.routine).most_common(1)[0][0])
         self._plain_width = _fair_width(self.lines, budget.chars) if budget.answer else budget.chars // 8
         self._widths: dict[int, int] = {}
         self._choose()
@@ -48,6 +50,8 @@ class Choice:
         errors = self._distinct([n for n, sign in self.signs.items() if sign is Sign.ERROR])
         results = self._distinct([n for n in summaries(self.lines) if not self._is_prose(n)])[-8:]
         self._widths = dict.fromkeys([*errors, *filled[-1:]], max(2 * LEAST_WIDTH, budget.chars // 4))
+        if len(filled) <= FEW_ROWS:
+            self._widths |= dict.fromkeys(filled, budget.rare_chars // max(1, len(filled)))
         self._widths |= {n: ceiling for n in results if n not in self.signs}
 
         self._keep([*filled[:1], *filled[-2:], *results, *notices(self.lines)[:8], *places[-1:]])
@@ -134,6 +138,8 @@ class Choice:
 
     def _continues(self, n: int, error: int) -> bool:
         line, above = self.lines[n], self.lines[error]
+        if self._noise_from < error and self.routine[n] == self.routine[self._noise_from] != "":
+            return False  # the log is back to what it was doing before
         return len(line) - len(line.lstrip()) > len(above) - len(above.lstrip()) or " | " in line[:12]
 
 

@@ -11,6 +11,7 @@ from dopt.core.savings.budget import budget_for, names_tool, own_budget
 from dopt.core.savings.columns import shrink_columns
 from dopt.core.savings.dedupe import point_to_earlier, point_within
 from dopt.core.savings.diffs import protect
+from dopt.core.savings.echoes import point_to_path
 from dopt.core.savings.elide import elide
 from dopt.core.savings.json_layout import compact_json
 from dopt.core.savings.limits import within_limits
@@ -82,17 +83,20 @@ def _left_alone(call: Call, text: str, config: Config) -> bool:
 
 def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -> list[Stage]:
     def cut(rows: list[Row]) -> list[Row]:
-        if len(rows) < 20 and size(rows) < 200:
-            return rows
         is_data = 2 * size([row for row in rows if _is_data(row)]) > size(rows)
         return elide(rows, budget_for(call, policy.config, policy.budget_chars, failed, is_data), number)
 
     opening: Stage = ("json", lambda rows: unescape(rows, call.reading))
     pointing: Stage = ("dedupe", lambda rows: point_to_earlier(rows, call, number, seen))
     if call.reading:
-        cutting: list[Stage] = [] if own_budget(call, policy.config) is None else [("elide", cut)]
-        grouping: list[Stage] = [("columns", group_hits)] if call.searches else []
-        return [opening, *cutting, *([] if failed and not call.command else [pointing]), *grouping]
+        wanted: list[tuple[Stage, bool]] = [
+            (opening, True),
+            (("elide", cut), own_budget(call, policy.config) is not None),
+            (("dedupe", lambda rows: point_to_path(rows, call)), call.kind in (Kind.EDIT, Kind.WRITE) and not failed),
+            (pointing, bool(call.command) or not failed),  # a tool's own complaint is said in full
+            (("columns", group_hits), call.searches),
+        ]
+        return [stage for stage, applies in wanted if applies]
     return [
         opening,
         ("terminal", redraw),

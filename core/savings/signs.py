@@ -18,7 +18,21 @@ class Sign(IntEnum):
 _HINTS = (
     *("err", "fail", "fatal", "panic", "exception", "traceback", "assert", "warn", "deprecat", "not ok", "not found"),
     *("no such", "cannot", "can't", "could not", "couldn't", "unable", "denied", "refused", "timed out", "abort"),
-    *("killed", "fault", "undefined", "expected", "conflict", "critical", "missing", "invalid", "\ne  ", "***", "✗"),
+    *(
+        "killed",
+        "fault",
+        "undefined",
+        "expected",
+        "conflict",
+        "critical",
+        "missing",
+        "invalid",
+        "\ne  ",
+        "***",
+        "\nx ",
+        "  x ",
+        "✗",
+    ),
     *(
         "✘",
         "×",
@@ -43,7 +57,7 @@ _ERROR = re.compile(
     r"(?<![\w./-])(?i:errors?|err!|fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|exception|traceback|critical|not ok"
     r"|not found|no such|cannot|can't|could(?: not|n't)|unable to|denied|refused|timed out|abort(?:ed|ing)?|killed"
     r"|seg(?:mentation )?fault|undefined (?:reference|symbol)|assertion|(?:un)?expected|conflict)(?![\w/-]|\.\w)"
-    r"|[a-z](?:Error|Exception)\b|\bERR\b|\bERR_|^E  |: \*\*\* |: undefined|[✗✘✖✕❌]|^ *+[×●] "
+    r"|[a-z](?:Error|Exception)\b|\bERR\b|\bERR_|^E  |: \*\*\* |: undefined|[✗✘✖✕❌]|^ *+[×●X] "
     r"|错误|錯誤|失败|失敗|异常|異常|无法|無法|找不到"
 )
 _WARNING = re.compile(
@@ -54,8 +68,9 @@ _PASSED = re.compile(
     r"(?:^|[\]Z:] )\s*+(?:ok \d|[✓✔√] |\(pass\) |--- PASS|=== (?:RUN|PAUSE|CONT)|PASS |Passed )| PASSED\b|\.\.\. ok$"
 )
 _SUMMARY = re.compile(
-    r"\b\d++ (?:tests? |examples?, |files? |packages? )?(?:passed|passing|failed|skipped|errors?|warnings?|problems?"
-    r"|vulnerabilit|changed|installed)|Successfully |test result:|\bRan \d|\bTests?(?: Files| Suites| run)?: |BUILD [SF]"
+    r"\b\d++ (?:tests? |examples?, |files? |packages? )?(?:passed|passing|failed|skipped|errors?|warnings?"
+    r"|problems?|vulnerabilit|changed|installed)|Successfully |test result:|\bRan \d"
+    r"|\bTests?(?: Files| Suites| run)?: |BUILD [SF]"
     r"|Build (?:succeeded|FAILED)|\badded \d+ package|\bInstalled \d"
     r"|[Ee]xit(?:ed with)?(?: code| status|=)"
 )

@@ -65,7 +65,7 @@ def test_a_bad_import_is_shown_whole(tmp_path):
 
 
 def test_a_missing_compiler_is_shown_whole():
-    text = "cc -O2 -c main.c\nmake: cc: No such file or directory\nmake: *** [Makefile:4: main.o] Error 127\n[exit code: 2]"
+    text = "cc -c a.c\nmake: cc: No such file or directory\nmake: *** [Makefile:4: a.o] Error 127\n[exit code: 2]"
     assert Context(host="dsh").log(text) == text
 
 

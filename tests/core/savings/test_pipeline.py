@@ -35,6 +35,7 @@ def test_a_long_log_says_what_went_and_how_to_get_it():
         ["src/a.ts(3,1): error TS2304: Cannot find name 'b'."],
         ["   Compiling 模块 时发生错误：缺少分号"],
         ["   Compiling warning: unused import"],
+        ["X deploy (ubuntu) in 3m"],
         ["Report written to build/report.html"],
         ["[output truncated; full output: /tmp/spill-1.txt]", "[stderr]"],
     ],
@@ -54,7 +55,7 @@ def test_passing_tests_about_errors_are_routine():
 def test_errors_past_all_room_are_counted():
     errors = [f"src/{word(n)}.c:1: error: unknown type {word(n)}" for n in range(900)]
     shown = Context().log("\n".join(errors), is_error=True)
-    assert f"({900 - shown.count(': error: ')} naming an error)" in shown
+    assert f" {900 - shown.count(': error: ')} naming an error)" in shown
     assert errors[0] in shown
     assert errors[-1] in shown
 
@@ -93,7 +94,7 @@ def test_one_huge_line_is_clipped_in_place():
     assert shown.startswith("start ")
     assert shown.endswith(" end")
     assert RANGE.findall(shown) == [("1", "1", "1")]
-    assert len(shown) < 1000
+    assert len(shown) < 5000
 
 
 def test_long_records_keep_their_names():
