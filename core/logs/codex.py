@@ -1,5 +1,6 @@
 """Codex's rollout: the conversation's items in order, with each request's usage somewhere near its answer."""
 
+import re
 from collections.abc import Iterator
 
 from dopt.core.accounting import Usage
@@ -23,8 +24,9 @@ from dopt.core.logs.entries import (
 from dopt.core.logs.typed import typed
 
 _BOOKKEEPING = frozenset(
-    "agent_message compaction ghost_snapshot inter_agent_communication_metadata world_state".split()  # noqa: SIM905
+    "agent_message compaction ghost_snapshot inter_agent_communication_metadata session_meta world_state".split()  # noqa: SIM905
 )
+_OUR_SERVER = re.compile(r"^- mcp__dopt\b", re.MULTILINE)
 
 
 class Codex(Format):
@@ -61,8 +63,6 @@ class Codex(Format):
 
     def _entries(self, kind: str, payload: Json, at: float) -> Iterator[Entry]:
         if kind == "event_msg":
-            settings = payload.get("thread_settings") or {}
-            self.with_dopt |= settings.get("model_provider_id") == "dopt"
             info = payload.get("info") if payload.get("type") == "token_count" and not self._has_records else None
             if info and info["total_token_usage"] != self._total:  # it is repeated whenever a rate limit changes
                 self._total = info["total_token_usage"]
@@ -75,8 +75,6 @@ class Codex(Format):
             yield from self._used(_usage(payload["usage"]), string(payload.get("response_id") or ""), at)
         elif kind == "turn_context":
             self._model = string(payload.get("model") or self._model)
-        elif kind == "session_meta":
-            self.with_dopt |= payload.get("model_provider") == "dopt"
         elif kind == "compacted":
             yield from self._pending.replace(None)
             yield Compacted(at)
@@ -91,6 +89,8 @@ class Codex(Format):
             if text := text_of(output.get("content") if isinstance(output, dict) else output):
                 yield from self._pending.add(Returned(at, string(item["call_id"]), text))
         elif kind == "message" and item["role"] != "assistant":
+            # The proxy leaves the originals in the log, so the only sign of it is our server among Codex's tools.
+            self.with_dopt |= item["role"] == "developer" and bool(_OUR_SERVER.search(text_of(item["content"])))
             if item["role"] == "user" and (text := typed(text_of(item["content"]))):
                 self._complete = True
                 yield from self._pending.add(Said(at, text))

@@ -9,13 +9,7 @@ from dopt.core.store.results import Age
 SHRUNK_SHARE = 0.7  # a prompt this much smaller than the last was rewound or cleared, whatever the log says
 MAX_HISTORY_CHARS = 12_000_000  # more than any context window holds
 RECOVER_OUTPUT_TOKENS = 150
-
-
-def add_to(tally: totals.Tally, sums: totals.Sums, sign: int = 1) -> None:
-    for topic, names in sums.items():
-        for name, measures in names.items():
-            for measure, value in measures.items():
-                tally[topic, name, measure] += sign * value
+_LACKS = {"dsh": {"stub_calls": False, "drop_reasoning": False}}  # as each host's adapter declares
 
 
 class Player:
@@ -30,7 +24,7 @@ class Player:
         self.steps = self.failures = 0
         self.age_only_at: int | None = None  # the one step at which history may age, if not at any
         self.started = self.at = 0.0
-        self._send("start", host=host, parent=parent, replayed=True)
+        self._send("start", host=host, parent=parent, replayed=True, can=_LACKS.get(host))
 
     def play(self, entry: Entry) -> None:
         if isinstance(entry, Catalogue):
@@ -51,12 +45,17 @@ class Player:
     def count(self, counting: bool) -> None:
         """Whether what follows is this log's own, or a copy of another's that only sets the scene."""
         if counting != self._counting:
-            add_to(self._counted, self._totals(), -1 if counting else 1)
+            self._send("notice", topic="replay", save=True)  # the engine stores a replay's totals only when asked
+            sums = totals.read(self._engine.store, totals.of_session(self.session))
+            for topic, names in sums.items():
+                for name, measures in names.items():
+                    for measure, value in measures.items():
+                        self._counted[topic, name, measure] += -value if counting else value
             self._counting = counting
 
     def end(self) -> totals.Tally:
-        self._send("end")
         self.count(False)
+        self._send("end")
         return self._counted
 
     def _step(self, step: Step) -> None:
@@ -105,9 +104,6 @@ class Player:
         self._needs, self._prompt_tokens = Needs(), 0
         if not self._keep:
             self._engine.store.query("DELETE FROM results WHERE session = ? AND age = ?", self.session, Age.GONE)
-
-    def _totals(self) -> totals.Sums:
-        return totals.read(self._engine.store, totals.of_session(self.session))
 
     def _send(self, event: str, **fields: object) -> Json:
         # A log without times is played as one sitting.

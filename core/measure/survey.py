@@ -149,7 +149,7 @@ def _shared(pool: ProcessPoolExecutor, jobs: Iterable[_Job]) -> Iterator[_Outcom
         if len(handed) < _JOBS_AHEAD:
             handed.append(future := pool.submit(_measure, job))
         else:
-            (future := Future()).set_result(_measure(job))
+            (future := Future[_Outcome]()).set_result(_measure(job))
         waiting.append(future)
         while waiting and waiting[0].done():
             yield waiting.popleft().result()

@@ -84,7 +84,8 @@ def test_options_steer_the_engine(log):
 
     assert figures(log)["total"]["raw_percent"] > saved() > saved("--no-elide")
     assert saved("--budget", "100000") == saved("--budget", "Bash=100000") == saved("--no-elide")
-    assert figures(log, "--depth", "Extreme")["total"]["raw_percent"] > figures(log)["total"]["raw_percent"]
+    save(log, claude(moves(9, lines=22)))
+    assert saved("--depth", "Extreme") > saved()
 
 
 def test_only_leaves_other_tools_alone(tmp_path):
@@ -165,7 +166,7 @@ def test_sessions_that_ran_with_dopt_are_not_counted_again(log):
     marked = moves(9, seed=1)
     marked[-1].output += "\n[dopt: lines 4-90 left out; recover r12]"
     proxied, offered = codex(moves(9, seed=2), "s3"), dsh(moves(9, seed=3), "s4")
-    proxied[0]["payload"]["model_provider"] = "dopt"
+    proxied[1]["payload"] |= {"role": "developer", "content": "<tools>\n- mcp__dopt\n</tools>"}
     offered[3]["data"]["header"]["tools"].append({"name": "recover"})
     alone = figures(log)["total"]
     for n, rows in enumerate((claude(marked, "s2"), proxied, offered)):

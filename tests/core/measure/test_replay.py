@@ -35,13 +35,13 @@ def test_a_replay_stays_in_the_store_as_an_ended_session_and_replaces_an_earlier
 
 def test_using_a_name_that_was_removed_costs_a_request(tmp_path):
     played = moves(60)
-    played[0].output += "\n    # tuned by max_drift_ppm_v2 alone\n" + played[0].output.upper()
+    played[0].output += "\n    # since 9f3c1d7e5a2b4c6d8e0f1a3b5c7d9e2f4a6b8c0d\n" + played[0].output.upper()
 
     def measured():
         return measure_log(save(tmp_path / "a.jsonl", claude(played)), Config(depth="extreme")).counted
 
     before = measured()
-    played[-1].command = "grep -r max_drift_ppm_v2 src"
+    played[-1].command = "git show 9f3c1d7e5a2b4c6d8e0f1a3b5c7d9e2f4a6b8c0d"
     after = measured()
     assert (before["count", "recoveries", "total"], after["count", "recoveries", "total"]) == (0, 1)
     key = ("model", played[0].model)
