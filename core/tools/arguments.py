@@ -48,9 +48,12 @@ class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class ShellRun(Arguments):
-    command: Text
+class Timed(Arguments):
     timeout_s: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+class ShellRun(Timed):
+    command: Text
 
 
 class ClaimAction(Arguments):

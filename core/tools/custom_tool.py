@@ -10,7 +10,7 @@ from dopt.core.hosts.calls import own_tool
 from dopt.core.hosts.known import host_named
 from dopt.core.tools.arguments import CustomNamed, CustomSave, as_object, parse
 from dopt.core.tools.custom import CustomTool, CustomTools, tool_from
-from dopt.core.tools.schemas import check_schema, checked_values
+from dopt.core.tools.schemas import check_schema, check_values, checked_values, defaults
 from dopt.core.tools.shell.seat import check_command
 from dopt.core.tools.templates.template import Template
 
@@ -48,8 +48,9 @@ def _save(tools: CustomTools, asked: CustomSave, shell: str, host_tools: Collect
     used, properties = _template(tool, shell).names, tool.parameters["properties"]
     if unused := [name for name in properties if name not in used]:
         raise DoptError(f"The command never uses the parameter {unused[0]}. Write {{{{{unused[0]}}}}} in it.")
+    check_values({"properties": properties}, defaults(tool.parameters), "default")
     # The schema then tells the truth: a value with no default cannot be left out.
-    required = [name for name, kind in properties.items() if kind.get("default") is None]
+    required = [name for name in properties if name not in defaults(tool.parameters)]
     verb = "Replaced" if tools.has(tool.name) else "Saved"
     tools.save(replace(tool, parameters=tool.parameters | {"required": required}))
     return f"{verb} {tool.signature}. Call it with custom_tool run{{name,arguments}}."

@@ -8,7 +8,7 @@ from dopt.core.config import Config
 NAMES = ("shell_run", "shell_reset", "claim", "custom_tool", "analyst_brief")
 CHANNELS = ("observed", "derived", "assumed", "guessed")
 
-_TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
+_TEXT, _FLAG, _NUMBER, _OBJECT = ({"type": kind} for kind in ("string", "boolean", "number", "object"))
 
 
 def shell_name(config: Config) -> str | None:
@@ -49,7 +49,7 @@ def definitions(shell: str | None) -> list[dict[str, Any]]:
         "last between calls. No stdin.",
         ["command"],
         command=_TEXT,
-        timeout_s={"type": "number"},
+        timeout_s=_NUMBER,
     )
     custom = _tool(
         "custom_tool",
@@ -62,6 +62,7 @@ def definitions(shell: str | None) -> list[dict[str, Any]]:
         parameters=_OBJECT,
         command=_TEXT,
         arguments=_OBJECT,
+        timeout_s=_NUMBER,
     )
     return [run, _tool("shell_reset", "Restart that shell, ending its jobs.", []), claim, custom, brief]
 

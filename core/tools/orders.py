@@ -11,15 +11,17 @@ _CHANGE = (
     "revert|roll back|reset|install|uninstall|reinstall|deploy|publish|release|migrate|apply|restart|reboot|kill|"
     "disable|enable|turn (?:on|off)|clean up|correct|mend|get rid of|comment out|reformat|chmod|stash|truncate|"
     "make (?:it|them|the \\w+) (?:pass|work|green|compile)|make (?:the|a|this|these) (?:\\w+ )?(?:change|edit|fix)e?s?|"
-    "open (?:a|the) (?:pr|pull request)"
+    "(?:open|make|file|submit) (?:an?|the) (?:[\\w-]+ )?(?:pr|pull request|commit|branch|issue|release)|squash|amend|"
+    "cherry-pick|address (?:the |all |any )?(?:[\\w-]+ )?(?:feedback|comments)|do the (?:\\w+ )?fix"
 )
 _ACT = f"{_CHANGE}|re-?run|run|execute|launch|start|stop|build|rebuild|compile|format|generate|regenerate|set|copy|send"
-# After these words the verb asks only for words or for looking: "write a summary", "run through the code".
+_LOOKING = "e?grep|rg|ls|cat|git (?:log|diff|show|blame|status)"
+# With these words after it, a verb asks only for words or for looking: "write a summary", "run through the code".
 _HARMLESS = (
-    r"(?! (?:(?:me |up |down )?(?:an? |the |your )?(?:short |brief |full |clear )?(?:summary|report|list|overview|"
-    r"explanation|answer|analysis|findings|timeline|picture|line numbers|citations)\b|me\b|through\b|by\b|with\b|"
-    r"from\b|at\b|on to\b|down\b|into\b|out\b|aside\b|after\b|once\b|when\b|"
-    r"(?:e?grep|rg|ls|cat|git (?:log|diff|show|blame|status))\b))"
+    r"(?! (?:me |up |down )?(?:an? |the |your )?(?:short |brief |full |clear )?(?:summary|report|list|overview|"
+    r"explanation|answer|analysis|findings|timeline|picture|line numbers|citations)\b| me\b)"
+    r"(?!(?:(?<=run)|(?<=start)|(?<=stop)|(?<=move)(?<!remove)|(?<=set)(?<!reset)) "
+    rf"(?:through|by|with|from|at|on|aside|after|once|when|{_LOOKING})\b)"
 )
 # "Build fails on CI" and "Commit 3f2a broke it" are statements that open with a noun.
 _STATEMENT = (
@@ -29,21 +31,24 @@ _STATEMENT = (
 )
 _ASKING = r"(?:please|pls|kindly|go ahead and|(?:can|could|would|will) you|i (?:want|need|would like|'d like) you to)"
 _SOFTENERS = (
-    r"(?:(?:please|also|just|then|now|first|next|finally|quickly|simply|go|and|so|try to|try and|help me)[ ,]++)"
+    r"(?:(?:please|ok|okay|yes|yeah|also|just|then|now|first|next|finally|"
+    r"quickly|simply|go|and|so|try to|try and|help me)[ ,]++)"
 )
 _NOT_AFTER = r"(?<!not )(?<!n't )(?<!never )(?<!without )(?<!no )"
 
 _ZH_CHANGE = (
-    "修复|修好|修正|修改|修一下|修掉|改(?![动变进])|更改|更新|升级|降级|重写|重构|实现|添加|新增|"
-    "增加|加上|加个|加一个|补上|删|移除|去掉|"
-    "清空|清理|清除|重命名|移动|替换|覆盖|创建|新建|写入|编写|写(?=[一个])|保存|提交|推送|合并|回滚|回退|还原|重置|"
-    "安装|装上|卸载|部署|发布|"
-    "上线|迁移|应用(?=[这该此补])|重启|杀掉|禁用|启用|关闭|关掉|注释掉|格式化"
+    "修复|修好|修正|修改|修一下|修掉|改(?![动变进])|更改|更新|升级|降级|重写|重构|实现|添加|新增|增加|加上|加个|"
+    "加一个|补上|删|移除|去掉|清空|清理|清除|重命名|移动|替换|覆盖|创建|新建|写入|编写|写(?=[一个])|保存|提交|推送|"
+    "合并|回滚|回退|还原|重置|安装|装上|卸载|部署|发布|上线|迁移|应用(?=[这该此补])|重启|杀掉|禁用|启用|关闭|关掉|"
+    "注释掉|格式化"
 )
 _ZH_ACT = f"{_ZH_CHANGE}|运行(?!时)|执行|跑|启动|停止|停掉|构建|编译|生成|设置|设为|复制|发送"
 _ZH_HARMLESS = r"(?!一?[份个下]?(?:简短的?)?(?:总结|摘要|报告|概述))"
 # "安装脚本在哪里" and "构建失败了" use the verb as a noun.
-_ZH_NOUN = r"(?![^，,]{0,6}(?:失败|报错|出错|成功|很慢|太慢|超时|之[前后]|以[前后]|时[，,会])|[了过的后前时]|记录|历史|逻辑|流程|方式|原理|细节)"
+_ZH_NOUN = (
+    r"(?![^，,]{0,6}(?:(?:失败|报错|出错|成功|很慢|太慢|超时)(?:了|$)|时会)|"
+    r"[了过的后前时]|记录|历史|逻辑|流程|方式|原理|细节)"
+)
 _ZH_ASKING = (
     r"(?:(?<![申邀])请(?![问求])你?|帮我|帮忙|麻烦你?|给我|替我|你来|务必|能不能|能否|可不可以|你(?:能|可以|需要|应该))"
 )
@@ -59,9 +64,9 @@ _HARD = re.compile(
     rf"(?:{_ZH_CHANGE}){_ZH_HARMLESS})"
 )
 _ORDER = re.compile(
-    rf"{_SOFTENERS}{{0,3}}(?:(?:{_ASKING}|you (?:should|must|need to|can|may|have to)|let's|feel free to|"
+    rf"{_SOFTENERS}{{0,3}}(?:(?:{_ASKING}|you (?:should|must|need to|can|may|have to)|let'?s|feel free to|"
     rf"(?:be|make) sure to|remember to|don't forget to|your (?:job|task) is to),? {_SOFTENERS}{{0,3}})?"
-    rf"(?:{_ACT})(?= |$){_HARMLESS}{_STATEMENT}|"
+    rf"(?!(?:run|build|format|start|set|copy)$)(?:{_ACT})(?= |$){_HARMLESS}{_STATEMENT}|"
     r"git (?:commit|merge|rebase|checkout|stash|revert|add|reset)\b"
 )
 _ZH_ORDER = re.compile(
@@ -76,20 +81,35 @@ _QUESTION = re.compile(
 _DESCRIBING = re.compile(r"\b(?:not|never|don't|i|we|they|it|users?|to|that|will|can)\b|不要|不用|不得|[别勿我会]")
 _SENTENCE = re.compile(r"(?:[^.!?;\n。！？；]|[.!?](?=\w))++[?？]?")
 _CLAUSE = re.compile(
-    r"([,:，：] ?(?:and |but )?| [-–—] | (?:and then|and|then|or) |然后|并且|并(?![发行不没非未])|顺便|后再?(?=[把将删修提]))"
+    r"([,:，：] ?(?:and |but )?| [-–—] | (?:and then|and|then|or) |"
+    r"然后|并且|并(?![发行不没非未])|顺便|后再?(?=[把将删修提]))"
 )
 _QUOTED = re.compile(r"```.*?```|`[^`\n]{1,200}`|\"[^\"\n]{1,200}\"|“[^“”\n]{1,200}”|「[^「」\n]{1,200}」", re.DOTALL)
+
+# Traditional characters in the words above, and the typographic apostrophe.
+_PAIRS = (
+    "請请 幫帮 煩烦 給给 來来 務务 應应 該该 復复 級级 寫写 構构 實实 現现 個个 補补 刪删 動动 換换 蓋盖 創创 編编 "
+    "併并 並并 滾滚 還还 裝装 載载 發发 佈布 線线 遷迁 這这 啟启 殺杀 關关 閉闭 註注 釋释 運运 執执 時时 譯译 設设 "
+    "為为 製制 後后 著着 順顺 將将 裡里 麼么 嗎吗 誰谁 會会 沒没 問问 別别 總总 結结 報报 敗败 錯错 過过 記记 錄录 "
+    "變变 進进 ’'"
+)
+_FOLDED = {ord(pair[0]): pair[1] for pair in _PAIRS.split()}
 
 
 def order_in(text: str) -> str | None:
     """The words that ask for a change, if any do."""
-    text = re.sub(r"[^\S\n]+", " ", text.lower().replace("’", "'"))
+    text = re.sub(r"[^\S\n]+", " ", text.lower().translate(_FOLDED))
     if hard := _HARD.search(text):
         return hard[0]
-    for sentence in _SENTENCE.findall(_QUOTED.sub("it", text)):
+    for sentence in _SENTENCE.findall(_QUOTED.sub(_unquoted, text)):
         if order := _soft_order(sentence):
             return order
     return None
+
+
+def _unquoted(quoted: re.Match[str]) -> str:
+    """Quoted words are not the writer's own. Only a command that merely looks is told apart."""
+    return "ls" if re.match(rf".(?:{_LOOKING})\b", quoted[0]) else "it"
 
 
 def _soft_order(sentence: str) -> str | None:
@@ -101,9 +121,10 @@ def _soft_order(sentence: str) -> str | None:
         # "How does it build and run the tests" goes on with the question; ", then fix it" leaves it.
         carried = (in_question or describing) and joint.strip() in ("and", "or", ",", "并", "并且")
         carried = carried or (in_question and asks and not re.search("then|然后|顺便", joint + clause[:5]))
+        carried = carried and (asks or not re.fullmatch(r"\w+ (?:it|them)", clause))  # "see why it fails and fix it"
         question = _QUESTION.search(clause)
         found = _ORDER.match(clause) or (None if question else _ZH_ORDER.match(clause))
-        if found and (_ADDRESSED.match(clause) or not carried or re.search(r"^\w+ (?:it|them)$", clause) and not asks):
+        if found and (_ADDRESSED.match(clause) or not carried):
             return clause[: found.end() + 30]
         conditional = clause.startswith(("if ", "when ", "once ", "after ", "如果", "若")) and not asks
         in_question = (in_question or bool(question)) and not conditional

@@ -29,17 +29,26 @@ def check_schema(schema: dict[str, Any]) -> None:
         raise DoptError("parameters is nested too deeply") from None
 
 
+def defaults(schema: dict[str, Any]) -> dict[str, Any]:
+    return {name: kind["default"] for name, kind in schema["properties"].items() if kind.get("default") is not None}
+
+
 def checked_values(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """What was given, with the schema's defaults for the rest."""
     properties = schema["properties"]
     if unknown := [name for name in given if name not in properties]:
         raise DoptError(f"There is no parameter {unknown[0][:70]!r}. It takes: {', '.join(properties) or 'none'}.")
-    values = {name: kind["default"] for name, kind in properties.items() if "default" in kind} | given
+    values = defaults(schema) | given
+    check_values(schema, values)
+    # JSON Schema takes 10.0 for an integer, and `head -n` does not.
+    return {name: int(value) if properties[name].get("type") == "integer" else value for name, value in values.items()}
+
+
+def check_values(schema: dict[str, Any], values: dict[str, Any], what: str = "arguments") -> None:
     validator = validators.extend(Draft202012Validator, {"pattern": _pattern})(_own(schema))  # type: ignore[no-untyped-call]
     if fault := best_match(validator.iter_errors(values)):
         place = ".".join(map(str, fault.absolute_path))
-        raise DoptError(f"Bad arguments. {place}{': ' * bool(place)}{fault.message[-300:]}.")
-    return values
+        raise DoptError(f"Bad {what}. {place}{': ' * bool(place)}{fault.message[-300:]}.")
 
 
 def _own(schema: dict[str, Any]) -> dict[str, Any]:

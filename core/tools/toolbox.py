@@ -7,9 +7,7 @@ from typing import Any
 from dopt.core.config import Config
 from dopt.core.errors import DoptError
 from dopt.core.store.database import Store
-from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, parse
-from dopt.core.tools.brief import analyst_brief
-from dopt.core.tools.claim import claim
+from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, Timed, parse
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.definitions import NAMES, shell_name
 from dopt.core.tools.reply import Caller, Reply
@@ -91,15 +89,20 @@ class Toolbox:
                 raise DoptError(_NO_SHELL)
             if caller.approved is not None and caller.approved != command:
                 raise DoptError("The command is not the one that the host approved, so nothing was run. Call again.")
-            timeout_s = parse(ShellRun, arguments).timeout_s if tool == "shell_run" else None
+            timeout_s = parse(Timed, arguments).timeout_s if tool in NAMES else None
             return seat.run(caller, command, timeout_s, cancelled)
         if tool == "shell_reset":
             return seat.reset()
+        # Each tool is imported at its first call, so that a first command does not wait for the others.
         if tool == "claim":
+            from dopt.core.tools.claim import claim
+
             return Reply(claim(self._store, caller.session, arguments))
         if tool == "analyst_brief":
+            from dopt.core.tools.brief import analyst_brief
+
             return Reply(analyst_brief(arguments, caller.workspace))
-        from dopt.core.tools.custom_tool import manage  # jsonschema is slow to import
+        from dopt.core.tools.custom_tool import manage
 
         if not self._shell:
             raise DoptError(_NO_SHELL)

@@ -15,6 +15,11 @@ import psutil
 from dopt.core.errors import DoptError
 from dopt.core.tools.shell.keeper import CHANNEL
 
+_WORD = r"""(?:[\w./=:,@%+~*?-]|\$\w|'[^'\n]*+'|"(?:[^"\n\\`$]|\$\w)*+")++"""
+_KEYWORD = r"(?:if|then|elif|else|fi|case|esac|in|for|select|while|until|do|done|function|time|coproc)\b"
+_SIMPLE = rf"(?!{_KEYWORD}){_WORD}(?: ++(?:2>&1(?![^ ;|&])|2?>>? *+{_WORD}|{_WORD}))*+"
+_PLAIN = re.compile(rf"{_SIMPLE}(?: *+(?:&&|\|\|?|;) *+{_SIMPLE})*+")
+
 
 class Dialect(Protocol):
     name: str
@@ -40,7 +45,7 @@ class Bash:
         return [_program("bash"), "--noprofile", "--norc", "-c", " ".join(_driver("driver.bash")), "bash"]
 
     def request(self, token: str, command: str) -> bytes:
-        return f"{token}\0{command}\0".encode()
+        return f"{token}\0{'=' if plainly_complete(command) else '?'}{command}\0".encode()
 
     def interrupt(self, shell: psutil.Process, send: Callable[[bytes], None]) -> None:
         if sys.platform == "win32":
@@ -73,6 +78,11 @@ class PowerShell:
 
     def syntax_fault(self, text: str) -> str:
         return text
+
+
+def plainly_complete(command: str) -> bool:
+    """Whether a bash command is sure to parse. Asking bash takes a fork, which is most of what a command costs."""
+    return len(command) < 2000 and bool(_PLAIN.fullmatch(command))
 
 
 def dialect(name: str) -> Dialect:

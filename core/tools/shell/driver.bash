@@ -1,4 +1,5 @@
-# Reads "token NUL command NUL" from stdin, runs the command, and answers "NUL token NUL code NUL directory NUL".
+# Reads "token NUL sign command NUL" from stdin, runs the command, and answers "NUL token NUL code NUL directory NUL".
+# The sign is = if the command is known to parse.
 # It is sent as one line, so that bash counts a command's lines from 1: end each statement with a semicolon.
 exec 198<&0 199>&1 </dev/null 2>/dev/null;
 shopt -s expand_aliases;
@@ -9,7 +10,7 @@ __dopt_unwind='{
     (( BASH_SUBSHELL == 0 )) || builtin exit 1;
     builtin return 1 || { builtin trap - DEBUG; ! builtin continue 9999; };
 } 2>/dev/null';
-__dopt_stop='{
+__dopt_stop='[[ ${FUNCNAME-} == __dopt_next ]] || {
     builtin set +e;
     builtin shopt -s extdebug;
     builtin trap "$__dopt_unwind" DEBUG;
@@ -28,7 +29,9 @@ __dopt_next() {
         LC_ALL=C IFS= TMOUT= builtin read -r -d '' -u 198 __dopt_token || builtin exit;
         LC_ALL=C IFS= TMOUT= builtin read -r -d '' -u 198 __dopt_command || builtin exit;
         # Parsed first and whole, so that a command with an open quote or heredoc does not half run.
-        __dopt_fault=$(builtin shopt -s extglob; builtin eval $'\\builtin set -n\n'"$__dopt_command" 2>&1);
+        __dopt_sign=${__dopt_command:0:1} __dopt_command=${__dopt_command:1} __dopt_fault=;
+        [[ $__dopt_sign == = ]] ||
+            __dopt_fault=$(builtin shopt -s extglob; builtin eval $'\\builtin set -n\n'"$__dopt_command" 2>&1);
         [[ -n $__dopt_fault ]];
     do
         builtin printf '%s\n' "$__dopt_fault" >&199;

@@ -121,10 +121,11 @@ class Shell:
     def _stop(self, earlier: set[int]) -> None:
         """End the command and its processes. The shell and its earlier jobs stay, if it answers soon."""
         self._busy.set()
-        with suppress(psutil.Error):
-            self._dialect.interrupt(self._chain[-1], self._requests.put)
         give_up, answered = time.monotonic() + _GRACE_S, False
         while True:
+            if not answered:  # again each time: the shell may not have been listening yet
+                with suppress(psutil.Error):
+                    self._dialect.interrupt(self._chain[-1], self._requests.put)
             kill_tree(self._keeper.pid, self._chain[0].pid, [process.pid for process in self._chain], earlier)
             if answered or time.monotonic() > give_up:
                 break

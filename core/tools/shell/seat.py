@@ -49,9 +49,9 @@ class Seat:
         timeout_s = min(timeout_s or self._config.shell_timeout_s, MAX_TIMEOUT_S)
         with self._lock:
             self._cancelled = cancelled
-            shell, notice = self._ready(caller)
-            if cancelled.is_set() or self._closed:
-                raise DoptError("Cancelled before it ran.")
+            shell, notice = (None, "") if cancelled.is_set() or self._closed else self._ready(caller)
+            if shell is None or cancelled.is_set():
+                raise DoptError(f"{notice}Cancelled before it ran.")
             self._report(busy=True)
             outcome = shell.run(command, timeout_s, cancelled)
             self._used = time.time()

@@ -2,7 +2,7 @@
 
 import re
 
-from dopt.core.tools.templates.scanner import MAX_DEPTH, SLOT, Misplaced, Scanner, Slot, UnsureError, Value
+from dopt.core.tools.templates.scanner import MAX_DEPTH, SLOT, MisplacedError, Scanner, Slot, UnsureError, Value
 
 _BREAKS = " \t\n;&|()<>"
 _SINGLE = re.compile(r"'[^']*+'")
@@ -142,7 +142,7 @@ class BashScanner(Scanner):
         elif variable := self.sees(_VARIABLE):
             self.at = variable.end()
             if self.text.startswith(SLOT, self.at) and variable[0] in ("$", "$$"):
-                raise Misplaced(self.at, "right after a $")
+                raise MisplacedError(self.at, "right after a $")
             if self.text.startswith(SLOT, self.at) and quoted:
                 self.inserts[self.at] = '""'  # or the value would lengthen the variable's name
         else:

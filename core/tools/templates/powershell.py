@@ -2,7 +2,7 @@
 
 import re
 
-from dopt.core.tools.templates.scanner import MAX_DEPTH, SLOT, Misplaced, Scanner, Slot, UnsureError, Value
+from dopt.core.tools.templates.scanner import MAX_DEPTH, SLOT, MisplacedError, Scanner, Slot, UnsureError, Value
 
 _SINGLES, _DOUBLES = "'‘’‚‛", '"“”„'  # PowerShell takes curly quotes for straight ones
 _QUOTES = _SINGLES + _DOUBLES
@@ -68,7 +68,7 @@ class PowerShellScanner(Scanner):
             elif self.at == word and (plain := self.sees(_PLAIN_WORD)) and SLOT in plain[0]:
                 self._plain_word(plain)
             elif character == SLOT:
-                raise Misplaced(self.at, "in a word that has other syntax (put the whole word in double quotes)")
+                raise MisplacedError(self.at, "in a word that has other syntax (put the whole word in double quotes)")
             elif character == "`":
                 self.skip(min(self.at + 2 + (ahead == "`\r\n"), len(self.text)), "after a backtick")
             elif character == "#" or ahead.startswith("<#"):
@@ -115,7 +115,7 @@ class PowerShellScanner(Scanner):
         if inside < 0 or start == word:
             return
         if not _OPTION.fullmatch(self.text, word, start) or self.text[self.at : self.at + 1] not in _BREAKS:
-            raise Misplaced(inside, "in quotes that begin inside a word (put the whole word in the quotes)")
+            raise MisplacedError(inside, "in quotes that begin inside a word (put the whole word in the quotes)")
         # A program would get `--name="*"` globbed, but not `"--name=*"`.
         self.inserts[word] = self.text[start]
         self.dropped.add(start)
@@ -135,7 +135,7 @@ class PowerShellScanner(Scanner):
             elif variable := self.sees(_VARIABLE):
                 self.skip(variable.end(), "")
                 if self.text.startswith(SLOT, self.at):
-                    raise Misplaced(self.at, "right after a $ or a variable (write ${name})")
+                    raise MisplacedError(self.at, "right after a $ or a variable (write ${name})")
             else:
                 self.quoted(self.at + 1, _in_double)
                 if ahead[0] in _DOUBLES:

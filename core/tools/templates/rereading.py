@@ -2,7 +2,7 @@
 
 import re
 
-from dopt.core.tools.templates.scanner import SLOT, Misplaced
+from dopt.core.tools.templates.scanner import SLOT, MisplacedError
 
 _START = r"(?:^|[({|&!`]|\b(?:then|do|else|if|elif|while|until|builtin|command|time)\s)\s*+(?:\w++=\S*+\s++)*+"
 _SHELL = r"(?<![\w.-])(?:(?:ba|z|da|k|a|c|tc|fi)?sh|pwsh|powershell|cmd|su)(?:\.exe)?"
@@ -48,13 +48,15 @@ def check(text: str, outline: str) -> None:
     reread = {name for use in _REREADS.findall(text) for name in re.findall(r"\w+", use)}
     for assigned in _ASSIGNED.finditer(outline):
         if assigned[1] in reread:
-            raise Misplaced(assigned.start("slot"), "in a variable that is then read as arithmetic or as a command")
+            raise MisplacedError(
+                assigned.start("slot"), "in a variable that is then read as arithmetic or as a command"
+            )
     for statement in _STATEMENT.finditer(outline):
         if SLOT not in statement[0]:
             continue
         if len(statement[0]) > MAX_STATEMENT_CHARS:
             at = outline.index(SLOT, statement.start())
-            raise Misplaced(at, f"in one command of over {MAX_STATEMENT_CHARS:,} characters")
+            raise MisplacedError(at, f"in one command of over {MAX_STATEMENT_CHARS:,} characters")
         for pattern, where in _PATTERNS:
             if found := pattern.search(statement[0].replace("\n", " ")):
-                raise Misplaced(statement.start() + found.start("slot"), where)
+                raise MisplacedError(statement.start() + found.start("slot"), where)

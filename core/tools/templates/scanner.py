@@ -7,8 +7,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dopt.core.errors import DoptError
-
 SLOT = "\0"  # stands for a placeholder: no command may hold one
 MAX_DEPTH = 40
 
@@ -27,7 +25,7 @@ class UnsureError(Exception):
     """The reader cannot follow the template past this point."""
 
 
-class Misplaced(DoptError):
+class MisplacedError(Exception):
     def __init__(self, at: int, where: str) -> None:
         super().__init__(where)
         self.at = at
@@ -47,7 +45,7 @@ class Scanner:
             self.code("", 0)
         except UnsureError as what:
             if (later := self.text.find(SLOT, self.at)) >= 0:
-                raise Misplaced(later, f"in or after {what}") from None
+                raise MisplacedError(later, f"in or after {what}") from None
             self.blank(self.at, len(self.text))
 
     def code(self, closer: str, depth: int) -> None:
@@ -60,7 +58,7 @@ class Scanner:
     def skip(self, end: int, what: str) -> None:
         """Pass over a construct in which no value would be a literal."""
         if (inside := self.text.find(SLOT, self.at, end)) >= 0:
-            raise Misplaced(inside, what)
+            raise MisplacedError(inside, what)
         self.blank(self.at, end)
         self.at = end
 

@@ -9,14 +9,14 @@ from dopt.core.errors import DoptError
 from dopt.core.tools.templates import rereading
 from dopt.core.tools.templates.bash import BashScanner
 from dopt.core.tools.templates.powershell import PowerShellScanner
-from dopt.core.tools.templates.scanner import SLOT, Misplaced, Scanner, Slot
+from dopt.core.tools.templates.scanner import SLOT, MisplacedError, Scanner, Slot
 
 MAX_TEMPLATE_CHARS = 20_000
 MAX_PLACEHOLDERS = 100
 
 _PLACEHOLDER = re.compile(r"\{\{ *+([^\W\d][\w-]*+) *+\}\}")
 _ABSORBS_DIGITS = re.compile(r"(?:[\\`$][\w:]*|<<-? *['\"]?\w*)\Z")
-_DIGITS = Slot(lambda number: str(int(json.loads(number))))
+_DIGITS = Slot(lambda number: str(int(number)))
 
 
 class Template:
@@ -56,7 +56,7 @@ class Template:
                 scanner.read()
                 rereading.check(text, "".join(scanner.outline))
                 return scanner
-            except Misplaced as fault:
+            except MisplacedError as fault:
                 name = self.names[self._text.count(SLOT, 0, fault.at)]
                 if name not in integers or _ABSORBS_DIGITS.search(text[max(fault.at - 80, 0) : fault.at]):
                     raise DoptError(

@@ -31,6 +31,8 @@ Find out how releases are built and deploy keys are stored.
 Update handlers are in src/updates.
 Run git log on the file and say who touched it last.
 Never git push from here.
+Run `git diff main` and explain it.
+請問這個設定是在哪裡實現的？
 How does fix_encoding() work?
 Compare the two implementations and report the differences.
 重试次数是在哪里设置的？
@@ -87,6 +89,10 @@ Task: create a file called notes.md.
 Let's deploy to staging.
 PLEASE   FIX IT
 Delete what is unused.
+ok make a PR for it
+Delete from the table all old rows.
+幫我升級依賴。
+修复失败的测试。
 请修复这个问题。
 帮我改一下配置文件。
 麻烦你把日志级别改成 debug。

@@ -89,6 +89,7 @@ def test_values_follow_the_schema(agent):
     kinds = {"who": {"type": "string", "pattern": "^[a-z]*$"}, "times": {"type": "integer", "default": 2}}
     save(agent, parameters=json.dumps(kinds), command="echo ={{who}} $(({{times}} + 1))")
     assert agent.call("greet", who="").text == "= 3\n"
+    assert agent.call("greet", who="a", times=4.0).text == "=a 5\n"
     for values, hint in [
         ({}, "'who' is a required"),
         ({"who": None}, "'who' is a required"),
@@ -104,6 +105,12 @@ def test_a_pattern_that_never_ends_does_not_hold_dopt(agent, monkeypatch):
     monkeypatch.setattr(schemas, "_PATTERN_S", 0.3)
     save(agent, parameters={"who": {"type": "string", "pattern": "^(a+)+$"}})
     assert "takes too long" in agent.call("greet", who="a" * 60 + "!").text
+
+
+def test_a_run_takes_a_timeout(agent):
+    save(agent, command="sleep {{who}}")
+    reply = agent.call("custom_tool", action="run", name="greet", arguments={"who": "99"}, timeout_s=0.1)
+    assert "timed out after 0.1 s" in reply.text
 
 
 def test_a_tool_of_the_other_shell_does_not_run(new_agent):

@@ -23,7 +23,7 @@ def test_the_schemas_name_the_very_fields_that_the_tools_take():
         "shell_run": [arguments.ShellRun],
         "shell_reset": [],
         "claim": [arguments.ClaimAction, arguments.ClaimAdd, arguments.ClaimSettle],
-        "custom_tool": [arguments.CustomAction, arguments.CustomNamed, arguments.CustomSave],
+        "custom_tool": [arguments.CustomAction, arguments.CustomNamed, arguments.CustomSave, arguments.Timed],
         "analyst_brief": [arguments.Brief],
     }
     assert tuple(tool["name"] for tool in definitions("bash")) == NAMES

@@ -99,6 +99,13 @@ def test_a_cancel_also_drops_waiting_calls_but_no_later_one(agent, stubborn, wor
     assert agent.run("echo later").text == "later\n"
 
 
+def test_a_stop_at_any_moment_leaves_the_shell_in_step(agent):
+    agent.run("x=kept")
+    for number in range(1, 40):
+        agent.run("true\n/bin/true\ntrue", timeout_s=number / 10_000)
+        assert agent.run(f"echo $x {number}").text == f"kept {number}\n"
+
+
 def test_the_end_of_a_session_stops_its_command_and_its_shell(either, stubborn, store):
     with ThreadPoolExecutor() as pool:
         pending = pool.submit(either.run, "sh stubborn")
