@@ -64,6 +64,11 @@ class Toolbox:
             return command
         return None if tool in NAMES else self._custom_command(tool, arguments)
 
+    def cwd(self, session: str) -> str:
+        """Where the session's next command would run, for the host's permission check. Empty: the workspace."""
+        agent = self._agents.get(session)
+        return agent.seat.cwd() if agent else ""
+
     def cancel(self, session: str) -> None:
         """Stop the session's running command, and those that wait their turn."""
         with self._lock:

@@ -74,8 +74,9 @@ def bash():
         yield Row("bash: first command, with the start", median_ms(lambda: opened.run("echo hi"), 1), "ms")
         taken = median_ms(lambda: opened.run("echo hi"), 300)
         yield Row("bash: a command", taken, "ms", "bash -c", fresh_ms("bash", "-c", "echo hi", times=100), at_most=3)
-        compound = median_ms(lambda: opened.run("for x in hi; do\n  echo $x\ndone"), 300)
-        yield Row("bash: a command that needs a syntax check", compound, "ms", at_most=3)
+        loop = "for x in hi; do\n  echo $x\ndone"
+        checked, fresh = median_ms(lambda: opened.run(loop), 300), fresh_ms("bash", "-c", loop, times=100)
+        yield Row("bash: a command that needs a syntax check", checked, "ms", "bash -c", fresh, at_most=3)
         yield from floods(opened, "bash")
         opened.call(
             "custom_tool",

@@ -24,6 +24,7 @@ __dopt_next() {
     builtin set +euxv +o pipefail;
     builtin shopt -u extdebug;
     builtin trap : USR2;
+    [[ $PWD == /* && $PWD -ef . ]] || PWD=$(builtin pwd -P) || PWD=$(builtin pwd);
     while
         builtin printf '\0%s\0%s\0%s\0' "$__dopt_token" "$__dopt_code" "$PWD" >&199;
         LC_ALL=C IFS= TMOUT= builtin read -r -d '' -u 198 __dopt_token || builtin exit;

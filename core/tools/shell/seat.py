@@ -75,6 +75,13 @@ class Seat:
             self._cwd = ""
         return Reply(f"Shell reset: {_LOST}. The next starts in the workspace." if was_open else "No shell was open.")
 
+    def cwd(self) -> str:
+        """Where the next command would run; empty: the workspace. Does not wait for a running one."""
+        shell = self._shell
+        if self._reset_asked():
+            return ""
+        return shell.cwd if shell and shell.alive else _usable(shell.cwd if shell else self._cwd)
+
     def cancel(self) -> None:
         self._cancelled.set()
         if shell := self._shell:
@@ -98,7 +105,7 @@ class Seat:
         wanted, home = self._cwd, caller.workspace or str(Path.cwd())
         if not Path(home).is_dir():
             raise DoptError(f"The workspace {home} is no longer there, so no shell can start in it.")
-        cwd = wanted if wanted and os.access(wanted, os.X_OK) else home
+        cwd = _usable(wanted) or home
         why, self._why_new = self._why_new or ("its directory is gone" if wanted and cwd != wanted else ""), ""
         self._shell = shell = Shell(dialect(self._program), cwd, caller.sandbox, environment(os.environ, self._host()))
         self._sandbox, self._used = caller.sandbox, time.time()
@@ -132,9 +139,9 @@ class Seat:
         self._cwd = ""
 
     def _drop(self, why: str) -> None:
-        shell, self._shell, self._why_new = self._shell, None, why
-        if shell:
-            self._cwd = shell.cwd
+        self._why_new = why
+        if shell := self._shell:
+            self._cwd, self._shell = shell.cwd, None
             shell.close()
             self._report()
 
@@ -154,6 +161,10 @@ class Seat:
         state = shell and {"program": self._program, "pid": shell.pid, "cwd": label(shell.cwd)}
         with suppress(StoreError):
             settings.write(self._store, self._scope, "shell", state and state | {"used": time.time(), "busy": busy})
+
+
+def _usable(directory: str) -> str:
+    return directory if os.access(directory, os.X_OK) else ""
 
 
 def _ending(outcome: Outcome, timeout_s: float, restart_in: str) -> str:

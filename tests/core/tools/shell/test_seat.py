@@ -32,6 +32,16 @@ def test_the_store_shows_the_shell(agent, store, workspace):
     assert shown == {"program": "bash", "pid": pid, "cwd": str(workspace / "sub"), "used": shown["used"], "busy": False}
 
 
+def test_the_host_can_learn_where_the_next_command_runs(either, store, workspace):
+    assert either.toolbox.cwd("s") == ""
+    either.run("mkdir sub; cd sub; PWD=/", pwsh="mkdir sub; cd sub")
+    assert either.toolbox.cwd("s") == str(workspace / "sub")
+    either.run("exit")
+    assert either.toolbox.cwd("s") == str(workspace / "sub")
+    settings.write(store, SCOPE, "shell_reset", True)
+    assert either.toolbox.cwd("s") == ""
+
+
 def test_reset_starts_afresh_in_the_workspace(either, workspace):
     assert either.call("shell_reset").text == "No shell was open."
     either.run("cd ..; x=lost", pwsh="cd ..; $x = 'lost'")
