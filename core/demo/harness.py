@@ -1,0 +1,95 @@
+"""A stand-in for a coding agent. It keeps the history that the engine leaves it, and is billed for exactly that."""
+
+import json
+import time
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from dopt.core.engine.engine import Engine
+from dopt.core.engine.events import Json
+from dopt.core.hosts.calls import own_tool
+from dopt.core.tokens import estimate, flat
+
+MODEL = "claude-sonnet-4-5"
+SYSTEM_TOKENS = 6000
+FRAME_TOKENS = 20  # around each message
+TOOL_CHARS = {
+    "Bash": 9200, "Task": 5600, "TodoWrite": 7400, "Grep": 3100, "Read": 2300, "Edit": 1800, "Write": 1100,
+    "Glob": 1000, "WebFetch": 1900, "WebSearch": 1700, "NotebookEdit": 1600, "Diagram": 4300, "Calendar": 3600,
+}
+
+
+@dataclass(frozen=True)
+class Move:
+    """One step of the model. With no tool, it ends the turn."""
+
+    prose: str
+    tool: str = ""
+    arguments: Any = None
+    output: str = ""  # of one of the host's tools; dopt's own are really run
+    failed: bool = False
+
+
+class Harness:
+    def __init__(self, engine: Engine, session: str, host: str, workspace: str, **start: Any) -> None:
+        self.engine, self.session, self.host, self.workspace = engine, session, host, workspace
+        self.steps = 0
+        self.behind_s = 0.0  # how long ago its events happened
+        self._history: dict[str, int] = {}  # tokens, by message
+        self._cached: list[tuple[str, int]] = []
+        self._tools: list[Json] = []
+        self._hidden: list[str] = []
+        self._send("start", host=host, model=MODEL, workspace=workspace, **start)
+        self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in TOOL_CHARS.items()])
+
+    def user(self, text: str) -> None:
+        self._append(text)
+        self._send("user", text=text)
+
+    def step(self, move: Move) -> None:
+        """A move whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
+        at = time.time() - self.behind_s
+        self._send("step", at=at)
+        offered = {"", *TOOL_CHARS, *(tool["name"] for tool in self._tools)} - {*self._hidden}
+        if move.tool not in offered:
+            move = Move(f"{move.tool} is not on offer, so I go on without it.")
+        self.steps += 1
+        call_id, usage = f"call-{self.steps}", self._request()
+        calls = [{"id": call_id, "name": move.tool, "arguments": move.arguments}] if move.tool else []
+        usage["output"] = self._append(move.prose) + self._append(flat(move.arguments or ""), f"{call_id}.in")
+        self._send("assistant", text=move.prose, calls=calls, usage=usage, at=at)
+        if move.tool:
+            call = {"call_id": call_id, "tool": move.tool, "arguments": move.arguments}
+            if own_tool(move.tool):
+                reply = self._send("call", **call)
+            else:
+                reply = self._send("result", **call, text=move.output, is_error=move.failed)
+            self._append(reply.get("text", move.output), call_id)
+
+    def end(self) -> None:
+        self._send("end")
+
+    def _request(self) -> dict[str, int]:
+        """Billed as by a prefix cache: what the last request began with is read, and the rest is written."""
+        tools = sum(chars // 4 for name, chars in TOOL_CHARS.items() if name not in self._hidden)
+        tools += estimate(json.dumps(self._tools, separators=(",", ":"))) if self._tools else 0
+        prompt = [("tools", tools), ("system", SYSTEM_TOKENS), *self._history.items()]
+        same = takewhile(lambda both: both[0] == both[1], zip(prompt, self._cached, strict=False))
+        read, self._cached = sum(tokens for (_, tokens), _ in same), prompt
+        return {"cache_read": read, "cache_write": sum(tokens for _, tokens in prompt) - read}
+
+    def _append(self, text: str, name: str = "") -> int:
+        tokens = self._history[name or f"text-{len(self._history)}"] = estimate(text) + FRAME_TOKENS
+        return tokens
+
+    def _send(self, event: str, **fields: Any) -> Json:
+        reply = self.engine.handle({"event": event, "session": self.session, **fields})
+        self._tools, self._hidden = reply.get("tools", self._tools), reply.get("hide", self._hidden)
+        for call_id, text in reply.get("rewrite", {}).get("results", {}).items():
+            self._append(text, call_id)
+        for call_id, arguments in reply.get("rewrite", {}).get("calls", {}).items():
+            self._append(flat(arguments), f"{call_id}.in")
+        if "inject" in reply:
+            self._append(reply["inject"])
+        return reply

@@ -1,0 +1,42 @@
+"""What is worth doing now, the most useful first."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dopt.core.verbs import savings
+from dopt.core.verbs.scope import Scope
+from dopt.core.views.overview import Context
+
+IDLE_TOOL_TOKENS = 500
+STEPS_TO_JUDGE_TOOLS = 20  # before that, every tool is one that was never called
+BULKY_RESULT_TOKENS = 50_000
+
+
+@dataclass(frozen=True)
+class Advice:
+    topic: Literal["unverified", "modes_off", "idle_tools", "cold", "bulky", "tier"]
+    amount: float = 0
+
+
+def advice(scope: Scope, context: Context, unverified: int) -> Iterator[Advice]:
+    choices = scope.choices()
+    if unverified:
+        yield Advice("unverified", unverified)
+    if off := sum(not on for on in choices.modes.values()):
+        yield Advice("modes_off", off)
+    if context.points and context.points[-1].step >= STEPS_TO_JUDGE_TOOLS:
+        idle = sum(tool["tokens"] for tool in idle_tools(scope))
+        if idle >= IDLE_TOOL_TOKENS:
+            yield Advice("idle_tools", idle)
+    may_age = scope.session and scope.session.live and choices.modes["ageing"] and not choices.age_asked
+    if may_age and context.fill["results"] >= BULKY_RESULT_TOKENS and "ageing" not in savings.obstacles(scope):
+        yield Advice("cold" if time.time() > context.cold_at else "bulky", context.fill["results"])
+    if not choices.level:
+        yield Advice("tier")
+
+
+def idle_tools(scope: Scope) -> list[dict[str, Any]]:
+    """The host's tools that are sent with every request and were never called."""
+    return [tool for tool in savings.catalogue(scope).data["tools"] if not (tool["calls"] or tool["hidden"])]

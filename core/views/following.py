@@ -1,0 +1,34 @@
+"""Which session a dashboard shows when the user has picked none."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dopt.core.config import Config
+from dopt.core.store import sessions
+from dopt.core.store.database import Store
+from dopt.core.store.sessions import Session
+from dopt.core.verbs.scope import Scope
+
+
+@dataclass(frozen=True)
+class Upcoming(Scope):
+    """Choices go to the next session started here, while the figures stay those of the last one."""
+
+    last: str = ""  # the session that was on screen
+
+    @cached_property
+    def session(self) -> Session | None:
+        return super().session if self.name else None
+
+    @cached_property
+    def latest(self) -> Session | None:
+        found = self.session or sessions.find(self.store, self.last) or super().latest
+        return found or next(iter(sessions.newest(self.store, 1)), None)
+
+
+def follow(store: Store, config: Config, folder: str, last: str = "") -> Scope:
+    """The newest live session here, else anywhere: a dashboard is often opened in another folder than its agent."""
+    session = Scope(store, config, folder).session or next(
+        (each for each in sessions.live(store) if not each.parent), None
+    )
+    return Scope(store, config, folder, session.id) if session else Upcoming(store, config, folder, last=last)

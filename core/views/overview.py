@@ -1,0 +1,69 @@
+"""One agent's context: how it grew, what fills it now, and what the next step costs."""
+
+from dataclasses import dataclass
+
+from dopt.core.engine.state import load_state
+from dopt.core.store.database import Store
+from dopt.core.store.results import Age
+
+MAX_POINTS = 400
+LARGEST = 20
+
+
+@dataclass(frozen=True)
+class Point:
+    """One step; in a long session, the mean of a few."""
+
+    step: int
+    tokens: float
+    without_tokens: float
+    aged: bool
+
+
+@dataclass(frozen=True)
+class Bulky:
+    number: int
+    tool: str
+    summary: str
+    chars: int
+
+
+@dataclass(frozen=True)
+class Context:
+    points: list[Point]
+    fill: dict[str, float]  # tokens of the next request: head, results, arguments, prose
+    largest: list[Bulky]  # results that are still whole
+    next_usd: float | None
+    next_cold_usd: float | None
+    cold_at: float  # 0: no request yet
+    cache_life_s: float
+
+
+def context(store: Store, session: str) -> Context:
+    state = load_state(store, session)
+    meter = state.meter
+    points = store.query(
+        "SELECT max(step), avg(prompt_tokens), avg(without_tokens), max(aged) FROM steps WHERE session = ? "
+        "GROUP BY (step - 1) / ? ORDER BY 1",
+        *(session, state.step // MAX_POINTS + 1),
+    )
+    largest = store.query(
+        "SELECT number, tool, summary, shown_chars FROM results WHERE session = ? AND age = ? "
+        "ORDER BY shown_chars DESC LIMIT ?",
+        *(session, Age.FRESH, LARGEST),
+    )
+    whole = max(meter.next_tokens, 0) if state.step else 0
+    head = min(meter.head_tokens, whole)
+    results, arguments = (max(meter.scale * guess, 0) for guess in (state.results_guess, state.arguments_guess))
+    # The parts are estimates and the whole is reported, so the parts give way.
+    shrink = min((whole - head) / max(results + arguments, 1), 1)
+    fill = {"head": head, "results": results * shrink, "arguments": arguments * shrink}
+    return Context(
+        points=[Point(step, tokens, without, bool(aged)) for step, tokens, without, aged in points],
+        fill=fill | {"prose": max(whole - sum(fill.values()), 0)},
+        largest=[Bulky(*row) for row in largest],
+        next_usd=state.next_usd,
+        next_cold_usd=state.next_cold_usd,
+        cold_at=meter.at and meter.at + meter.cache_life_s,
+        cache_life_s=meter.cache_life_s,
+    )

@@ -1,0 +1,21 @@
+"""`python -m dopt.core.views.replayer LOG STORE`: the process behind `outside`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from dopt.core.config import load_config
+from dopt.core.errors import DoptError
+from dopt.core.measure.replay import replay
+from dopt.core.store.database import Store
+from dopt.core.views.outside import WITH_DOPT
+
+if __name__ == "__main__":
+    try:
+        with closing(Store(Path(sys.argv[2]))) as store:
+            measured = replay(Path(sys.argv[1]), load_config(), store)
+    except DoptError as error:
+        sys.exit(str(error))
+    if measured.with_dopt:
+        print("this session ran with dopt, so there is nothing more to save", file=sys.stderr)
+        sys.exit(WITH_DOPT)

@@ -1,0 +1,63 @@
+"""A session's tool results: found by any word, and opened beside what the model was given."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from dopt.core.errors import DoptError
+from dopt.core.markers import result_id
+from dopt.core.store import results
+from dopt.core.store.database import Store, label
+from dopt.core.store.results import Result
+
+
+@dataclass
+class Search:
+    """Originals never change, so each is searched once, however often the list is asked for."""
+
+    query: str = ""
+    _where: tuple[object, str] = (None, "")
+    _searched: int = 0
+    _found: list[int] = field(default_factory=list)
+
+    def results(self, store: Store, session: str, limit: int) -> list[Result]:
+        """Newest first. The query is looked for in id, tool, command and original text, in either case."""
+        if not self.query:
+            return results.of_session(store, session, limit)
+        if self._where != (store.path, session):
+            self._where, self._searched, self._found = (store.path, session), 0, []
+        rows = store.query(
+            "SELECT number, instr(lower('r' || number || ' ' || tool || ' ' || summary), lower(?1)) "
+            "OR instr(lower(CAST(text AS TEXT)), lower(?1)) "
+            "FROM results JOIN originals USING (number) WHERE session = ?2 AND number > ?3 ORDER BY number",
+            *(label(self.query), session, self._searched),
+        )
+        self._found += [number for number, matches in rows if matches]
+        self._searched = rows[-1][0] if rows else self._searched
+        return [found for number in reversed(self._found[-limit:]) if (found := results.find(store, number))]
+
+
+@dataclass(frozen=True)
+class Pair:
+    result: Result
+    shown: str
+    original: str
+
+
+def pair(store: Store, number: int, *, arguments: bool = False) -> Pair:
+    """`arguments`: of the call, in place of its result."""
+    if (result := results.find(store, number)) is None:
+        raise DoptError(f"{result_id(number)} is no longer stored")
+    original = results.original(store, number)
+    shown = results.shown(store, number) if result.modes else original
+    if arguments:
+        return Pair(result, _spelt(shown.arguments), _spelt(original.arguments))
+    return Pair(result, shown.text, original.text)
+
+
+def _spelt(arguments: Any) -> str:
+    named = arguments if isinstance(arguments, dict) else {"": arguments}
+    texts = {
+        name: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for name, each in named.items()
+    }
+    return "\n".join(name + (":\n" if "\n" in text else ": ") + text for name, text in texts.items())

@@ -1,0 +1,151 @@
+"""The dashboard's way to the store: threads to read and write in, and word of each change."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from dopt.core.config import Config
+from dopt.core.errors import DoptError
+from dopt.core.home import home
+from dopt.core.store import sessions
+from dopt.core.store.database import Store, store_path
+from dopt.core.verbs.scope import Answer, Scope
+from dopt.core.views.following import Upcoming, follow
+
+if TYPE_CHECKING:
+    from dopt.core.views.outside import Outside
+
+T = TypeVar("T")
+POLL_S = 10.0
+GAP_S = 0.35  # between redraws, however many events come
+SETTLE_MS = 40  # SQLite writes a commit before it shows it to readers
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: Literal["newest", "next", "session", "log"] = "newest"
+    name: str = ""  # a session's id
+    log: Path = Path()
+
+
+class Feed:
+    """Reads and writes have a thread and a connection each, so a locked store holds up neither screen nor keys."""
+
+    def __init__(self, folder: str, config: Config, target: Target) -> None:
+        self.folder, self.config, self.target = folder, config, target
+        self.store, self._writer = Store(store_path()), Store(store_path())
+        self.was_deleted = False
+        self._reading, self._writing = ThreadPoolExecutor(1, "dopt-read"), ThreadPoolExecutor(1, "dopt-write")
+        self._wanted, self._urgent = asyncio.Event(), asyncio.Event()
+        self._stop, self._rewatch = threading.Event(), threading.Event()
+        self._watcher: threading.Thread | None = None
+        self._last = ""
+
+    @cached_property
+    def outside(self) -> "Outside":
+        from dopt.core.views.outside import Outside
+
+        return Outside()
+
+    def want(self, *, now: bool = True) -> None:
+        self._wanted.set()
+        if now:
+            self._urgent.set()
+
+    async def run(self, refresh: Callable[[], Awaitable[None]]) -> None:
+        """Refresh on every change, and every ten seconds without one."""
+        while True:
+            self._wanted.clear()
+            self._urgent.clear()
+            rested = asyncio.get_running_loop().time() + GAP_S
+            await refresh()
+            if not self._watcher:
+                self._watcher = threading.Thread(target=self._watch, args=(asyncio.get_running_loop(),), daemon=True)
+                self._watcher.start()
+            for event, until in ((self._urgent, rested), (self._wanted, rested + POLL_S - GAP_S)):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(until):
+                        await event.wait()
+
+    async def read(self, reader: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._reading.submit(reader))
+
+    def write(self, verb: Callable[[Scope], Answer], shown: Scope | None) -> Awaitable[Answer]:
+        """Starts at once, and in the order asked. It acts on the session that the user was looking at."""
+
+        def act() -> Answer:
+            if self._writer.replaced():
+                self._writer.close()
+            try:
+                return verb(replace(shown or self.scope(self.target), store=self._writer, config=self.config))
+            except DoptError as error:
+                return Answer(str(error), is_error=True)
+
+        return asyncio.wrap_future(self._writing.submit(act))
+
+    def scope(self, target: Target) -> Scope:
+        if self.store.replaced():
+            self.store.close()
+            self.was_deleted = True
+            self._rewatch.set()
+        if target.kind == "log":
+            replay = self.outside.replays[target.log]
+            if replay.store is None:
+                raise DoptError(replay.error)
+            return Scope(replay.store, self.config, self.folder, sessions.newest(replay.store, 1)[0].id)
+        if target.kind == "session":
+            return Scope(self.store, self.config, self.folder, target.name)
+        if target.kind == "next":
+            return Upcoming(self.store, self.config, self.folder)
+        scope = follow(self.store, self.config, self.folder, self._last)
+        self._last = scope.name or self._last
+        return scope
+
+    def close(self) -> None:
+        self._stop.set()
+        self._rewatch.set()
+        if "outside" in vars(self):
+            self.outside.close()
+        self._writing.shutdown()
+        self._reading.shutdown(cancel_futures=True)
+        if self._watcher:
+            self._watcher.join()
+        self.store.close()
+        self._writer.close()
+
+    def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
+        from watchfiles import watch
+
+        folder = home()
+        indexes = str(folder / "memory")  # reading notes writes there
+
+        def tell() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(lambda: self.want(now=False))
+
+        while not self._stop.is_set():
+            started = False
+            try:
+                for changes in watch(
+                    folder,
+                    watch_filter=lambda _, path: not path.startswith(indexes),
+                    debounce=SETTLE_MS,
+                    step=SETTLE_MS,
+                    stop_event=self._rewatch,
+                    rust_timeout=1000,
+                    yield_on_timeout=True,
+                ):
+                    # The first empty batch covers what was written before the watch began.
+                    if changes or not started:
+                        tell()
+                    started = True
+            except (OSError, RuntimeError):  # no folder, or no watches left: look every second
+                self._stop.wait(1)
+            self._rewatch.clear()
+            tell()

@@ -1,0 +1,37 @@
+"""`dopt-tui`."""
+
+import os
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dopt-tui")
+@click.option("--demo", is_flag=True, help="Play a sample session. Your own data is not touched.")
+@click.option("--session", metavar="ID", help="Stay on this session. Default: follow the newest.")
+@click.option("--theme", metavar="NAME", help="dark, light, contrast, terminal, or one of your own.")
+@click.option("--language", type=click.Choice(["en", "zh"], case_sensitive=False), help="Default: by locale.")
+def main(demo: bool, session: str | None, theme: str | None, language: str | None) -> None:
+    """Watch and steer the agents that run with dopt: their bill, savings, context and reasoning tier.
+
+    Start an agent in another terminal with `dopt run claude` (or dsh, codex, opencode). Press ? for help.
+    """
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        sys.exit("dopt-tui: this needs a terminal; in a script, use `dopt status` or `dopt stats --json`")
+    if not os.environ.get("NO_COLOR"):  # an empty one means colour, but not to Textual
+        os.environ.pop("NO_COLOR", None)
+    from dopt.core.demo import playing
+
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        sys.exit("dopt-tui: the current folder has been deleted; change to another")
+    with playing() if demo else nullcontext(here) as folder:
+        from dopt.tui.app import DoptApp  # only now, so that the demo's player starts meanwhile
+
+        app = DoptApp(str(folder), demo=demo, session=session, theme=theme, language=language)
+        app.run()
+    sys.exit(app.return_code)

@@ -1,0 +1,190 @@
+"""The main screen's parts, and how they are kept fresh."""
+
+import asyncio
+import importlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Input
+
+from dopt.core.errors import DoptError
+from dopt.core.verbs.scope import Answer, Scope
+from dopt.core.views.following import follow
+from dopt.core.views.glance import Glance, glance
+from dopt.tui.actions import ACTIONS, TABS
+from dopt.tui.feed import Target
+from dopt.tui.lines import Line, apart, fit, restyled
+from dopt.tui.panes.overview import Overview
+from dopt.tui.panes.pane import Pane
+from dopt.tui.widgets import bars
+from dopt.tui.widgets.canvas import Canvas, Sheet
+from dopt.tui.widgets.controls import Controls
+from dopt.tui.widgets.status import LastAction, status_lines
+from dopt.tui.words import retell, say
+
+if TYPE_CHECKING:
+    from dopt.tui.app import DoptApp
+
+
+@dataclass
+class Fetched(Message):
+    pane: Pane[Any]
+    target: Target
+    scope: Scope | None = None
+    glance: Glance | None = None
+    data: Any = None
+    error: str = ""
+
+
+class Board(Screen[None]):
+    """What is shown. `Dashboard` adds what can be done."""
+
+    app: "DoptApp"
+    AUTO_FOCUS = None
+
+    def __init__(self) -> None:
+        super().__init__(id="dashboard")
+        self.scope: Scope | None = None
+        self.glance: Glance | None = None
+        self.error = ""
+        self.writes = 0  # under way
+        self.pane: Pane[Any] = Overview(id="overview")
+        self.controls, self.last = Controls(id="controls"), LastAction()
+        self.header, self.banner = Canvas(self._header, classes="line"), Canvas(self._banner, id="banner")
+        self.tabs = Canvas(
+            lambda *size: bars.tabs(self.tab, {tab: self.app.key(tab) for tab in TABS}, *size), id="tabs"
+        )
+        self.status = Sheet(self._status, title="Status", id="status", classes="box")
+        self.footer = Canvas(self._footer, classes="line")
+
+    @property
+    def tab(self) -> str:
+        return self.pane.id or ""
+
+    @property
+    def problems(self) -> list[str]:
+        reported = self.glance.status["problems"] if self.glance else list(self.app.look.config.problems)
+        return [*filter(None, [self.error]), *self.app.look.problems, *reported]
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield self.banner
+        yield self.controls
+        yield self.tabs
+        yield Container(self.pane, id="panes")
+        yield Container(self.status, self.last, id="reports")
+        yield self.footer
+
+    def on_mount(self) -> None:
+        self.pane.enter()
+        self.run_worker(self.app.feed.run(self._fetch), group="feed")
+
+    async def action_tab(self, name: str) -> None:
+        """A tab is built when it is first opened."""
+        if name != self.tab:
+            last, built = self.pane, self.query(f"#panes > #{name}")
+            module = importlib.import_module(f"dopt.tui.panes.{name}")
+            pane = built.first(Pane) if built else getattr(module, name.title().replace("_", ""))(id=name)
+            with self.app.batch_update():
+                if not built:
+                    await self.query_one("#panes").mount(pane)
+                self.pane, last.display, pane.display = pane, False, True
+                self.tabs.redraw()
+                self.footer.redraw()
+            self.app.feed.want()
+        self.pane.enter()
+
+    def on_fetched(self, fetched: Fetched) -> None:
+        feed = self.app.feed
+        if feed.was_deleted:
+            feed.was_deleted, feed.target = False, Target()
+            feed.want()
+            self.last.tell(Answer(say("The data folder was deleted, so dopt starts afresh."), is_error=True))
+        if fetched.target != feed.target or self.writes:  # it may be from before what the user has just done
+            return
+        self.error = fetched.error
+        if fetched.glance:
+            self.scope, self.glance = fetched.scope, fetched.glance
+            self.controls.show(fetched.glance)
+        if fetched.data is not None:
+            fetched.pane.show(fetched.data)
+        if self.banner.display != bool(self._banner(10, 1)):
+            self.banner.display = not self.banner.display
+        for part in (self.header, self.banner, self.status):
+            part.redraw()
+
+    def on_descendant_focus(self) -> None:
+        self.footer.redraw()
+
+    async def _fetch(self) -> None:
+        feed = self.app.feed
+        await self.app.check_look()
+        fetched = Fetched(self.pane, feed.target)
+        if fetched.target.kind == "log" and feed.outside.due(fetched.target.log):
+            if not any(worker.group == "replay" and not worker.is_finished for worker in self.workers):
+                self.run_worker(self._replay(fetched.target), group="replay")
+            if fetched.target.log not in feed.outside.replays:
+                return
+        await feed.read(lambda: self._read(fetched))
+        self.post_message(fetched)
+
+    async def _replay(self, target: Target) -> None:
+        await asyncio.to_thread(self.app.feed.outside.replay, target.log)
+        self.app.feed.want(now=False)
+
+    def _read(self, fetched: Fetched) -> None:
+        feed, pane = self.app.feed, fetched.pane
+        try:
+            scope = fetched.scope = feed.scope(fetched.target)
+            fetched.glance = glance(scope, outside=scope.store is not feed.store)
+            if fetched.glance.outside and not pane.OF_SESSION:
+                scope = follow(feed.store, feed.config, feed.folder)
+            fetched.data = pane.read(scope, fetched.glance)
+        except DoptError as error:
+            fetched.error = str(error)
+            feed.store.close()  # a mended store is then opened anew
+
+    def _header(self, width: int, _height: int) -> list[Line]:
+        return [bars.header(self.glance, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")]
+
+    def _banner(self, width: int, _height: int) -> list[Line]:
+        if problems := self.problems:
+            more = [
+                (
+                    f"{self.app.key('problems')} {say('read all {n}', n=len(problems)) if problems[1:] else say('read')} ",
+                    "bold",
+                )
+            ]
+            line, style = apart([(f" {retell(problems[0])}", "")], more, width), "warning reverse @problems"
+        elif self.glance and self.glance.outside:
+            line, style = [(f" {say('Read-only: this agent runs without dopt.')}", "")], "warning on-surface @sessions"
+        elif (
+            self.glance and self.glance.shown and self.glance.state != "live" and self.app.feed.target.kind == "newest"
+        ):
+            line, style = (
+                [(f" {say('No agent is running. Start one with: dopt run claude')}", "")],
+                "warning on-surface",
+            )
+        else:
+            return []
+        return [restyled(fit(line, width), style)]
+
+    def _status(self, width: int, _height: int) -> list[Line]:
+        return status_lines(self.glance, self.problems, width) if self.glance else [[(say("Loading…"), "muted")]]
+
+    def _footer(self, width: int, _height: int) -> list[Line]:
+        def hints(*names: str) -> list[bars.Hint]:
+            return [(self.app.key(name), say(ACTIONS[name].label), name) for name in names]
+
+        if isinstance(self.focused, Input):
+            return [bars.footer([("↵", say("Done"), ""), ("esc", say("Cancel"), "")], [], width)]
+        own = [("↵", say(self.pane.ENTER), "choose")] * bool(self.pane.ENTER)
+        own += hints(*(action.id for action in ACTIONS.values() if action.area == self.tab))
+        own = own[1:] + own[:1] if width < 80 and len(own) > 2 else own
+        return [
+            bars.footer([*own, *hints("sessions", "palette", "quit", "zoom", "age", "next_tab")], hints("help"), width)
+        ]
