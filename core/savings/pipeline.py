@@ -11,7 +11,6 @@ from dopt.core.savings.budget import budget_for, names_tool, own_budget
 from dopt.core.savings.columns import shrink_columns
 from dopt.core.savings.dedupe import point_to_earlier, point_within
 from dopt.core.savings.diffs import protect
-from dopt.core.savings.echoes import point_to_path
 from dopt.core.savings.elide import elide
 from dopt.core.savings.json_layout import compact_json
 from dopt.core.savings.limits import within_limits
@@ -92,7 +91,6 @@ def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -
         wanted: list[tuple[Stage, bool]] = [
             (opening, True),
             (("elide", cut), own_budget(call, policy.config) is not None),
-            (("dedupe", lambda rows: point_to_path(rows, call)), call.kind in (Kind.EDIT, Kind.WRITE) and not failed),
             (pointing, bool(call.command) or not failed),  # a tool's own complaint is said in full
             (("columns", group_hits), call.searches),
         ]

@@ -99,8 +99,6 @@ def test_a_watch_command_shows_what_each_frame_changed():
     assert not context.last.pointers
 
 
-def test_an_edits_receipt_does_not_repeat_a_long_path_unless_it_failed():
-    path = "/home/someone/projects/shop/.worktrees/prices/src/billing/totals.py"
-    done, refused = f"The file {path} has been updated.", f"The file {path} has changed since it was read."
-    assert Context().result("Edit", {"file_path": path}, done) == "The file [dopt: that path] has been updated."
-    assert Context().result("Edit", {"file_path": path}, refused, is_error=True) == refused
+def test_an_edits_verdict_is_never_a_pointer():
+    context, verdict = Context(), f"The file /{'folder/' * 40}a.py has been updated."
+    assert [context.result("Edit", {"file_path": "a.py"}, verdict) for _ in range(2)] == [verdict, verdict]

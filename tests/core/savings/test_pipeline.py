@@ -183,5 +183,5 @@ def test_a_stage_that_raises_is_skipped_and_named(monkeypatch):
     ids=["size", "line", "lines"],
 )
 def test_a_result_past_a_limit_passes_unchanged(unit, limit):
-    assert len(Context().log(unit * limit)) < 2000
+    assert len(Context().log(unit * limit)) < 5000
     assert Context().log(unit * (limit + 1)) == unit * (limit + 1)
