@@ -41,10 +41,15 @@ class Depth:
     name: str
     budget_chars: int  # of routine output in one log
     kept_steps: int  # the newest steps, which never age
+    rest: float  # scales how long text that an edit may quote stays whole
     patience: float  # history ages once the rent paid on stale text passes this share of a rewrite's cost
 
 
 DEPTHS = {
     depth.name: depth
-    for depth in (Depth("standard", 1500, 6, 0.6), Depth("deep", 1100, 4, 0.4), Depth("extreme", 750, 2, 0.25))
+    for depth in (
+        Depth("standard", 1500, 3, 1.0, 1.0),
+        Depth("deep", 1100, 2, 0.5, 0.85),
+        Depth("extreme", 750, 1, 0.2, 0.7),
+    )
 }

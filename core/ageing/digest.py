@@ -50,14 +50,15 @@ def sketch(host: str, call: Call, text: str, is_error: bool, number: int) -> Ske
         extent, name = "", name + INPUT
     elif call.kind is Kind.AGENT:
         lines = gist.report(body)
-    elif call.kind is not Kind.READ and (files := gist.diff_files(body) or gist.search_files(body) * call.reading):
+    elif call.kind is not Kind.READ and (files := gist.diff_files(body) or gist.search_files(body) * call.searches):
         lines = [files]
     elif call.reading and call.kind is not Kind.SEARCH:
         found = outline(body, call.paths[0] if call.paths else "")
         parts, lines = found.parts, [] if found.parts else gist.opening(body)
         extent = f"lines {found.first}-{found.last}" if call.kind is Kind.READ else extent
     else:
-        lines = gist.log(body, failed=False) if call.kind is Kind.SHELL else gist.opening(body)
+        is_log = call.kind is Kind.SHELL and not call.answer
+        lines = gist.log(body, failed=False) if is_log else gist.opening(body)
     ending = f"exit {output.exit_code}" if output.exit_code else "failed" if output.failed else ""
     facts = ", ".join(filter(None, (_subject(call), ending, extent)))
     return Sketch(marker(f"aged {facts}; recover {name}"), tuple(lines), parts, output.reminders)
@@ -66,7 +67,9 @@ def sketch(host: str, call: Call, text: str, is_error: bool, number: int) -> Ske
 def bare(digest: str) -> Sketch:
     """What a second ageing leaves of a digest, beside the names in it."""
     own, _, reminders = digest.partition("\n\n")
-    return Sketch(_FACTS.sub(r"aged\g<ending>", own.partition("\n")[0], count=1), reminders=reminders)
+    heading, *lines = own.split("\n")
+    verdict = tuple(filter(gist.is_verdict, lines))[-1:]
+    return Sketch(_FACTS.sub(r"aged\g<ending>", heading, count=1), verdict, reminders=reminders)
 
 
 def _subject(call: Call) -> str:

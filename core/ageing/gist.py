@@ -11,6 +11,7 @@ _DIFF_FILE = re.compile(r"^diff --git \S+ (?:b/)?(.+)$|^\*\*\* (?:Add|Update|Del
 _HIT = re.compile(r"^((?:[A-Za-z]:)?[^\s:]{1,300}\.\w{1,8}):(?:\d+[:-]|\s|\D)", re.MULTILINE)
 _GROUPED_HIT = re.compile(r"^([^\s:]{1,300}):?\n((?: *Line \d+:.*\n?)+)", re.MULTILINE)
 _HEADING = re.compile(r"^(?:#{1,4} +|\*\*)(.{3,80}?)(?:\*\*.*)?$", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d]{2}")
 _FAILURE = re.compile(
     r"^[ \t]*+(?:(?:--- )?FAIL|ERROR|\(fail\)|not ok|[✗✕×●]|Failed |(?:fatal|panic|error)\b|\w*(?:Error|Exception):"
     r"|test \S+ \.\.\. FAILED|\S+:\d+(?::\d+)?: (?:fatal )?error|\S+\(\d+,\d+\): error|错误|失败).*",
@@ -40,7 +41,7 @@ def search_files(text: str) -> str:
     hits = Counter(_HIT.findall(text))
     if "Line " in text:
         hits.update({path: rows.count("Line ") for path, rows in _GROUPED_HIT.findall(text)})
-    if hits.total() * 3 < text.count("\n") or not hits:
+    if hits.total() * 12 < text.count("\n") or not hits:
         return ""
     folder = _shared_folder(hits)
     files = [f"{path.removeprefix(folder)} ({count})" for path, count in hits.most_common()]
@@ -56,11 +57,15 @@ def report(text: str) -> list[str]:
 def log(text: str, failed: bool) -> list[str]:
     """A run's failures and its verdict, or else how it ended."""
     failures = list(dict.fromkeys(map(_clipped, _FAILURE.findall(text))))
-    ending = _worded(text[-1500:].split("\n"))
-    verdict = [line for line in ending[-8:] if _VERDICT.search(line)][-2:]
+    ending = _worded(text.rstrip().rsplit("\n", 12)[-12:])
+    verdict = [line for line in ending[-8:] if is_verdict(line)][-2:]
     more = [f"and {len(failures) - _FAILURES} more such lines"] if len(failures) > _FAILURES else []
     closing = verdict or ending[-2 if failed else -1 :]
     return list(dict.fromkeys([*failures[:_FAILURES], *more, *closing]))
+
+
+def is_verdict(line: str) -> bool:
+    return bool(_VERDICT.search(line))
 
 
 def opening(text: str, count: int = 1) -> list[str]:
@@ -68,7 +73,8 @@ def opening(text: str, count: int = 1) -> list[str]:
 
 
 def _worded(lines: Iterable[str]) -> list[str]:
-    return [_clipped(line) for line in lines if sum(map(str.isalnum, line[:60])) > 1]
+    filled = [_clipped(line) for line in lines if line.strip()]
+    return [line for line in filled if _WORD.search(line)] or filled
 
 
 def _clipped(line: str) -> str:

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 MAX_PARTS = 60
 _PROSE_FILE = re.compile(r"\.(?:mdx?|markdown|rst|txt)\Z", re.IGNORECASE)
 _NUMBERED = re.compile(r"^ *+(\d{1,7})(?:[\t→]|: ?)", re.MULTILINE)
-_PREFIX = r"\n(?:[ ]*+\d{1,7}+(?:[\t→]|:[ ]?))?+"
+_PREFIX = r"\n(?: *+\d{1,7}+(?:[\t→]|: ?))?+"
 _HEADING = re.compile(_PREFIX + r"#{1,3} +(?P<name>[^\n]{1,50})")
 _MODIFIER = (
-    r"(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|async|abstract|sealed|override)"
+    r"(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|async|abstract|sealed|override"
+    r"|partial|readonly|unsafe) "
 )
-_KEYWORD = r"(?:def|fn|func|fun|function|class|struct|enum|trait|interface|type|record|module|mod)"
-_DEFINITION = re.compile(
-    _PREFIX
-    + rf"""(?:[ \t]{{0,8}}+(?:
-        (?:{_MODIFIER}\ |partial\ |readonly\ |unsafe\ )*+{_KEYWORD}\ (?:\([^)\n]{{1,80}}\)\ )?(?P<name>[\w$-]++)(?=\ ?[(<:{{=\[]|\ (?:struct|interface|extends|implements)|\r?\n)
-        |(?:{_MODIFIER}\ )++(?:[\w<>\[\]?,.]++\ ){{0,3}}(?P<method>\w++)\(
-        )|(?:export\ )?const\ (?P<constant>\w++)(?=\ ?[=:])|(?P<shell>[\w-]++)\(\)\ ?\{{|\[\[?(?P<table>[\w.-]++)\]\]?\r?(?=\n))""",
-    re.VERBOSE,
+_KEYWORD = r"(?:def|fn|func|fun|function|class|struct|enum|trait|interface|type|record|module|mod) "
+_AFTER_NAME = r"(?= ?[(<:{=\[]| (?:struct|interface|extends|implements)|\r?\n)"
+_FORMS = (
+    rf"[ \t]{{0,8}}+(?:{_MODIFIER})*+{_KEYWORD}(?:\([^)\n]{{1,80}}\) )?(?P<name>[\w$-]++){_AFTER_NAME}",
+    rf"[ \t]{{0,8}}+(?:{_MODIFIER})++(?:[\w<>\[\]?,.]++ ){{0,3}}(?P<method>\w++)\(",
+    r"(?:export )?const (?P<constant>\w++)(?= ?[=:])",
+    r"(?P<shell>[\w-]++)\(\) ?\{",
+    r"\[\[?(?P<table>[\w.-]++)\]\]?\r?(?=\n)",
 )
+_DEFINITION = re.compile(f"{_PREFIX}(?:{'|'.join(_FORMS)})")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Outline:
 def outline(text: str, path: str) -> Outline:
     text = f"\n{text.rstrip()}\n"
     opening = _NUMBERED.search(text, 0, 400)
-    first = last = int(opening[1]) if opening else 1
+    first = int(opening[1]) if opening else 1
     line = first - (text.count("\n", 0, opening.start()) if opening else 1)
     last = line + text.count("\n") - 1
     if opening and (closing := _NUMBERED.findall(text, max(len(text) - 600, 0))):

@@ -4,51 +4,41 @@ Stale text costs rent on every step; a rewrite costs the cache once. As with ren
 has reached the price is never far from best, however long the session turns out to be.
 """
 
+import math
 from dataclasses import dataclass
 
 from dopt.core.hosts.calls import Call, Kind
 from dopt.core.modes import Depth
 from dopt.core.prices import Prices
 
-P = dict(
-    gap=10,
-    gain=4000,
-    read=8,
-    edit=12,
-    agent=6,
-    alpha=0.7,
-    cap=100,
-    turn_pat=0.3,
-    edited=0.5,
-    oldturn=0.7,
-    horizon=1.0,
-    hmin=15,
-    pat=1,
-    kept=3,
-    other=3,
-    least=8,
-    hmax=200,
-    fixed=0,
-    think=1,
-    tgap=10,
-    bare=30,
-    longpat=1,
-    trim=1,
-)
+LEAST_STALE_TOKENS = 4000
+LEAST_STEPS_APART = 10
+LEAST_HURRIED_STEPS_APART = 3  # a host may give up on a session that is rewritten at every step
+TURN_PATIENCE = 0.3  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
+UPSET_TOKENS = 0  # a rewrite also takes the model's earlier reasoning: what that is reckoned to be worth
+STEPS_TO_COME = 15  # at the start; a session that has lasted is expected to last as long again
+MOST_STEPS_TO_COME = 200
+DIGEST_STEPS = 30  # after which a digest ages again
+
+# For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
+# token with its size, so a short text rests longer.
+EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 12, 8, 3, 6
+SIZE_POWER = 0.7
+EDITED_SHARE, FINISHED_SHARE = 0.5, 0.7  # of that, once the file has been edited, and once the turn has ended
 
 
 def rest_steps(call: Call, tokens: float, depth: Depth, *, same_turn: bool, edited_since: bool) -> float:
+    """How long a result stays whole beyond the newest steps. A log is stale as soon as it has been seen."""
+    steps: float
+    if call.kind is Kind.AGENT:
+        return REPORT_STEPS * depth.rest
     if call.kind in (Kind.EDIT, Kind.WRITE):
-        steps = P["edit"]
-    elif call.kind is Kind.RECOVER or (call.reading and call.paths):
-        steps = P["read"] * (P["edited"] if edited_since else 1)
-    elif call.kind is Kind.AGENT:
-        return P["agent"]
-    elif call.reading:
-        steps = P["other"]
+        steps = EDIT_STEPS
+    elif call.reading and call.paths:
+        steps = READ_STEPS * (EDITED_SHARE if edited_since else 1)
     else:
-        return P["kept"]
-    return min(steps * (1 if same_turn else P["oldturn"]) * (1000 / max(tokens, 100)) ** P["alpha"], P["cap"])
+        steps = SEARCH_STEPS * call.reading
+    return steps * depth.rest * (1 if same_turn else FINISHED_SHARE) * math.pow(1000 / max(tokens, 100), SIZE_POWER)
 
 
 @dataclass(frozen=True)
@@ -60,25 +50,21 @@ class Outlook:
     stale_tokens: float  # what a rewrite would remove
     cached_tokens: float  # of history, which after a rewrite has to be written again
     rent: float  # paid on stale text since the last ageing
-    ended_turn_steps: int  # the length of the turn that has just ended; 0 in the middle of one
+    new_turn: bool
     cold: bool  # the cache has expired, so a rewrite is free
     crowded: bool  # the host is about to summarise
 
 
 def pays(outlook: Outlook, prices: Prices, depth: Depth) -> bool:
-    if outlook.stale_tokens < P["gain"]:
+    if outlook.stale_tokens < LEAST_STALE_TOKENS:
         return False
     if outlook.cold or outlook.crowded:
-        return outlook.steps_since_ageing >= 3
+        return outlook.steps_since_ageing >= LEAST_HURRIED_STEPS_APART
     cost = max(outlook.cached_tokens - outlook.stale_tokens, 0) * max(prices.cache_write - prices.cache_read, 0)
-    steps_to_come = min(P["hmin"] + P["horizon"] * outlook.step, P["hmax"])
-    patience = (
-        P["pat"]
-        * (P["turn_pat"] if outlook.ended_turn_steps else 1)
-        * (P["longpat"] if outlook.ended_turn_steps > 12 else 1)
-    )
+    steps_to_come = min(STEPS_TO_COME + outlook.step, MOST_STEPS_TO_COME)
+    patience = depth.patience * (TURN_PATIENCE if outlook.new_turn else 1)
     return (
-        outlook.steps_since_ageing >= P["tgap" if outlook.ended_turn_steps else "gap"]
-        and outlook.rent >= patience * (cost + P["fixed"])
+        outlook.steps_since_ageing >= LEAST_STEPS_APART
+        and outlook.rent >= patience * (cost + UPSET_TOKENS)
         and outlook.stale_tokens * prices.cache_read * steps_to_come >= cost
     )

@@ -7,7 +7,7 @@ from typing import Any
 from dopt.core.ageing.digest import Sketch, bare, sketch
 from dopt.core.ageing.entry import Change, Entry
 from dopt.core.ageing.names import names
-from dopt.core.ageing.planner import P, rest_steps
+from dopt.core.ageing.planner import DIGEST_STEPS, rest_steps
 from dopt.core.ageing.stubs import stubbed, without_replaced
 from dopt.core.hosts.calls import Kind
 from dopt.core.modes import Depth
@@ -15,6 +15,7 @@ from dopt.core.store.results import Age, Form
 from dopt.core.tokens import estimate, flat
 
 _NAME_GUESS = 2  # tokens that a name adds to a digest, given that many are shown elsewhere
+_LEAST_GAIN_GUESS = 8
 _WHOLE_LIST = ("todos", "plan")  # a call with one of these replaces the to-do list
 
 
@@ -61,7 +62,7 @@ class Stock:
             left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
             item.gain_guess = size - left - min(_NAME_GUESS * len(item.names), size / 4)
             item.whole_guess = estimate(original.text) if entry.pointers else item.gain_guess
-            if item.whole_guess >= P["least"] or item.held or entry.pointers:
+            if item.whole_guess >= _LEAST_GAIN_GUESS or item.held or entry.pointers:
                 self._fresh[entry.number] = item
             else:
                 self._digested[entry.number] = replace(item, sketch=bare(drawn.digest()))
@@ -71,7 +72,7 @@ class Stock:
 
         def is_stale(item: _Item) -> bool:
             idle, call = step - item.entry.step, item.entry.call
-            if idle < P["kept"] or item.entry.pinned or (item.held and not item.superseded):
+            if idle < depth.kept_steps or item.entry.pinned or (item.held and not item.superseded):
                 return False
             same_turn = item.turn == turn
             rest = rest_steps(call, item.whole_guess, depth, same_turn=same_turn, edited_since=item.edited_since)
@@ -87,7 +88,7 @@ class Stock:
         batch = {number: self._fresh[number] for number in stale} | {
             number: item
             for number, item in self._digested.items()
-            if step - item.entry.step >= P["bare"] and not item.entry.pinned
+            if step - item.entry.step >= DIGEST_STEPS and not item.entry.pinned
         }
         ages = {number: Age.DIGEST if number in stale else Age.BARE for number in batch}
         stubs = {number: self._stub(item, ages[number]) for number, item in batch.items()}
@@ -141,8 +142,10 @@ class Stock:
         """Edits that stay, because the next may quote them, lose only the text that they replaced."""
         for number, item in self._fresh.items():
             entry = item.entry
-            if entry.call.kind is Kind.EDIT and number not in stale and self._stubs and P["trim"]:
-                settled = step - entry.step >= P["kept"] and not (entry.is_error or entry.pinned or entry.pointers)
+            if entry.call.kind is Kind.EDIT and number not in stale and self._stubs:
+                settled = step - entry.step >= depth.kept_steps and not (
+                    entry.is_error or entry.pinned or entry.pointers
+                )
                 if settled and (arguments := without_replaced(item.arguments)):
                     yield Change(entry, item.sketch.digest(), arguments, Age.FRESH)
 

@@ -33,7 +33,7 @@ class Ager:
         self._stock = Stock(context.session.host, stubs=context.state.can.stub_calls)
         self._offered: Batch | None = None
         self._rent_step = context.state.step - 1
-        self._turn, self._turn_began = context.state.turn, context.state.step
+        self._turn = context.state.turn
 
     def said(self, text: str) -> None:
         self._stock.said(text)
@@ -123,11 +123,10 @@ class Ager:
             stale_tokens=stale_tokens,
             cached_tokens=meter.prompt_tokens - meter.head_tokens,
             rent=state.rent,
-            ended_turn_steps=state.step - self._turn_began if state.turn != self._turn else 0,
+            new_turn=state.turn != self._turn,
             cold=meter.expired(now),
             crowded=crowded,
         )
-        self._turn_began = state.step if state.turn != self._turn else self._turn_began
         self._rent_step, self._turn = state.step, state.turn
         return set(stale) if asked or pays(outlook, prices, depth) else set()
 

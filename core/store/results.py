@@ -71,7 +71,8 @@ def show(
         *(len(text), " ".join(modes), age, " ".join(map(str, pointers)), number),
     )
     store.query(
-        "INSERT INTO shown VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
+        "INSERT INTO shown VALUES (?1, ?2, ?3) "
+        "ON CONFLICT DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
         *(number, arguments and _pack(arguments), pack(text)),
     )
 
