@@ -73,12 +73,12 @@ class Link {
     })
   }
 
-  /** Run one of dopt's tools. `permit(command)` throws to refuse, and may give more fields for the call. */
+  /** Run one of dopt's tools. `permit(command, cwd)` throws to refuse, and may give more fields for the call. */
   async call(session, fields, permit, signal) {
-    const { error, deny, command } = await this.ask('check', session, fields)
+    const { error, deny, command, cwd } = await this.ask('check', session, fields)
     if (error || deny) return { text: deny ?? `${error}, so nothing was run. Use the other tools.`, is_error: true }
     // With no command to check, none may run.
-    const terms = { approved: command ?? '', ...(command === undefined ? {} : await permit(command)) }
+    const terms = { approved: command ?? '', ...(command === undefined ? {} : await permit(command, cwd)) }
     if (signal?.aborted) return { text: 'Cancelled before it ran.', is_error: true }
     const cancel = () => this.tell('cancel', session)
     signal?.addEventListener('abort', cancel)

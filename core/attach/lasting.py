@@ -8,6 +8,14 @@ from typing import Protocol, runtime_checkable
 from dopt.core.attach.launch import Command, Launch
 
 
+class Triable(Protocol):
+    def trial(self, launch: Launch) -> AbstractContextManager[Command]:
+        """A run that reaches no model, and makes `launch.attached` exist once the adapter has heard from the engine.
+
+        If dopt is installed it goes through the install, and else as `dopt run` does. It is killed once attached.
+        """
+
+
 @runtime_checkable
 class Installable(Protocol):
     def install(self) -> list[Path]:
@@ -18,14 +26,13 @@ class Installable(Protocol):
 
     def installed(self) -> bool: ...
 
-    def trial(self, launch: Launch) -> AbstractContextManager[Command]:
-        """A run that reaches no model, and makes `launch.attached` exist once the adapter has heard from the engine.
 
-        If dopt is installed it goes through the install, and else as `dopt run` does. It is killed once attached.
-        """
+def triable(name: str) -> Triable:
+    host: Triable = importlib.import_module(f"dopt.core.attach.{name}")
+    return host
 
 
 def installable(name: str) -> Installable | None:
     """None for a host that cannot start dopt by itself."""
-    host = importlib.import_module(f"dopt.core.attach.{name}")
+    host = triable(name)
     return host if isinstance(host, Installable) else None

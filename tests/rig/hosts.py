@@ -79,4 +79,5 @@ def _opencode(home, url):
     config = {"model": "mock/m", "autoupdate": False, "share": "disabled", "provider": {"mock": provider}}
     _write_once(home / ".config" / "opencode" / "opencode.json", json.dumps(config))
     switches = "AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS"
-    return {f"OPENCODE_DISABLE_{name}": "1" for name in switches.split()}
+    # Given a plugin, it first tries to fetch a package.
+    return {f"OPENCODE_DISABLE_{name}": "1" for name in switches.split()} | {"npm_config_offline": "true"}

@@ -1,0 +1,160 @@
+// One session's side of the conversation with the engine. What is new is read off each request's messages.
+import { permit, refuseWrite } from './permission.mjs'
+import { View, resultsOf, typed } from './view.mjs'
+
+export class Session {
+  summarising = false // the next request is for the host's summary
+  #view = new View()
+  #start // as the engine took it
+  #user // the message that `#start` was worked out for
+  #known // the ids of the results and user messages passed on; unset until the stored view has been loaded
+  #saved = ''
+  #answer // the parts of the answer that is streaming
+  #offered = []
+  #hide = []
+
+  constructor(host, link, id) {
+    Object.assign(this, { host, link, id })
+  }
+
+  get parent() {
+    return this.#start?.parent
+  }
+
+  async request(messages) {
+    const user = messages.findLast(message => message.info.role === 'user')?.info
+    const summarising = this.summarising
+    this.summarising = false
+    this.#answer = summarising ? undefined : new Map()
+    // Whatever goes wrong with this step, earlier ones must go out as they did before.
+    if (!summarising) await this.link.attempt(() => this.#step(messages, user))
+    // The user may hand the session to an agent that has no `recover`, which must then see the originals.
+    if (this.#start?.can.recover || !this.#view.needsRecover) this.#view.shorten(messages)
+    if (!summarising) this.#view.annotate(messages, user)
+  }
+
+  hidden() {
+    return [...this.#hide, ...this.host.ours.filter(name => !this.#offered.includes(name))]
+  }
+
+  streamed(part) {
+    if (part.type !== 'step-finish') return void this.#answer?.set(part.id, part)
+    if (!this.#answer || !this.#start) return
+    const parts = [...this.#answer.values()].filter(each => each.messageID === part.messageID)
+    const { input, output, reasoning, cache } = part.tokens
+    this.#answer = undefined
+    this.link.tell('assistant', this.id, {
+      text: typed({ parts }),
+      calls: parts.filter(each => each.type === 'tool').map(each => ({ id: each.id, name: each.tool, arguments: each.state.input })),
+      usage: { input, cache_read: cache.read, cache_write: cache.write, output: output + reasoning },
+    })
+  }
+
+  async objection(tool, given) {
+    if (!this.#start || this.host.ours.includes(tool)) return undefined
+    return (await this.link.ask('check', this.id, { tool, arguments: given })).deny
+  }
+
+  /** The host stores the whole reply. It is shortened with the other results, for the next request. */
+  async call(tool, given, call) {
+    const { rules } = await this.host.session(this.id, call.agent)
+    refuseWrite(rules, tool, given)
+    const fields = { tool, arguments: given, shorten: false }
+    const reply = await this.link.call(this.id, fields, (...run) => permit(this.host, rules, call, ...run), call.abort)
+    if (reply.is_error) throw new Error(reply.text)
+    return reply.text
+  }
+
+  async command(text) {
+    if (!this.#start) await this.link.attempt(() => this.#begin())
+    return this.link.ask('command', this.id, { text })
+  }
+
+  end() {
+    if (this.#start) this.link.tell('end', this.id)
+  }
+
+  async #step(messages, user) {
+    const results = resultsOf(messages)
+    if (!(await this.#begin(user)) || !(this.#known || (await this.#takeUp(messages, results)))) {
+      return // what goes out unchanged now is taken up as it stands, later
+    }
+    this.#reportLosses(messages, results)
+    this.#view.needsRecover ||= this.#start.can.recover
+    const after = messages.at(-1).info.id
+    const note = ({ inject }) => inject && this.#view.notes.push({ after, text: inject })
+    for (const [id, fields] of results) {
+      if (!this.#isNew(id)) continue
+      const { text } = await this.link.ask('result', this.id, fields)
+      if (text !== undefined) this.#view.results[id] = text
+    }
+    for (const message of messages) {
+      const text = message.info.role === 'user' && this.#isNew(message.info.id) && typed(message)
+      if (text) note(await this.link.ask('user', this.id, { text }))
+    }
+    const reply = await this.link.ask('step', this.id)
+    this.#take(reply)
+    if (reply.rewrite) {
+      this.#view.rewrite(reply.rewrite)
+      this.#view.reasoningThrough = after
+      this.link.tell('aged', this.id, { applied: true })
+    }
+    note(reply)
+    const saved = JSON.stringify(this.#view.saved)
+    if (saved !== this.#saved) this.link.tell('saved', this.id, { data: this.#view.saved })
+    this.#saved = saved
+  }
+
+  /** Start, and again when a new message comes with another model or other rights. */
+  async #begin(user) {
+    if (this.#start && this.#user === user?.id) return true
+    const fields = await this.host.describe(this.id, user)
+    if (JSON.stringify(fields) !== JSON.stringify(this.#start)) {
+      const reply = await this.link.start(this.id, fields)
+      if (reply.error) return false
+      this.#start = fields
+      this.#take({ hide: [], ...reply })
+    }
+    this.#user = user?.id
+    const tools = user && (await this.link.attempt(() => this.host.catalogue(user.model)))
+    if (tools) this.link.tell('catalogue', this.id, { tools })
+    return true
+  }
+
+  /** Load the view of an earlier process. History that dopt has not seen is stored as it stands, so that it can age. */
+  async #takeUp(messages, results) {
+    const { unknown } = await this.link.ask('kept', this.id, { calls: [...results.keys()] })
+    const { data, rewrite } = await this.link.ask('saved', this.id)
+    if (!unknown || !rewrite) return false
+    Object.assign(this.#view, data ?? { summary: summaryOf(messages) }).rewrite(rewrite)
+    for (const id of unknown) await this.link.ask('result', this.id, { ...results.get(id), deadline: 0 })
+    const answered = messages.slice(0, messages.findLastIndex(message => message.info.role === 'assistant') + 1)
+    this.#known = new Set([...results.keys(), ...answered.flatMap(({ info }) => (info.role === 'user' ? [info.id] : []))])
+    return true
+  }
+
+  /** The host summarises, prunes and undoes without a word. The engine must not point to what has gone. */
+  #reportLosses(messages, results) {
+    const present = new Set([...results.keys(), ...messages.map(message => message.info.id)])
+    const gone = [...this.#known].filter(id => !present.has(id))
+    const notes = this.#view.notes.filter(note => present.has(note.after))
+    const kept = [...results.keys()].filter(id => this.#known.has(id))
+    if (summaryOf(messages) !== this.#view.summary) this.link.tell('compacted', this.id, { kept })
+    else if (gone.length) this.link.tell('kept', this.id, { calls: kept })
+    if (notes.length < this.#view.notes.length) this.link.tell('command', this.id, { text: 'rearm' })
+    for (const id of gone) this.#known.delete(id)
+    Object.assign(this.#view, { notes, summary: summaryOf(messages) })
+  }
+
+  #isNew(id) {
+    return !this.#known.has(id) && Boolean(this.#known.add(id))
+  }
+
+  #take({ tools, hide }) {
+    if (tools) this.#offered = tools.map(tool => tool.name)
+    if (hide) this.#hide = hide
+  }
+}
+
+const summaryOf = messages =>
+  messages.findLast(({ info }) => info.role === 'assistant' && info.summary && !info.error)?.info.id ?? ''
