@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dopt.core.hosts.shell_syntax import simple_commands
+from dopt.core.hosts.shell_syntax import Simple, simple_commands
 
 MAX_CHARS = 100_000  # a longer command counts as reading, which is the safe side
 _NESTING = 3
@@ -28,6 +28,7 @@ _ANSWERS = _names(
 )
 _ANSWERING_VERBS = _names("list ls show view get describe info doc help status search tree")
 _SENDS = _names("-f -F --input POST PATCH PUT DELETE")
+_INTERPRETER = re.compile(r"(?:\A|[/\\])(?:python[\d.]*|node|bun|deno|ruby|perl|php)\Z")
 _GIT_READS = _names("diff show blame grep cat-file range-diff format-patch diff-tree annotate")
 _GIT_LOGS = _names("commit push pull fetch clone merge rebase am bisect submodule gc lfs")
 _GIT_PATCHES = re.compile(r"-p|-u|--patch.*|-L.*|-U\d+|--cc|-vv?")
@@ -54,16 +55,25 @@ def examine(command: str, depth: int = 0) -> Shown:
     if len(command) > MAX_CHARS or depth > _NESTING:
         return Shown(reading=True)
     reading = bool(_OPENS_FILE.search(command)) and "write" not in command.lower()
-    log = searches = receipt = False
+    log = searches = receipt = probes = False
     paths: list[str] = []
     for simple in simple_commands(command):
         shown = _shown_by(simple.words, simple.piped or simple.heredoc, depth)
         reading |= shown.reading and not simple.written
         log |= shown.log
+        probes |= _is_probe(simple)
         searches |= shown.searches
         receipt |= shown.receipt
         paths += [*shown.paths, *_paths([simple.written])]
-    return Shown(reading, log, tuple(dict.fromkeys(paths)), searches, receipt)
+    return Shown(reading, log and not probes, tuple(dict.fromkeys(paths)), searches, receipt)
+
+
+def _is_probe(simple: Simple) -> bool:
+    """A program that the agent wrote for this one call prints just what it wants to know."""
+    if simple.heredoc and simple.written:
+        return True
+    inline = simple.heredoc or ("-m" not in simple.words and not {"-c", "-e"}.isdisjoint(simple.words[:5]))
+    return inline and any(map(_INTERPRETER.search, simple.words[:4]))
 
 
 def _paths(words: list[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from dopt.core.markers import OPENING
 from dopt.core.savings.budget import Budget
 from dopt.core.savings.json_layout import LINES_TABLE, TABLE
 from dopt.core.savings.rows import Row
-from dopt.core.savings.signs import Sign, notices, routine, shape, summaries, trouble
+from dopt.core.savings.signs import Sign, message, notices, routine, shape, summaries, trouble
 
 ERROR_CEILING = 8  # error lines may overrun their budget this many times, since each failure must be named
 GAP_CHARS = 55  # what the marker of one more gap costs
@@ -20,6 +20,7 @@ BEFORE_ERROR, AFTER_ERROR, TRACE_ROWS = 2, 3, 40
 
 _FAILED_TEST = re.compile(r"FAIL|\(fail\)|\bnot ok |^E  |^ *+(?:[✗✘✖✕×●] |Failed |\d+\) )")
 _NAMING_FIELD = re.compile(r'[{\[]*+"(?:name|title|number|path|id)":.{1,120}$')
+_SOURCE_OR_FRAME = re.compile(r"^[ >\d]{0,16}[|│]|\w\.[a-z]{1,4}:\d|^\S+\(.*\)$|^goroutine ")
 _PLACE = re.compile(r"\w\.[A-Za-z]{1,5}\b|https?://")
 
 
@@ -59,9 +60,9 @@ class Choice:
             (n for n in places if OPENING in self.lines[n] and self.rows[n].source is None and self._heads(n)), ceiling
         )
         self._keep((n for n in places if self.lines[n].startswith("diff --git ")), ceiling)
-        unlike = set(self._distinct(errors, most_alike=3))
-        needed = [n for n in errors if n in unlike or _FAILED_TEST.search(self.lines[n], 0, LEAST_WIDTH)]
-        self._keep(_ends_first(needed), budget.chars if budget.answer else ceiling)
+        tests = [n for n in errors if not self.rows[n].glued and _FAILED_TEST.search(self.lines[n], 0, LEAST_WIDTH)]
+        self._keep(_ends_first(tests), ceiling)
+        self._keep(_ends_first(self._distinct(errors, most_alike=3)), budget.chars if budget.answer else ceiling)
         self._keep(_ends_first(errors), budget.chars if budget.answer else budget.error_chars)
         self._keep((n for n in places if self.rows[n].exact), ceiling)
         # However many errors there are, the start and the end get their share.
@@ -137,10 +138,11 @@ class Choice:
         return [*range(n + 1, end), *range(n - 1, max(-1, n - 1 - BEFORE_ERROR), -1)]
 
     def _continues(self, n: int, error: int) -> bool:
-        line, above = self.lines[n], self.lines[error]
         if self._noise_from < error and self.routine[n] == self.routine[self._noise_from] != "":
             return False  # the log is back to what it was doing before
-        return len(line) - len(line.lstrip()) > len(above) - len(above.lstrip()) or " | " in line[:12]
+        line, above = message(self.lines[n]), message(self.lines[error])
+        deeper = len(line) - len(line.lstrip()) > len(above) - len(above.lstrip())
+        return deeper or not line.strip() or bool(_SOURCE_OR_FRAME.search(line, 0, LEAST_WIDTH))
 
 
 def _ends_first(places: list[int]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby
 
 from dopt.core.markers import OPENING
@@ -18,7 +19,10 @@ _DESCRIBED_ROWS = 20  # a shorter gap is not worth the words
 
 def elide(rows: list[Row], budget: Budget, number: int) -> list[Row]:
     chars = size(rows)
-    if chars <= budget.chars or (budget.answer and size(group_lines(rows)) <= budget.chars):
+    if chars > budget.chars and budget.answer and not budget.whole_lines:
+        # A listing will name each folder once, so more of it fits than its length says.
+        budget = replace(budget, chars=budget.chars * chars // size(group_lines(rows)))
+    if chars <= budget.chars:
         return rows
     choice = Choice(rows, budget)
     shown: list[Row] = []

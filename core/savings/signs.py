@@ -79,7 +79,7 @@ _SUMMARY_HINTS = (
     *("test result", "ran ", "tests:", "tests run", "suites:", "build s", "added ", "exit"),
 )
 # What a task runner or a CI service puts before each line: tags, tab-separated names and a time.
-_PREFIX = re.compile(r"(?:[^\t]{1,120}\t[^\t]{1,120}\t)?\W?(?:\d[-\d:.,TZ ]{7,}+)?(?:\s*+\[[^\]]{1,40}\])*+\s*+")
+_PREFIX = re.compile(r"(?:[^\t]{1,120}+\t[^\t]{1,120}+\t\ufeff?(?=\d))?(?:\d[-\d:.,TZ]{7,}+ )?(?:\[[^\]]{1,40}+\] ?)*+")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _MANY = 6
 
@@ -103,6 +103,12 @@ def notices(lines: list[str]) -> list[int]:
     return _hinted(lines, ("tokens truncated…", "characters truncated]", "lines truncated]", "full output", "[stderr]"))
 
 
+def message(line: str) -> str:
+    """The line without what a task runner or a CI service has put before it."""
+    prefix = _PREFIX.match(line)
+    return line[prefix.end() :] if prefix else line
+
+
 def shape(line: str) -> str:
     return line[:SCANNED_CHARS].translate(_NO_DIGITS)
 
@@ -111,8 +117,7 @@ def routine(lines: list[str]) -> list[str]:
     """For each line that is one of many alike, the word that they share; else an empty string."""
     starts, ends = [], []
     for line in lines:
-        prefix = _PREFIX.match(line)
-        words = shape(line[prefix.end() if prefix else 0 :]).split() or [""]
+        words = shape(message(line)).split() or [""]
         starts.append(words[0].partition("/")[0])
         ends.append(words[-1])
     by_start, by_end = Counter(starts), Counter(ends)

@@ -55,7 +55,9 @@ def test_reading_commands(command):
     [
         ("pytest -v 2>&1 | tail -50", False),
         ("cargo test |\n  grep -v ok | cat", False),
-        ("cat > a.py <<'EOF'\ncat b.py\nEOF\npython a.py", False),
+        ("cat > a.py <<'EOF'\ncat b.py\nEOF\npython a.py", True),
+        ("python3 -c 'print(1)'", True),
+        ("python3 -m pytest -c setup.cfg", False),
         ("git commit -m \"$(cat <<'EOF'\nFix; cat x\nEOF\n)\"", False),
         ("sed -i s/a/b/ a.py && make", False),
         ("echo 'cat a.py' && npm test", False),

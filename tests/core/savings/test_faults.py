@@ -52,9 +52,10 @@ def test_failures_are_named_again_when_the_run_is_repeated(sixteen_failures):
     assert "16 failed, 304 passed" in shown
 
 
-def test_failures_that_differ_only_in_a_number_are_each_named():
+@pytest.mark.parametrize(("tool", "arguments"), [("bash", {"command": "pytest"}), ("mcp__ide__run_tests", {})])
+def test_failures_that_differ_only_in_a_number_are_each_named(tool, arguments):
     failures = [f"FAILED tests/test_shop.py::test_price[{n}] - assert {n} == 0" for n in range(120)]
-    shown = Context().run("pytest", "\n".join([*build_log(200), *failures, *build_log(200)]), is_error=True)
+    shown = Context().result(tool, arguments, "\n".join([*build_log(200), *failures, *build_log(200)]))
     assert set(failures) <= set(shown.split("\n"))
 
 

@@ -35,6 +35,7 @@ def test_a_long_log_says_what_went_and_how_to_get_it():
         ["src/a.ts(3,1): error TS2304: Cannot find name 'b'."],
         ["   Compiling 模块 时发生错误：缺少分号"],
         ["   Compiling warning: unused import"],
+        ["panic: nil map", "", "goroutine 1 [running]:", *[f"main.{word(1)}(0x1)", "\t/src/a.go:9 +0x1c"] * 6],
         ["X deploy (ubuntu) in 3m"],
         ["Report written to build/report.html"],
         ["[output truncated; full output: /tmp/spill-1.txt]", "[stderr]"],
