@@ -10,6 +10,7 @@ from typing import ClassVar
 from textual.app import App
 from textual.binding import BindingType
 
+from dopt.core.verbs.scope import Scope
 from dopt.themes import load_theme
 from dopt.tui import words
 from dopt.tui.feed import Feed, Target
@@ -41,7 +42,9 @@ class DoptApp(App[None], inherit_bindings=False):
         self._given = {name: value for name, value in (("theme", theme), ("language", language)) if value}
         self._stamp, self._themes = stamp(), 0
         self.look = self._loaded(None)
-        self.feed = Feed(folder, self.look.config, Target("session", session) if session else Target())
+        self.feed = Feed(folder, self.look.config)
+        if session and (found := Scope(self.feed.store, self.look.config, folder, session).session):
+            self.feed.target = Target("session", found.id)
         words.speak(self.look.language)
         self._dress()
 

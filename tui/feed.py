@@ -37,8 +37,8 @@ class Target:
 class Feed:
     """Reads and writes have a thread and a connection each, so a locked store holds up neither screen nor keys."""
 
-    def __init__(self, folder: str, config: Config, target: Target) -> None:
-        self.folder, self.config, self.target = folder, config, target
+    def __init__(self, folder: str, config: Config) -> None:
+        self.folder, self.config, self.target = folder, config, Target()
         self.store, self._writer = Store(store_path()), Store(store_path())
         self.was_deleted = False
         self._reading, self._writing = ThreadPoolExecutor(1, "dopt-read"), ThreadPoolExecutor(1, "dopt-write")
@@ -86,6 +86,8 @@ class Feed:
                 return verb(replace(shown or self.scope(self.target), store=self._writer, config=self.config))
             except DoptError as error:
                 return Answer(str(error), is_error=True)
+            except Exception as error:  # as for a read: say so, and stay open
+                return Answer(f"dopt failed: {error!r}", is_error=True)
 
         return asyncio.wrap_future(self._writing.submit(act))
 

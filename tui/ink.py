@@ -9,7 +9,7 @@ from textual.theme import Theme
 from dopt.themes import Palette
 from dopt.tui.lines import Line
 
-GHOST_SHARE = 0.24  # of the colour of a saving, in the plot's area for what dopt removed
+GHOST_SHARE = 0.3  # of the colour of a saving, in the plot's area for what dopt removed
 
 
 class Ink:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import click
 
+from dopt.core.display import inert
+from dopt.core.errors import DoptError
+
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dopt-tui")
@@ -32,6 +35,9 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
     with playing() if demo else nullcontext(here) as folder:
         from dopt.tui.app import DoptApp  # only now, so that the demo's player starts meanwhile
 
-        app = DoptApp(str(folder), demo=demo, session=session, theme=theme, language=language)
+        try:
+            app = DoptApp(str(folder), demo=demo, session=None if demo else session, theme=theme, language=language)
+        except DoptError as error:
+            sys.exit(f"dopt-tui: {inert(str(error))}")
         app.run()
     sys.exit(app.return_code)

@@ -65,6 +65,9 @@ def _retold(line: str) -> str:
     for pattern, told in _patterns():
         if found := pattern.fullmatch(line):
             # Only a field named `say_…` is the core's wording; any other may be a user's own.
-            fields = {name: say(text) if name.startswith("say_") else text for name, text in found.groupdict().items()}
+            fields = {
+                name: _retold(say(text)) if name.startswith("say_") else text
+                for name, text in found.groupdict().items()
+            }
             return told.format(**fields)
     return line

@@ -15,8 +15,19 @@ MODEL = "claude-sonnet-4-5"
 SYSTEM_TOKENS = 6000
 FRAME_TOKENS = 20  # around each message
 TOOL_CHARS = {
-    "Bash": 9200, "Task": 5600, "TodoWrite": 7400, "Grep": 3100, "Read": 2300, "Edit": 1800, "Write": 1100,
-    "Glob": 1000, "WebFetch": 1900, "WebSearch": 1700, "NotebookEdit": 1600, "Diagram": 4300, "Calendar": 3600,
+    "Bash": 9200,
+    "Task": 5600,
+    "TodoWrite": 7400,
+    "Grep": 3100,
+    "Read": 2300,
+    "Edit": 1800,
+    "Write": 1100,
+    "Glob": 1000,
+    "WebFetch": 1900,
+    "WebSearch": 1700,
+    "NotebookEdit": 1600,
+    "Diagram": 4300,
+    "Calendar": 3600,
 }
 
 

@@ -98,7 +98,7 @@ def _looking(task: Task, modules: list[str], number: int) -> Iterator[Move]:
     yield Move("", "Glob", {"pattern": "shop/*.py"}, "\n".join(f"shop/{module}.py" for module in MODULES))
     yield _read(modules[0], f"shop/{modules[0]}.py is where this starts.")
     yield _run("", "pytest -v", outputs.tests(modules, task.failure), failed=True)
-    yield _claim("The fault shows in the test suite", "observed", evidence=task.failure)
+    yield _claim(f"A test of {modules[0]} fails before any change", "observed", evidence=task.failure)
     yield _grep(modules, "raise NotFound")
     yield _read(modules[1], f"One test fails with `{task.failure}`. It also passes through shop/{modules[1]}.py.")
     yield _claim(task.guess, "guessed", check="Compare it with the running service")

@@ -31,22 +31,25 @@ def picture(app):
                     fills[fore, _SHADES.get(shape, 1)].append(_block(shape, x, y, width))
                 elif shape:
                     name = unicodedata.name(shape)
-                    strokes[fore, 3 if "HEAVY" in name else 1.2, "DASH" in name].append(_rule(name, x, y, width))
+                    strokes[fore, 3 if "HEAVY" in name else 1.2, "1 8" if "DASH" in name else "none"].append(
+                        _rule(name, x, y, width)
+                    )
                 elif chars.strip():
                     texts.append(_text(chars, x, y, fore, style))
                 x += width
     width, height = app.size.width * W + 20, app.size.height * H + 20
+    size = f'width="{width}" height="{height}"'
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}">',
-            f'<rect width="{width}" height="{height}" rx="10" fill="{back}"/><g transform="translate(10 10)">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {size}>',
+            f'<rect {size} rx="10" fill="{back}"/><g transform="translate(10 10)">',
             '<g shape-rendering="crispEdges">',
             *(f'<path fill="{colour}" d="{"".join(d)}"/>' for colour, d in under.items()),
             *(f'<path fill="{colour}" opacity="{share}" d="{"".join(d)}"/>' for (colour, share), d in fills.items()),
-            '</g><g fill="none">',
+            '</g><g fill="none" stroke-linecap="square">',
             *(
-                f'<path stroke="{colour}" stroke-width="{weight}" stroke-dasharray="{3 * dashed}" d="{"".join(d)}"/>'
-                for (colour, weight, dashed), d in strokes.items()
+                f'<path stroke="{colour}" stroke-width="{weight}" stroke-dasharray="{dashes}" d="{"".join(d)}"/>'
+                for (colour, weight, dashes), d in strokes.items()
             ),
             '</g><g font-family="DejaVu Sans Mono,Menlo,Consolas,Noto Sans Mono CJK SC,monospace" font-size="15">',
             *texts,

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from textual.renderables.digits import DIGITS, DIGITS3X3
+from textual.renderables.digits import DIGITS, DIGITS3X3_BOLD
 
 from dopt.core.display import amount, money, percent
 from dopt.core.views.glance import Glance
@@ -18,7 +18,7 @@ from dopt.tui.words import say, span
 TITLES = {"cost": "This session", "net": "Net saving · est.", "next": "Next step", "cache": "Cache"}
 SECONDS_SHOWN_S = 600
 _NUMBER = re.compile(r"([-+]?)(\$?)([\d.:]+)(.*)")
-_POINTS = {".": "  .", ":": " : "}
+_POINTS = {".": "  ▪", ":": " : "}
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _large(value: str, style: str) -> list[Line] | None:
     lines = []
     for row in range(3):
         glyphs = (
-            DIGITS3X3[3 * DIGITS.index(char) + row].ljust(3) if char.isdigit() else _POINTS[char][row]
+            DIGITS3X3_BOLD[3 * DIGITS.index(char) + row].ljust(3) if char.isdigit() else _POINTS[char][row]
             for char in number
         )
         before, after = [(sign + currency + " ", f"{style} bold")], [(f" {unit.strip()}", f"{style} bold")]

@@ -13,7 +13,7 @@ from dopt.tui.plot import AXIS, plot
 from dopt.tui.widgets.bars import dollars
 from dopt.tui.words import say
 
-# Each part has a pattern as well as a colour.
+# The pattern stands in for the colour where a theme has none of its own.
 _PARTS = {
     "head": ("▓", "muted"),
     "results": ("█", "primary"),
@@ -41,10 +41,10 @@ def growth(context: Context, glance: Glance, width: int, height: int, *, shaded:
     last = context.points[-1]
     legend = [
         *[(" " * AXIS, "")] * (width >= 70),
-        ("█ ", "primary"),
+        ("█ " if shaded else "■ ", "primary"),
         (f"{say('with dopt')} ", "muted"),
         (amount(last.tokens), "bold"),
-        ("  ░ ", "success") if shaded else ("  █ ", "ghost"),
+        ("  ░ ", "success") if shaded else ("  ■ ", "ghost"),
         (f"{say('without, est.')} ", "muted"),
         (amount(last.without_tokens), "bold"),
         ("  ▲ ", "accent"),
@@ -53,29 +53,20 @@ def growth(context: Context, glance: Glance, width: int, height: int, *, shaded:
     return [*plot(context.points, width, height - 1, shaded=shaded), apart(legend, [(say("step"), "muted")], width)]
 
 
-def fill(context: Context, width: int, height: int) -> list[Line]:
-    whole = sum(context.fill.values()) or 1
-    edges = [0, *(round(width * reached / whole) for reached in accumulate(context.fill.values()))]
-    stack = [
-        (sign * (end - start), style)
-        for (sign, style), (start, end) in zip(_PARTS.values(), pairwise(edges), strict=True)
-    ]
-    if height < 5:
-        keys = [
-            [(sign, style), (f" {say(name)} ", "muted"), (f"{context.fill[name] / whole:.0%}", ""), (" ", "")]
-            for name, (sign, style) in _PARTS.items()
-        ]
-        gap = " " * min(max((width - sum(map(columns, keys))) // 3, 0), 3)
-        return [stack, [span for key in keys for span in [*key, (gap, "")]][:-2]]
-    rows = [
-        apart(
-            [(f"{sign * 2} ", style), (say(name), "")],
-            [(amount(context.fill[name]), "bold"), (f"{context.fill[name] / whole:6.0%}", "muted")],
-            width,
-        )
-        for name, (sign, style) in _PARTS.items()
-    ]
-    return [stack, *rows]
+def fill(context: Context, width: int, height: int, *, shaded: bool) -> list[Line]:
+    whole, roomy = sum(context.fill.values()) or 1, height > len(_PARTS)
+    edges = pairwise([0, *(round(width * reached / whole) for reached in accumulate(context.fill.values()))])
+    stack: Line = []
+    keys: list[Line] = []
+    for (name, (pattern, style)), (start, end) in zip(_PARTS.items(), edges, strict=True):
+        stack.append(((pattern if shaded else "▆" if roomy else "▄") * (end - start), style))
+        key, share = [(f"{pattern if shaded else '■'} ", style), (say(name), "muted")], context.fill[name] / whole
+        figures = [(amount(context.fill[name]), "bold"), (f"{share:6.0%}", "muted")]
+        keys.append(apart(key, figures, width) if roomy else [*key, (f" {share:.0%}", "")])
+    if roomy:
+        return [stack, *keys]
+    gap = " " * min(max((width - sum(map(columns, keys))) // 3, 1), 3)
+    return [stack, [span for key in keys for span in [*key, (gap, "")]][:-1]]
 
 
 def tips(advice: list[Advice], key: Callable[[str], str], width: int, height: int) -> list[Line]:
@@ -121,7 +112,7 @@ def largest(context: Context, width: int) -> list[Line]:
     return [
         restyled(
             apart(
-                [(f"{result_id(each.number):<5} ", "muted"), (each.summary or each.tool, "")],
+                [(f"{result_id(each.number):<4} ", "muted"), (f"{each.tool} ", "secondary"), (each.summary, "")],
                 [*meter(each.chars / most, width // 6, "primary"), (f"{amount(each.chars):>6}", "")],
                 width,
             ),

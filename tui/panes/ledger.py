@@ -33,8 +33,8 @@ MAX_SHOWN_CHARS = 5000
 class Ledger(ListPane[list[Claim], Claim]):
     HELP = (
         "What the agent says its answer rests on. A load-bearing claim is unverified until the agent settles it, and "
-        "unsupported if its only backing is a quotation that no tool result holds. A falsified claim stays. Enter opens "
-        "the result that holds a claim's evidence, at that place."
+        "unsupported if its only backing is a quotation that no tool result holds. A falsified claim stays. Enter "
+        "opens the result that holds a claim's evidence, at that place."
     )
     ENTER = "Evidence"
     DETAIL = "Claim"

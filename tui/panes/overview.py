@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from textual.app import ComposeResult
@@ -85,9 +86,9 @@ class Overview(Pane[Seen]):
                 self.app.feed.want(now=False)
             return
         for name in cards.TITLES:
-            canvases[name].show(lambda *size, name=name: cards.card(name, glance, context, *size))  # type: ignore[misc]
+            canvases[name].show(partial(cards.card, name, glance, context))
         canvases["plot"].show(lambda *size: figures.growth(context, glance, *size, shaded=not self.app.ink.blends))
-        canvases["fill"].show(lambda *size: figures.fill(context, *size))
+        canvases["fill"].show(lambda *size: figures.fill(context, *size, shaded=not self.app.ink.blends))
         canvases["advice"].show(self._advice)
         canvases["bill"].show(lambda width, _: figures.bill(glance, width))
         canvases["largest"].show(lambda width, _: figures.largest(context, width))

@@ -82,14 +82,19 @@ class ListPane(Pane[Data], Generic[Data, Row]):
         self.detail = Sheet(self._details, title=self.DETAIL, classes="box detail")
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="list box"):
-            with Horizontal(classes="top"):
-                if self.SEARCH:
-                    yield Canvas(lambda *_: [[(" ⌕", "accent bold")]], classes="lens")
-                    yield self.search
-                yield self.bar
-            yield self.table
+        with Vertical(classes="main"):
+            with Vertical(classes="list box"):
+                with Horizontal(classes="top"):
+                    if self.SEARCH:
+                        yield Canvas(lambda *_: [[(" ⌕", "accent bold")]], classes="lens")
+                        yield self.search
+                    yield self.bar
+                yield self.table
+            yield from self.under()
         yield self.beside()
+
+    def under(self) -> list[Widget]:
+        return []
 
     def beside(self) -> Widget:
         return self.detail

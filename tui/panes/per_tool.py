@@ -45,7 +45,7 @@ class PerTool(ListPane[Glance, Removal]):
     DETAIL = "Totals"
     ENTER = "Totals"
     COLUMNS = (
-        Column("name"),
+        Column("name", most=28),
         Column("results", 7, ">"),
         Column("rewritten", 7, ">", 100),
         Column("elided", 6, ">", 100),
@@ -98,7 +98,7 @@ class PerTool(ListPane[Glance, Removal]):
             halves[say("all time")] = self.data.stats["all_time"]
 
         def line(name: str, cells: list[str], style: str) -> Line:
-            return apart([(name, "muted")], [span for cell in cells for span in fit([(cell, style)], 9, ">")], width)
+            return apart([(name, "muted")], [span for cell in cells for span in fit([(cell, style)], 10, ">")], width)
 
         totals = (line(say(name), [amount(half[key]) for half in halves.values()], "") for name, key in _TOTALS)
         return [line("", list(halves), "muted"), *totals]

@@ -39,13 +39,12 @@ class Results(ListPane[Listing, Result]):
         "does not get as it is. Search looks in ids, tools, commands and the whole of each original."
     )
     ENTER = "Compare"
-    SEARCH = "Search commands and their output"
+    SEARCH = "Search calls and output"
     FOLLOWS = True
     BINDINGS = bindings("results")
     COLUMNS = (
-        Column("id", 6),
+        Column("id", 7),
         Column("step", 4, ">", 90),
-        Column("tool", 12, needs=70),
         Column("call"),
         Column("came", 5, ">"),
         Column("sees", 5, ">"),
@@ -92,8 +91,7 @@ class Results(ListPane[Listing, Result]):
         return (
             (row.id, "muted"),
             (str(row.step), "muted"),
-            (row.tool, "secondary"),
-            [*[("✕ ", "error")] * row.is_error, (row.summary or row.tool, "")],
+            [*[("✕ ", "error")] * row.is_error, (f"{row.tool} ", "secondary"), (row.summary, "")],
             (amount(row.chars), "muted"),
             amount(row.shown_chars),
             (f"{min(cut, 0.99):.0%}", "success") if cut > 0 else ("·", "muted"),

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textual.widget import Widget
+
 from dopt.core.display import amount
 from dopt.core.modes import DEPTHS, GRADES, MODES
 from dopt.core.verbs import savings
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.glance import Glance
 from dopt.tui.actions import bindings
-from dopt.tui.lines import Line, apart, facts, meter
+from dopt.tui.lines import Line, apart, facts, fit, meter, restyled, wrap
 from dopt.tui.panes.pane import Asked, ListPane
+from dopt.tui.widgets.canvas import Canvas
 from dopt.tui.widgets.table import Cell, Column
 from dopt.tui.words import retell, say
 
@@ -25,7 +28,7 @@ _GRADES = {
 @dataclass(frozen=True)
 class Switches:
     modes: dict[str, dict[str, Any]]
-    depth: dict[str, Any]
+    depth: str
     removed: dict[str, int]  # tokens in this session, by mode
 
     def of(self, name: str) -> list[dict[str, Any]]:
@@ -35,25 +38,32 @@ class Switches:
 
 class Savings(ListPane[Switches, str]):
     HELP = (
-        "Each switch acts from the next step, in every session, and is remembered. On a grade, the switch turns all its "
+        "Each switch acts from the next step, in every session, and is remembered. A grade's switch turns all its "
         "modes on or off. A deeper depth gives logs a smaller budget and ages history sooner: it saves more, and sends "
         "the agent back for missing text more often."
     )
     ENTER = "Open"
     BINDINGS = bindings("savings")
-    COLUMNS = (
-        Column("mode", 18),
-        Column("", 8),
-        Column("removes"),
-        Column("tokens", 6, ">"),
-        Column("", 16, needs=100),
-    )
+    COLUMNS = (Column("", 17), Column("", 6), Column("", needs=76), Column("", 11, ">"), Column("", 14))
     opened = GRADES[-1]
+
+    def __init__(self, **widget: Any) -> None:
+        super().__init__(**widget)
+        self.depths = Canvas(self._depths, title="Depth", id="depths", classes="box")
+        self.shares = Canvas(self._shares, title="Tokens removed in this session, est.", id="shares", classes="box")
+
+    def under(self) -> list[Widget]:
+        return [self.depths, self.shares]
+
+    def show(self, data: Switches) -> None:
+        super().show(data)
+        self.depths.redraw()
+        self.shares.redraw()
 
     def read(self, scope: Scope, glance: Glance) -> Switches:
         return Switches(
             {mode["name"]: mode for mode in savings.modes(scope).data["modes"]},
-            savings.depth(scope).data,
+            scope.choices().depth.name,
             {name: row["removed_tokens"] for name, row in glance.stats["session"]["modes"].items()},
         )
 
@@ -73,9 +83,13 @@ class Savings(ListPane[Switches, str]):
             name = (f"{'▾' if row == self.opened else '▸'} {say(row)}", "bold")
             state, words = f"{on}/{len(modes)}", (say(_GRADES[row]), "muted")
         else:
-            name, state, words = (f"  {row}", ""), say("on") if on else say("off"), (say(modes[0]["removes"]), "muted")
+            name, state, words = (
+                (f"! {row}", "warning") if modes[0]["cannot"] else (f"  {row}", ""),
+                say("on") if on else say("off"),
+                (say(modes[0]["removes"]), "muted"),
+            )
             words = (f"! {retell(modes[0]['cannot'])}", "warning") if modes[0]["cannot"] else words
-        tokens = (amount(removed), "") if removed else ("·", "muted")
+        tokens = (say("{n} tok", n=amount(removed)), "") if removed else ("·", "muted")
         return (
             name,
             (f"{sign} {state}", f"{style} @switch"),
@@ -89,7 +103,7 @@ class Savings(ListPane[Switches, str]):
         depths = [
             (
                 f" {say(name)} ",
-                f"@set_depth('{name}') " + ("primary reverse" if name == data.depth["depth"] else "on-surface"),
+                f"@set_depth('{name}') " + ("primary reverse" if name == data.depth else "on-surface"),
             )
             for name in DEPTHS
         ]
@@ -98,21 +112,21 @@ class Savings(ListPane[Switches, str]):
 
     def details(self, row: str, width: int) -> list[Line]:
         assert self.data
+        roomy = self.detail.size.height > 4
+        if row in GRADES and not roomy:
+            return wrap(f"{say(row)}: {say(_GRADES[row])}", width, "muted")
         lines: list[Line] = []
         for mode in self.data.of(row):
-            lines += [[(mode["name"], "bold")]] * (row in GRADES or self.detail.size.height > 4)
-            cannot = (say("cannot act"), retell(mode["cannot"] or ""), "warning")
-            lines += facts(
-                [cannot, (say("removes"), say(mode["removes"]), ""), (say("to undo"), say(mode["undo"]), "")], width
+            told = facts(
+                [
+                    (say("cannot act"), retell(mode["cannot"] or ""), "warning"),
+                    (say("removes"), say(mode["removes"]), ""),
+                    (say("to undo"), say(mode["undo"]), ""),
+                ],
+                width,
             )
-            lines += [[]] * (self.detail.size.height > 4)
-        depth = self.data.depth
-        words = say(
-            "logs get {chars} characters, and the newest {steps} steps never age",
-            chars=depth["budget_chars"],
-            steps=depth["kept_steps"],
-        )
-        return lines + facts([(say("depth"), words, "")], width) * (self.detail.size.height > 4)
+            lines += [[(mode["name"], "primary bold")], *told, []] if roomy else told
+        return lines
 
     def chosen(self, row: str) -> None:
         if row not in GRADES:
@@ -138,3 +152,26 @@ class Savings(ListPane[Switches, str]):
 
     def action_set_depth(self, name: str) -> None:
         self.post_message(Asked(lambda scope: savings.depth(scope, name)))
+
+    def _depths(self, width: int, _height: int) -> list[Line]:
+        lines = []
+        for depth in DEPTHS.values():
+            chosen, budget = self.data and self.data.depth == depth.name, self.app.look.config.budget
+            name = (f"{'●' if chosen else '○'} {say(depth.name)}", "primary bold" if chosen else "muted")
+            words = say(
+                "{chars} characters a log; newest steps kept: {steps}",
+                chars=budget or depth.budget_chars,
+                steps=depth.kept_steps,
+            )
+            lines.append(
+                restyled([*fit([name], 12), (words, "" if chosen else "muted")], f"@set_depth('{depth.name}')")
+            )
+        return lines
+
+    def _shares(self, width: int, _height: int) -> list[Line]:
+        removed = self.data.removed if self.data else {}
+        most = max(removed.values(), default=0) or 1
+        return [
+            [*fit([(name, "")], 16), *meter(tokens / most, width - 24, "success"), (f"{amount(tokens):>8}", "bold")]
+            for name, tokens in removed.items()
+        ] or [[(say("none"), "muted")]]

@@ -37,20 +37,24 @@ class Tools(ListPane[Kit, Tool]):
     )
     ENTER = "Details"
     BINDINGS = bindings("tools")
-    COLUMNS = (Column("tool", 22), Column("tokens", 6, ">"), Column("calls", 6, ">"), Column(""))
+    COLUMNS = (Column("tool", most=32), Column("tokens", 6, ">"), Column("calls", 6, ">"), Column(""))
 
     def read(self, scope: Scope, glance: Glance) -> Kit:
         custom = records.tools(scope).data
-        own = savings.catalogue(scope).data if glance.shown else {"host": "", "tools": [], "saved_tokens": 0}
+        own: dict[str, Any] = (
+            savings.catalogue(scope).data if glance.shown else {"host": "", "tools": [], "saved_tokens": 0}
+        )
         return Kit(custom["tools"], custom["problems"], own["host"], own["tools"], own["saved_tokens"])
 
     def rows(self, data: Kit) -> tuple[list[Tool | Heading], str]:
         return [
             Heading([(say("Custom tools"), "primary bold")]),
-            *(data.custom or [Heading([(say("None yet. From tier 1 the agent can save them."), "muted")])]),
+            *data.custom,
+            *[Heading([(say("None yet. From tier 1 the agent can save them."), "muted")])] * (not data.custom),
             *(Heading([(f"! {problem}", "warning")]) for problem in data.problems),
             Heading([(say("The host's tools"), "primary bold"), (f"  {data.host}", "muted")]),
-            *(data.catalogue or [Heading([(say("Known once an agent has listed them."), "muted")])]),
+            *data.catalogue,
+            *[Heading([(say("Known once an agent has listed them."), "muted")])] * (not data.catalogue),
         ], ""
 
     def key(self, row: Tool) -> tuple[str, bool]:
@@ -73,7 +77,7 @@ class Tools(ListPane[Kit, Tool]):
         def last(width: int) -> Line:
             return [
                 *fit(state, min(width, 12)),
-                *meter(row["tokens"] / most, min(width - 12, 40), style) * (width > 18),
+                *meter(row["tokens"] / most, width - 12, style) * (width > 18),
             ]
 
         calls = amount(row["calls"]) if row["calls"] else (say("never"), style)
@@ -100,7 +104,7 @@ class Tools(ListPane[Kit, Tool]):
             words = say("{name} is hidden, which saves {n} tokens in every request.", name=row["name"], n=row["tokens"])
         else:
             words = say("{name} costs {n} tokens in every request.", name=row["name"], n=row["tokens"])
-        return wrap(words, width) + wrap(say("The change is pending."), width, "warning") * row["pending"]
+        return wrap(words, width) + wrap(say("The change is pending."), width, "warning") * bool(row["pending"])
 
     def action_hide_tool(self) -> None:
         if (row := self.table.current) and "command" not in row:

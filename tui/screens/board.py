@@ -12,12 +12,13 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from dopt.core.errors import DoptError
+from dopt.core.store.database import StoreError
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import follow
 from dopt.core.views.glance import Glance, glance
 from dopt.tui.actions import ACTIONS, TABS
 from dopt.tui.feed import Target
-from dopt.tui.lines import Line, apart, fit, restyled
+from dopt.tui.lines import Line, apart, fit, restyled, wrap
 from dopt.tui.panes.overview import Overview
 from dopt.tui.panes.pane import Pane
 from dopt.tui.widgets import bars
@@ -38,6 +39,7 @@ class Fetched(Message):
     glance: Glance | None = None
     data: Any = None
     error: str = ""
+    gone: bool = False  # the target is no more
 
 
 class Board(Screen[None]):
@@ -98,13 +100,24 @@ class Board(Screen[None]):
             self.app.feed.want()
         self.pane.enter()
 
+    async def switch_to(self, target: Target) -> None:
+        feed = self.app.feed
+        if target.kind == "log" and target.log not in feed.outside.replays:
+            self.last.tell(Answer(say("Replaying its log…")))
+            await self._replay(target)
+        if target != feed.target:
+            feed.target, self.scope = target, None
+        feed.want()
+
     def on_fetched(self, fetched: Fetched) -> None:
         feed = self.app.feed
         if feed.was_deleted:
-            feed.was_deleted, feed.target = False, Target()
-            feed.want()
-            self.last.tell(Answer(say("The data folder was deleted, so dopt starts afresh."), is_error=True))
+            feed.was_deleted = False
+            self._start_over(say("The data folder was deleted, so dopt starts afresh."))
         if fetched.target != feed.target or self.writes:  # it may be from before what the user has just done
+            return
+        if fetched.gone:
+            self._start_over(fetched.error)
             return
         self.error = fetched.error
         if fetched.glance:
@@ -120,15 +133,18 @@ class Board(Screen[None]):
     def on_descendant_focus(self) -> None:
         self.footer.redraw()
 
+    def _start_over(self, why: str) -> None:
+        self.last.tell(Answer(why, is_error=True))
+        self.app.feed.target, self.scope = Target(), None
+        self.app.feed.want()
+
     async def _fetch(self) -> None:
         feed = self.app.feed
         await self.app.check_look()
         fetched = Fetched(self.pane, feed.target)
-        if fetched.target.kind == "log" and feed.outside.due(fetched.target.log):
-            if not any(worker.group == "replay" and not worker.is_finished for worker in self.workers):
-                self.run_worker(self._replay(fetched.target), group="replay")
-            if fetched.target.log not in feed.outside.replays:
-                return
+        replaying = any(worker.group == "replay" and not worker.is_finished for worker in self.workers)
+        if fetched.target.kind == "log" and not replaying and feed.outside.due(fetched.target.log):
+            self.run_worker(self._replay(fetched.target), group="replay")
         await feed.read(lambda: self._read(fetched))
         self.post_message(fetched)
 
@@ -144,22 +160,22 @@ class Board(Screen[None]):
             if fetched.glance.outside and not pane.OF_SESSION:
                 scope = follow(feed.store, feed.config, feed.folder)
             fetched.data = pane.read(scope, fetched.glance)
-        except DoptError as error:
+        except StoreError as error:
             fetched.error = str(error)
             feed.store.close()  # a mended store is then opened anew
+        except DoptError as error:
+            fetched.error, fetched.gone = str(error), not fetched.glance and fetched.target != Target()
+        except Exception as error:  # one damaged record must not close a dashboard that is left open all day
+            fetched.error = f"dopt failed to read its data: {error!r}"
 
     def _header(self, width: int, _height: int) -> list[Line]:
         return [bars.header(self.glance, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")]
 
     def _banner(self, width: int, _height: int) -> list[Line]:
         if problems := self.problems:
-            more = [
-                (
-                    f"{self.app.key('problems')} {say('read all {n}', n=len(problems)) if problems[1:] else say('read')} ",
-                    "bold",
-                )
-            ]
-            line, style = apart([(f" {retell(problems[0])}", "")], more, width), "warning reverse @problems"
+            read = say("read all {n}", n=len(problems)) if problems[1:] else say("read")
+            line = apart([(f" {retell(problems[0])}", "")], [(f"{self.app.key('problems')} {read} ", "bold")], width)
+            style = "warning reverse @problems"
         elif self.glance and self.glance.outside:
             line, style = [(f" {say('Read-only: this agent runs without dopt.')}", "")], "warning on-surface @sessions"
         elif (
@@ -174,7 +190,11 @@ class Board(Screen[None]):
         return [restyled(fit(line, width), style)]
 
     def _status(self, width: int, _height: int) -> list[Line]:
-        return status_lines(self.glance, self.problems, width) if self.glance else [[(say("Loading…"), "muted")]]
+        return (
+            status_lines(self.glance, self.problems, width)
+            if self.glance
+            else wrap(retell(self.error) or say("Loading…"), width, "muted")
+        )
 
     def _footer(self, width: int, _height: int) -> list[Line]:
         def hints(*names: str) -> list[bars.Hint]:

@@ -71,8 +71,8 @@ class Dashboard(Board):
 
     def action_tiers(self) -> None:
         if glance := self.glance:
-            costs = " · ".join(f"{row['level']}: {row['tokens']}" for row in glance.levels)
-            self.last.tell(Answer(say("tokens a step, by tier: {costs}", costs=costs)))
+            costs = " / ".join(str(row["tokens"]) for row in glance.levels)
+            self.last.tell(Answer(say("tokens a step: {costs}", costs=costs)))
             self.app.push_screen(
                 Reading("Tiers", lambda width, _: tier_page(glance.levels, glance.status["level"], width))
             )
@@ -147,11 +147,8 @@ class Dashboard(Board):
         self.app.push_screen(Palette(), self._command)
 
     def _switch(self, entry: "Entry | None") -> None:
-        if entry and entry.target != self.app.feed.target:
-            self.app.feed.target, self.scope = entry.target, None
-            if entry.target.kind == "log" and entry.bill is None:
-                self.last.tell(Answer(say("Replaying its log…")))
-            self.app.feed.want()
+        if entry:
+            self.run_worker(self.switch_to(entry.target), group="switch", exclusive=True)
 
     async def _command(self, command: "Command | None") -> None:
         from dopt.core.verbs.line import run_line

@@ -16,8 +16,8 @@ PARTS = {
     ),
     "status": (
         "Status",
-        "The tier in force, dopt's tools, the agent's shell and its claims, then anything that does not work. A pending "
-        "change is stored, and reaches the model at its next step.",
+        "The tier in force, dopt's tools, the agent's shell and its claims, then anything that does not work. A "
+        "pending change is stored, and reaches the model at its next step.",
     ),
     "last": ("Last action", "The answer to what you last did. Enter opens it in full."),
 }

@@ -76,7 +76,7 @@ class Viewer(Paging):
         Binding("tab,shift+tab", "other", priority=True),
         Binding(ACTIONS["help"].keys, "help", id="help"),
     ]
-    AUTO_FOCUS = None
+    AUTO_FOCUS = ""
 
     def __init__(self, load: Callable[[bool], Pair], wanted: Sequence[str]) -> None:
         """`load` gives the result, or its arguments. It opens at the first of `wanted` that the original holds."""

@@ -41,7 +41,7 @@ def header(glance: Glance | None, width: int, *, demo: bool, pinned: bool) -> Li
             saved = say("would save") if glance.outside else say("saved")
             right = [
                 (dollars(glance.paid_usd), "bold"),
-                (f"  {saved} ≈" if width >= 80 else " ≈", "muted"),
+                (f"  {saved} ≈ " if width >= 80 else "  ≈ ", "muted"),
                 net,
                 (" ", ""),
             ]
@@ -60,9 +60,9 @@ def tabs(active: str, keys: dict[str, str], width: int, height: int) -> list[Lin
     first, last, at = 0, len(TABS), TABS.index(active)
     while sum(map(columns, cells[first:last])) + bool(first) + (last < len(TABS)) > width and last - first > 1:
         first, last = (first, last - 1) if last - at > at - first + 1 or at == first else (first + 1, last)
-    before = [("‹", "accent @previous_tab")] * bool(first)
+    before = [("‹", "accent bold @previous_tab")] * bool(first)
     line = [*before, *(span for cell in cells[first:last] for span in cell)]
-    line = [*fit(line, width - 1), ("›", "accent @next_tab")] if last < len(TABS) else line
+    line = [*fit(line, width - 1), ("›", "accent bold @next_tab")] if last < len(TABS) else line
     start, length = len(before) + sum(map(columns, cells[first:at])), columns(cells[at])
     return [line, [("─" * start, "border"), ("━" * length, "primary"), ("─" * (width - start - length), "border")]]
 
@@ -76,7 +76,7 @@ def _tab(name: str, active: bool, key: str, pad: str, *, keyed: bool, ruled: boo
         spans = [(label[:at], style), (label[at], marked), (label[at + 1 :], style)]
     else:
         spans = [(label, style), *[(key, marked)] * keyed]
-    return [(pad, style), *spans, (pad, style) if pad else (" ", "")]
+    return [(pad, style), *spans, (pad, style) if pad else ("│", "border")]
 
 
 def footer(hints: Sequence[Hint], always: Sequence[Hint], width: int) -> Line:

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from dopt.tui.app import DoptApp
 
 VERB_HINTS = {
-    "tiers": "what each adds",
-    "tools": "saved by agent",
+    "tiers": "tier table",
+    "tools": "custom tools",
     "ledger": "audit claims",
-    "rearm": "resend protocol",
+    "rearm": "send it again",
 }
 
 
@@ -168,7 +168,5 @@ class Controls(Container):
         self.threshold.confirm(glance.status["rearm"])
 
     def _before(self, width: int, _height: int) -> list[Line]:
-        words = say("rearm by itself every") if width > 20 else say("every")
-        return [
-            fit([(self.app.key("threshold"), "accent bold @threshold"), (f" {words} ", "muted @threshold")], width, ">")
-        ]
+        words = say("auto-rearm after") if width > 15 else say("auto")
+        return [[(f" {self.app.key('threshold')}", "accent bold @threshold"), (f" {words}", "muted @threshold")]]

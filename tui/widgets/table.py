@@ -22,6 +22,7 @@ class Column:
     width: int = 0  # 0: a share of what is left
     align: str = "<"
     needs: int = 0  # a narrower table leaves this column out
+    most: int = 1000  # of a share
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,10 @@ class Table(Scrolling, Generic[T]):
         }
         flexible = [index for index, each in widths.items() if not each]
         spare = width - sum(widths.values()) - 2 * len(widths)
-        return widths | {index: max(spare // len(flexible), 1) for index in flexible}
+        for done, index in enumerate(flexible):
+            widths[index] = max(min(spare // (len(flexible) - done), self.columns[index].most), 1)
+            spare -= widths[index]
+        return widths
 
     def _row(self, cells: Sequence[Cell], widths: dict[int, int]) -> Line:
         line: Line = []
