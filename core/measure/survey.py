@@ -1,5 +1,6 @@
 """Measures many logs, and counts each request once however many of them hold a copy."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ from dopt.core.store import totals
 
 LIVE_S = 120  # a session whose log was written more lately than this is taken to be running
 PARALLEL_FROM_BYTES = 4_000_000  # below this, starting a second process takes longer than it saves
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a replay makes many objects and next to no cycles
 _JOBS_AHEAD = 3  # so that it does not run dry while this one is on a long log
 
 
@@ -162,9 +164,13 @@ def _ignore_interrupts() -> None:
 
 def _measure(job: _Job) -> _Outcome:
     path, plan, copied = job
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         measured = measure_log(path, plan.config, only=plan.only, copied=copied)
         late = plan.compare_placement and measure_log(path, plan.config, only=plan.only, copied=copied, late=True)
     except DoptError as error:
         return error
+    finally:
+        gc.set_threshold(*usual)
     return measured, late or None

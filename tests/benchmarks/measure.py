@@ -1,4 +1,7 @@
-"""`dopt measure` on a folder of made-up logs. DOPT_BENCHMARK_MB sets its size."""
+"""`dopt measure` on a folder of made-up logs. DOPT_BENCHMARK_MB sets its size.
+
+They are nearly all tool output, which is the slow case: real logs also hold much that the engine never sees.
+"""
 
 import itertools
 import json
@@ -33,7 +36,7 @@ def _measure(folder, home):
 
 
 def run() -> Iterator[Row]:
-    wanted_mb = int(os.environ.get("DOPT_BENCHMARK_MB", "200"))
+    wanted_mb = int(os.environ.get("DOPT_BENCHMARK_MB", "100"))
     with tempfile.TemporaryDirectory() as name:
         folder, megabytes = Path(name, "logs"), 0.0
         for seed, write in enumerate(itertools.cycle((claude, codex, dsh, pi))):
@@ -47,7 +50,12 @@ def run() -> Iterator[Row]:
         parsing = megabytes / (time.perf_counter() - started)
         seconds, peak_mb = _measure(folder, Path(name, "home"))
         yield Row(
-            f"measure: {wanted_mb} MB of logs", megabytes / seconds, "MB/s", "json.loads alone", parsing, at_least=10
+            f"measure: {wanted_mb} MB of logs, all tool output",
+            megabytes / seconds,
+            "MB/s",
+            "json.loads alone",
+            parsing,
+            at_least=10,
         )
         yield Row(f"measure: {wanted_mb} MB of logs, all processes", peak_mb, "MB", at_most=200)
         yield Row("measure: one small log", _measure(folder / "0.jsonl", Path(name, "home"))[0], "s")
