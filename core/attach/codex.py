@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from dopt.core.attach.launch import Command, Launch
@@ -26,7 +27,6 @@ _NO_AGENT = (
     "migrate-rollouts migrate-nfs-db exec-server"
 )
 _ELSEWHERE = {"remote", "cloud", "queue", "agents", "remote-control"}  # options and subcommands
-_HEADLESS = ("exec", "e", "review")
 _UNATTENDED = {"dangerously-bypass-approvals-and-sandbox", "yolo"}
 _HARMLESS = ("recover", "claim", "analyst_brief", "shell_reset")  # they run no command
 _TOOL_TIMEOUT_S = 86_400  # our shell has its own
@@ -44,6 +44,19 @@ def attach(launch: Launch) -> Iterator[Command]:
         except (DoptError, OSError) as error:
             print(f"dopt: Codex runs without dopt: {error}", file=sys.stderr)
             command = Command(alone, attaches=False)
+        yield command
+
+
+@contextmanager
+def trial(launch: Launch) -> Iterator[Command]:
+    """A run whose first request ends at the proxy."""
+    quiet = ("-c", "analytics.enabled=false", "-c", "check_for_update_on_startup=false")
+    launch = replace(launch, args=("exec", "--ephemeral", "--skip-git-repo-check", *quiet, "Say nothing."), level=1)
+    with ExitStack() as stack:
+        try:
+            command = _attached(launch, codex_config.parse_arguments(launch.args), stack, is_trial=True)
+        except DoptError as error:
+            raise DoptError(f"Codex would run without dopt: {error}") from None
         yield command
 
 
@@ -65,33 +78,45 @@ def provider_of(arguments: Arguments, found: Table) -> tuple[str, str]:
 def can_approve(arguments: Arguments, found: Table) -> bool:
     """Whether a shell command can get leave to run: Codex can ask, or the user has said that it need not."""
     policy = arguments.options.get("ask-for-approval") or found.get("approval_policy")
-    asks = policy != "never" and not set(arguments.words[:1]) & set(_HEADLESS)
+    asks = policy != "never" and not _is_headless(arguments)
     granted = setting(found, "mcp_servers", "dopt", "tools", "shell_run", "approval_mode") == "approve"
     return bool(asks or granted or _UNATTENDED & arguments.options.keys())
 
 
-def _attached(launch: Launch, arguments: Arguments, stack: ExitStack) -> Command:
+def _attached(launch: Launch, arguments: Arguments, stack: ExitStack, *, is_trial: bool = False) -> Command:
     folder = codex_config.codex_home(os.environ)
     found = codex_config.load_settings(arguments, folder)
     provider, base_url = provider_of(arguments, found)
-    upstream = Upstream(base_url, codex_config.network_variables(os.environ, folder))
+    upstream = Upstream(
+        base_url, str(found.get("chatgpt_base_url", "")), codex_config.network_variables(os.environ, folder)
+    )
     upstream.check()
     limit = found.get("model_auto_compact_token_limit")
     orders = Orders(
-        *(os.getpid(), str(launch.folder), launch.executable, base_url, upstream.variables, launch.level),
+        os.getpid(),
+        str(launch.folder),
+        launch.executable,
+        **asdict(upstream),
+        level=launch.level,
         shell=can_approve(arguments, found),
         compacts_at_tokens=limit if isinstance(limit, int) and limit > 0 else 0,
+        trial=is_trial,
     )
     origin = f"http://127.0.0.1:{stack.enter_context(supervised(orders))}"
     overrides = [_redirect(provider, origin + upstream.likeness)]
-    if _wants_tools(launch.level, arguments, load_config()):
+    if has_tools := _wants_tools(launch.level, arguments, load_config()):
         overrides += _tool_server(origin, found)
     args = list(launch.args)
     args[arguments.overrides_end : arguments.overrides_end] = [word for each in overrides for word in ("-c", each)]
     # Codex would send even a loopback request through a network proxy.
     exempt = ",".join(filter(None, [upstream.variables.get("no_proxy"), "127.0.0.1"]))
     env = dict.fromkeys(("NO_PROXY", "no_proxy"), exempt) if upstream.proxy(origin) else {}
-    return Command([launch.executable, *args], env)
+    # With no tools to load, a terminal session that is closed before its first message never reaches us.
+    return Command([launch.executable, *args], env, attaches=has_tools or _is_headless(arguments))
+
+
+def _is_headless(arguments: Arguments) -> bool:
+    return arguments.words[:1] in (["exec"], ["e"], ["review"])
 
 
 def _redirect(provider: str, url: str) -> str:

@@ -49,9 +49,10 @@ class ToolServer:
             on_call_tool=self._call,
             on_subscriptions_listen=ListenHandler(self._bus),
         )
-        async with stdio_server() as streams, anyio.create_task_group() as tasks:
+        async with stdio_server() as (reading, writing), anyio.create_task_group() as tasks:
             tasks.start_soon(self._watch)
-            await server.run(*streams, server.create_initialization_options(NotificationOptions(tools_changed=True)))
+            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            await server.run(reading, writing, options)
             tasks.cancel_scope.cancel()
 
     async def _list(self, context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:

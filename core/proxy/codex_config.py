@@ -38,7 +38,9 @@ def parse_arguments(args: Sequence[str]) -> Arguments:
         else:
             parsed.words.append(word)
             continue
-        if name in _VALUED and not joined and at < len(args):
+        if name in _VALUED and not joined:
+            if at == len(args):
+                break  # Codex will say that the value is missing
             value, at = args[at], at + 1
         parsed.options[name] = value
         if name == "config":

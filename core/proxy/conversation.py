@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from dopt.core.accounting import Usage
 from dopt.core.engine.engine import Engine
@@ -123,7 +124,7 @@ class Conversation:
             "start",
             host="codex",
             model=request.model,
-            workspace=request.workspace,
+            workspace=request.workspace or str(Path.cwd()),
             parent=request.parent,
             level=level,
             compacts_at_tokens=terms.compacts_at_tokens,
@@ -168,9 +169,16 @@ class Conversation:
             draft.replace(exchange.call, {"name": call["name"].removeprefix(STOPPED)})
             draft.replace(exchange.output, with_output(item, text))
             call = draft.shown(exchange.call)
-        event = {"event": "result", "session": self._thread, "call_id": exchange.name, "text": text}
-        event |= {"tool": tool_name(call), "arguments": arguments_of(call), "deadline": draft.deadline * is_fresh}
-        if "text" in (reply := self._engine.handle(event)) and is_fresh:  # after an error it goes as it came
+        deadline = draft.deadline if is_fresh else 0  # a late result is stored, to age later, but not shortened
+        reply = self._tell(
+            "result",
+            call_id=exchange.name,
+            tool=tool_name(call),
+            arguments=arguments_of(call),
+            text=text,
+            deadline=deadline,
+        )
+        if "text" in reply and is_fresh:
             draft.replace(exchange.output, with_output(item, reply["text"]))
 
     def _offered(self, reply: Json) -> None:

@@ -25,8 +25,8 @@ WAIT_S = 5.0
 
 
 class Editor:
-    def __init__(self, engine: Engine, terms: Terms, listed: Callable[[], bool], wait_s: float = WAIT_S) -> None:
-        self._engine, self._terms, self._listed, self._wait_s = engine, terms, listed, wait_s
+    def __init__(self, engine: Engine, terms: Terms, listed: Callable[[], bool]) -> None:
+        self._engine, self._terms, self._listed = engine, terms, listed
         self._store = Store(engine.store.path)  # its own connection: a hung engine may hold the other
         self._thread = ThreadPoolExecutor(1)  # one, so that events keep their order
         self._busy_since = math.inf
@@ -42,7 +42,7 @@ class Editor:
             conversation = await self._conversation(request)
             if request.kind != "turn" or not request.tools:  # such as a summary, which reads the same cache
                 return edited(request, conversation.edits), request if request.kind == "compaction" else None
-            draft, listed = Draft(request, conversation.edits, self._wait_s), self._listed()
+            draft, listed = Draft(request, conversation.edits, WAIT_S), self._listed()
             await self._run(lambda: conversation.prepare(draft, listed))
             edits, conversation.sent = draft.close(), request.keys[-1]
             return edited(request, edits), request
@@ -70,7 +70,7 @@ class Editor:
 
     @property
     def _stuck(self) -> bool:
-        return time.monotonic() - self._busy_since > self._wait_s
+        return time.monotonic() - self._busy_since > WAIT_S
 
     async def _conversation(self, request: Request) -> Conversation:
         if self._store.replaced():  # and the originals with it, so no note may stand for them any longer
@@ -78,7 +78,7 @@ class Editor:
             self._conversations.clear()
         if request.thread not in self._conversations:
             conversation = Conversation(self._engine, self._store, self._terms, request.thread)
-            await asyncio.wait_for(asyncio.to_thread(conversation.load, request), self._wait_s)
+            await asyncio.wait_for(asyncio.to_thread(conversation.load, request), WAIT_S)
             self._conversations.setdefault(request.thread, conversation)
         return self._conversations[request.thread]
 
@@ -87,10 +87,10 @@ class Editor:
         if self._stuck:
             return None
         try:
-            async with asyncio.timeout(self._wait_s * 1.1):
+            async with asyncio.timeout(WAIT_S * 1.1):
                 return await asyncio.wrap_future(self._thread.submit(self._guarded, work))
         except TimeoutError:
-            _report(DoptError(f"dopt took more than {self._wait_s:g} s over a request of Codex's"))
+            _report(DoptError(f"dopt took more than {WAIT_S:g} s over a request of Codex's"))
             return None
 
     def _guarded(self, work: Callable[[], T]) -> T | None:

@@ -9,8 +9,10 @@ class Orders:
     folder: str  # private to this launch
     codex: str  # the program
     base_url: str = ""
+    accounts_url: str = ""
     variables: dict[str, str] = field(default_factory=dict)
     level: int | None = None
     shell: bool = False
     compacts_at_tokens: int = 0
     bare: bool = False  # pass everything on, with no engine
+    trial: bool = False  # pass nothing on

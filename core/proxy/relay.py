@@ -11,12 +11,13 @@ from yarl import URL
 
 from dopt.core.proxy.request import Request
 from dopt.core.proxy.stream import Answer, Suspect, decoder
-from dopt.core.proxy.upstream import Upstream
+from dopt.core.proxy.upstream import Route, Upstream
 
 if TYPE_CHECKING:
     from dopt.core.proxy.editor import Editor
 
 CONNECT_S = 30
+_LOGIN = ("authorization", "chatgpt-account-id", "x-openai-fedramp", "user-agent", "originator")
 _ONE_HOP = frozenset(
     {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "trailer", "transfer-encoding"}
     | {"upgrade", "host", "expect"}
@@ -28,6 +29,7 @@ class Relay:
 
     def __init__(self, upstream: Upstream, editor: "Editor | None") -> None:
         self._upstream, self._editor = upstream, editor
+        self._routes: dict[str, Route] = {}  # by ChatGPT workspace
         self._trust: ssl.SSLContext | bool = True
         if upstream.certificates:
             self._trust = ssl.create_default_context()
@@ -51,20 +53,46 @@ class Relay:
         body, request = await asked.content.read(), None
         if self._editor and asked.method == "POST" and tail.partition("?")[0] in ("/responses", "/responses/compact"):
             body, request = await self._editor.edit(asked.headers, body)
-        url = self._upstream.base(asked.headers) + tail
         try:
+            route = (
+                await self._route(asked.headers)
+                if asked.method == "POST"
+                else Route(self._upstream.base(asked.headers))
+            )
+            url, headers = route.base + tail, _passed(asked.headers, "content-length")
+            headers.update(route.headers)
             async with self._client.request(
                 asked.method,
                 URL(url, encoded=url.isascii()),
-                headers=_passed(asked.headers, "content-length"),
+                headers=headers,
                 data=aiohttp.BytesPayload(body) if body else None,
                 proxy=self._upstream.proxy(url),
                 ssl=self._trust,
                 allow_redirects=False,
             ) as answer:
                 return await self._send_back(asked, answer, request)
-        except (aiohttp.ClientError, OSError) as error:  # its text may hold a URL, and so a credential
-            return refusal(502, f"dopt's proxy could not reach {URL(url).host}: {type(error).__name__}")
+        except (aiohttp.ClientError, OSError, ValueError) as error:  # its text may hold a URL, and so a credential
+            expired = isinstance(error, aiohttp.ClientResponseError) and error.status == 401  # Codex then renews
+            host = URL(self._upstream.base(asked.headers)).host
+            return refusal(401 if expired else 502, f"dopt's proxy could not reach {host}: {type(error).__name__}")
+
+    async def _route(self, headers: CIMultiDictProxy[str]) -> Route:
+        """A workspace that must stay in one region does, or its request is not sent."""
+        if (url := self._upstream.discovery(headers)) is None:
+            return Route(self._upstream.base(headers))
+        if (account := headers["chatgpt-account-id"]) not in self._routes:
+            login = {name: headers[name] for name in _LOGIN if name in headers}
+            async with self._client.get(
+                url,
+                headers=login,
+                proxy=self._upstream.proxy(url),
+                ssl=self._trust,
+                allow_redirects=False,
+                raise_for_status=True,
+                timeout=aiohttp.ClientTimeout(CONNECT_S),
+            ) as answer:
+                self._routes[account] = self._upstream.route(await answer.json(content_type=None), account)
+        return self._routes[account]
 
     async def _send_back(
         self, asked: web.BaseRequest, answer: aiohttp.ClientResponse, request: Request | None
@@ -94,22 +122,26 @@ class Relay:
         response: web.StreamResponse,
     ) -> None:
         assert self._editor
-        answer, told = Answer(), False
-        try:
-            while True:
-                chunk = await source.content.readany()
-                for part in answer.feed(plain) if (plain := decode(chunk) if chunk else b"") or not chunk else ():
-                    if isinstance(part, Suspect):
-                        part = part.stopped() if await self._editor.stops(request, part.call) else part.line
-                    await response.write(part)
-                if answer.ended and not told:  # with no wait since the write, so before the host's next request
-                    told = True
-                    self._editor.answered(request, answer)
-                if not chunk:
-                    return
-        finally:
-            if answer.ended and not told:
-                self._editor.answered(request, answer)
+        editor, answer, told = self._editor, Answer(), False
+
+        async def send(parts: list[bytes | Suspect]) -> None:
+            nonlocal told
+            lines = [
+                part
+                if isinstance(part, bytes)
+                else part.stopped()
+                if await editor.stops(request, part.call)
+                else part.line
+                for part in parts
+            ]
+            if answer.ended and not told:  # before the host hears of it: it hangs up, and sends its next request
+                told = True
+                editor.answered(request, answer)
+            await response.write(b"".join(lines))
+
+        async for chunk in source.content.iter_any():
+            await send(answer.feed(decode(chunk)))
+        await send(answer.feed(b"", last=True))
 
 
 def refusal(status: int, message: str) -> web.Response:

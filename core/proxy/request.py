@@ -5,7 +5,7 @@ import html
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,8 +21,17 @@ CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _AGENTS = ("", "collab_spawn", "review")  # the other subagents judge approvals or write Codex's own memory
 _CWD = re.compile(r"<environment_context>.{0,2000}?<cwd>([^<]+)</cwd>", re.DOTALL)
-_UNPACK = {"": bytes, "gzip": gzip.decompress, "zstd": lambda data: zstandard.decompress(data, 1 << 30)}
-_PACK = {"": bytes, "gzip": lambda data: gzip.compress(data, 1), "zstd": lambda data: zstandard.compress(data, 1)}
+_Codings = dict[str, Callable[[bytes], bytes]]
+_UNPACK: _Codings = {
+    "": bytes,
+    "gzip": gzip.decompress,
+    "zstd": lambda data: zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(),
+}
+_PACK: _Codings = {
+    "": bytes,
+    "gzip": lambda data: gzip.compress(data, 1),
+    "zstd": lambda data: zstandard.compress(data, 1),
+}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ TOOLS_PATH = "/mcp"
 
 @asynccontextmanager
 async def serving(listener: socket.socket, orders: Orders, gate: Gate, engine: "Engine | None") -> AsyncIterator[None]:
-    upstream, folder = Upstream(orders.base_url, orders.variables), Path(orders.folder)
+    upstream, folder = Upstream(orders.base_url, orders.accounts_url, orders.variables), Path(orders.folder)
     editor = tools = None
     if engine:
         from dopt.core.proxy.conversation import Terms
@@ -38,6 +38,7 @@ async def serving(listener: socket.socket, orders: Orders, gate: Gate, engine: "
         terms = Terms(folder.name, orders.level, orders.shell, orders.compacts_at_tokens)
         editor = Editor(engine, terms, lambda: served.listed)
     relay, prefix, own = Relay(upstream, editor), upstream.likeness, listener.getsockname()
+    attached = folder / "attached"
 
     async def answer(asked: web.BaseRequest) -> web.StreamResponse:
         peer = asked.transport and asked.transport.get_extra_info("peername")
@@ -45,10 +46,17 @@ async def serving(listener: socket.socket, orders: Orders, gate: Gate, engine: "
             response = refusal(403, "only the Codex that `dopt run` started may use this proxy")
             response.force_close()
             return response
+        if not (orders.trial or attached.exists()):
+            with suppress(OSError):  # the folder goes with the launcher
+                attached.touch()
         if asked.path == TOOLS_PATH and tools:
             return await tools.answer(asked)
         if not asked.raw_path.startswith(f"{prefix}/"):
             return refusal(404, "no such path")
+        if orders.trial:
+            if asked.method == "POST" and tools and tools.listed:
+                attached.touch()
+            return refusal(400, "this run only checks that dopt is attached")
         return await relay.forward(asked, asked.raw_path.removeprefix(prefix))
 
     sizes = {"max_field_size": 1 << 20, "max_line_size": 1 << 20, "read_bufsize": 4 << 20}
@@ -71,7 +79,7 @@ async def serve(listener: socket.socket, orders: Orders, engine: "Engine | None"
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
     if sys.platform != "win32":
         os.set_blocking(sys.stdout.fileno(), False)  # a suspended launcher reads nothing
-    launcher, gate = psutil.Process(orders.launcher), Gate(orders.launcher, Path(orders.folder) / "attached")
+    launcher, gate = psutil.Process(orders.launcher), Gate(orders.launcher, Path(orders.folder) / "host")
     async with serving(listener, orders, gate, engine):
         while not stop.is_set() and (_lives(launcher) or _lives(gate.host)):
             with suppress(OSError):

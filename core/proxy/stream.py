@@ -51,10 +51,10 @@ class Answer:
     ended: bool = False
     _held: list[bytes] = field(default_factory=list)  # of a line that has not ended, of which a client can use nothing
 
-    def feed(self, chunk: bytes) -> list[bytes | Suspect]:
-        """What can be passed on now. An empty chunk ends the stream."""
-        end = chunk.rfind(b"\n") + 1
-        if chunk and not end:
+    def feed(self, chunk: bytes, *, last: bool = False) -> list[bytes | Suspect]:
+        """What can be passed on now."""
+        end = len(chunk) if last else chunk.rfind(b"\n") + 1
+        if not (end or last):
             self._held.append(chunk)
             return []
         lines, self._held = b"".join([*self._held, chunk[:end]]), [chunk[end:]]

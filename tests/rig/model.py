@@ -116,6 +116,7 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
         self.plays, self.requests, self.errors = [], [], []
         self.cache = None
+        self.pages = {}  # fixed JSON answers, by path
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def script(self, *plays, cache=False):
@@ -193,6 +194,8 @@ class _Handler(BaseHTTPRequestHandler):
         api = next((api for suffix, api in APIS.items() if path.endswith(suffix)), None)
         if self.headers.get("upgrade"):
             return self._send(426, {"error": {"message": "no WebSocket here"}})
+        if path in self.server.pages:
+            return self._send(200, self.server.pages[path])
         if path.endswith("/count_tokens"):
             return self._send(200, {"input_tokens": len(raw) // 4})
         if not api or not raw:

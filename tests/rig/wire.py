@@ -136,6 +136,10 @@ def responses_api(reply: Reply) -> tuple[dict, list]:
                 "content": [{"type": "output_text", "text": reply.text, "annotations": []}],
             },
         )
+    if reply.thinking:
+        items.insert(
+            0, {"type": "reasoning", "id": f"rs_{reply.serial}", "summary": [], "encrypted_content": reply.thinking}
+        )
     usage = {
         "input_tokens": reply.input_tokens,
         "input_tokens_details": {"cached_tokens": reply.cache_read},

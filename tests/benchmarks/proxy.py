@@ -1,0 +1,101 @@
+"""What the proxy, in its own process and with every saving on, adds to a request of a growing session.
+
+Each request brings one new result of 1 KB, and is also sent straight to the same upstream. Times run from the first
+byte sent to the first byte of the streamed answer.
+"""
+
+import json
+import os
+import random
+import socket
+import statistics
+import tempfile
+import threading
+import time
+from contextlib import chdir, closing
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest import mock
+
+import psutil
+
+from dopt.core.proxy.orders import Orders
+from dopt.core.proxy.supervisor import supervised
+from tests.benchmarks.row import Row
+from tests.core.proxy.stage import HOST_TOOLS, events, exchange, opening
+
+TARGETS_MS = {50: 3, 500: 9, 2000: 20}  # by KB
+STEPS = 21
+TOOL_TIME_S = 0.05
+
+
+class _Upstream(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        stream = events(usage={"input_tokens": 9000, "input_tokens_details": {"cached_tokens": 8000}})
+        self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(stream), stream))
+
+    def log_message(self, *args):
+        pass
+
+
+def _first_byte_ms(port, raw, thread):
+    """On a new connection, as Codex hangs up after each answer."""
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        started = time.perf_counter()
+        connection.connect()
+        connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.request("POST", "/127.0.0.1/v1/responses", raw, {"thread-id": thread})
+        response = connection.getresponse()
+        assert response.read(1) and response.status == 200
+        taken = (time.perf_counter() - started) * 1000
+        response.read()
+    time.sleep(TOOL_TIME_S)
+    return taken
+
+
+def _session(proxy_port, upstream_port, kilobytes):
+    chance, items = random.Random(kilobytes), opening()
+
+    def add(lines):
+        text = "\n".join(
+            f'\tvalue_{chance.getrandbits(40):010x} = call("{chance.getrandbits(96):024x}")' for _ in range(lines)
+        )
+        items.extend(exchange(f"c{len(items)}", text, f"cat src/file_{len(items)}.py"))
+
+    def body():
+        return json.dumps({"model": "gpt-5.5", "stream": True, "tools": HOST_TOOLS, "input": items}).encode()
+
+    for _ in range((kilobytes - STEPS // 2) // 5):
+        add(83)
+    for _ in range(5):  # the engine takes in the history
+        _first_byte_ms(proxy_port, body(), f"t{kilobytes}")
+    through, straight = [], []
+    for _ in range(STEPS):
+        add(16)
+        raw = body()
+        through.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}"))
+        straight.append(_first_byte_ms(upstream_port, raw, ""))
+    return statistics.median(through), statistics.median(straight)
+
+
+def run():
+    with tempfile.TemporaryDirectory() as made, ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
+        threading.Thread(target=upstream.serve_forever, daemon=True).start()
+        (Path(made) / "host").write_text(str(os.getpid()))
+        (Path(made) / "listed").touch()
+        orders = Orders(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream.server_port}/v1")
+        started = time.perf_counter()
+        with mock.patch.dict(os.environ, DOPT_HOME=f"{made}/dopt"), chdir(made), supervised(orders) as port:
+            yield Row("proxy: ready", (time.perf_counter() - started) * 1000, "ms")
+            process = next(each for each in psutil.Process().children() if "dopt.core.proxy" in each.cmdline())
+            yield Row("proxy: memory when ready", process.memory_info().rss / 1e6, "MB")
+            for kilobytes, target in TARGETS_MS.items():
+                through, straight = _session(port, upstream.server_port, kilobytes)
+                name = f"proxy: added to the first streamed byte, {kilobytes} KB request"
+                yield Row(name, through - straight, "ms", "the request without the proxy", straight, at_most=target)
+        upstream.shutdown()
