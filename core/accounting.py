@@ -106,7 +106,7 @@ class Meter:
         if reported.prompt:
             self._calibrate(known - last_known if last_known else 0, replayed)
         self.head_tokens = min(self.head_tokens or known, max(known - self.scale * self.seen_guess, 1), known)
-        other = max(known + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens)
+        other = max(known + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens / 2)
 
         if not has_cache:
             cached = 0 if self.expired(now) else self.head_tokens if self.rewritten and not replayed else last_known

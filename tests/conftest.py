@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from dopt.core.config import Config
+from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store, store_path
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -31,3 +33,23 @@ def store(dopt_home):
     opened = Store(store_path())
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def make_engine(dopt_home):
+    """Engines on the test's store, each with its own connection, as sidecars are."""
+    made = []
+
+    def make(**config):
+        made.append(Engine(Store(store_path()), Config(**config)))
+        return made[-1]
+
+    yield make
+    for engine in made:
+        engine.close()
+        engine.store.close()
+
+
+@pytest.fixture
+def engine(make_engine):
+    return make_engine()

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 MAX_NAME_CHARS = 60
+_STUDIED_CHARS = 400_000
 _APART = bytes(n if n < 128 and (chr(n).isalnum() or chr(n) in "_.-") else 32 for n in range(256))
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\\[nrt]")
 _NAME = re.compile(r"[\w-]+\.[A-Za-z]{1,5}\b|\w{6,}")
@@ -14,6 +15,7 @@ _COMMIT = re.compile(r"(?=\d*[a-f])[\da-f]{7,12}|\d{7,8}")
 
 def names(text: str) -> tuple[str, ...]:
     """In order of first use."""
+    text = text[:_STUDIED_CHARS]
     if "\\" in text or "\x1b" in text:
         text = _ESCAPE.sub(" ", text)
     words = dict.fromkeys(text.encode(errors="replace").translate(_APART).split())

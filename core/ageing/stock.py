@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dopt.core.ageing.digest import Sketch, bare, sketch
+from dopt.core.ageing.digest import Sketch, bare
 from dopt.core.ageing.entry import Change, Entry
 from dopt.core.ageing.names import names
 from dopt.core.ageing.planner import DIGEST_STEPS, rest_steps
@@ -36,9 +36,9 @@ class _Item:
 
 
 class Stock:
-    def __init__(self, host: str, *, stubs: bool) -> None:
+    def __init__(self, *, stubs: bool) -> None:
         """`stubs`: the host can rewrite a call's arguments."""
-        self._host, self._stubs = host, stubs
+        self._stubs = stubs
         self._fresh: dict[int, _Item] = {}
         self._digested: dict[int, _Item] = {}  # and those too small for a first ageing
         self._lasting: set[str] = set()  # names in what never ages
@@ -47,25 +47,22 @@ class Stock:
     def said(self, text: str) -> None:
         self._lasting.update(names(text))
 
-    def add(self, entry: Entry, original: Form, shown: Form, turn: int, *, may_age: bool) -> None:
+    def add(self, entry: Entry, drawn: Sketch, original: Form, shown: Form, turn: int) -> None:
         call = entry.call
         self._outdate(entry, original.arguments)
-        if not may_age or call.kind is Kind.INSTRUCTION or (call.kind is Kind.TODO and not _is_list(shown.arguments)):
-            self.said(f"{shown.text} {flat(shown.arguments)}")
-        elif entry.age is not Age.FRESH:
-            self._settle(entry, shown)
+        if call.kind is Kind.INSTRUCTION or (call.kind is Kind.TODO and not _is_list(shown.arguments)):
+            self._lasting.update(_names_in(shown))
+            return
+        item = _Item(entry, turn, drawn, shown.arguments, _names_in(shown))
+        item.held = call.kind is Kind.TODO or call.reads_instructions
+        size = entry.guess + entry.arguments_guess
+        left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
+        item.gain_guess = size - left - min(_NAME_GUESS * len(item.names), size / 4)
+        item.whole_guess = estimate(original.text) if entry.pointers else item.gain_guess
+        if item.whole_guess >= _LEAST_GAIN_GUESS or item.held or entry.pointers:
+            self._fresh[entry.number] = item
         else:
-            drawn = sketch(self._host, call, original.text, entry.is_error, entry.number)
-            item = _Item(entry, turn, drawn, shown.arguments, names(f"{shown.text} {flat(shown.arguments)}"))
-            item.held = call.kind is Kind.TODO or call.reads_instructions
-            size = entry.guess + entry.arguments_guess
-            left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
-            item.gain_guess = size - left - min(_NAME_GUESS * len(item.names), size / 4)
-            item.whole_guess = estimate(original.text) if entry.pointers else item.gain_guess
-            if item.whole_guess >= _LEAST_GAIN_GUESS or item.held or entry.pointers:
-                self._fresh[entry.number] = item
-            else:
-                self._digested[entry.number] = replace(item, sketch=bare(drawn.digest()))
+            self._digested[entry.number] = replace(item, sketch=bare(drawn.digest()))
 
     def stale(self, step: int, turn: int, depth: Depth, *, hurried: bool) -> dict[int, float]:
         """The tokens that each stale entry would give up, by its number. `hurried`: all but the newest steps."""
@@ -123,15 +120,16 @@ class Stock:
         """The host has applied a change."""
         entry = change.entry
         if change.age is not Age.FRESH:
-            self._settle(entry, shown)
+            self.settle(entry, shown)
         elif item := self._fresh.get(entry.number):
-            item.arguments, item.names = shown.arguments, names(f"{shown.text} {flat(shown.arguments)}")
+            item.arguments, item.names = shown.arguments, _names_in(shown)
             item.gain_guess = min(item.whole_guess, entry.guess + entry.arguments_guess)
 
-    def _settle(self, entry: Entry, shown: Form) -> None:
+    def settle(self, entry: Entry, shown: Form) -> None:
+        """Take in an entry that has aged."""
         self._fresh.pop(entry.number, None)
         self._digested.pop(entry.number, None)
-        drawn, found = bare(shown.text), names(f"{shown.text} {flat(shown.arguments)}")
+        drawn, found = bare(shown.text), _names_in(shown)
         self._reminders.add(drawn.reminders)
         if entry.age is Age.DIGEST:
             self._digested[entry.number] = _Item(entry, 0, drawn, shown.arguments, found)
@@ -165,6 +163,10 @@ class Stock:
                 item.superseded |= old.tool == call.tool and _is_list(arguments)
             elif call.reading and not newer.pointers and newer.guess * 2 > item.entry.guess:
                 item.superseded |= old == call and item.arguments == arguments
+
+
+def _names_in(form: Form) -> tuple[str, ...]:
+    return names(f"{flat(form.arguments)} {form.text}")
 
 
 def _is_list(arguments: Any) -> bool:

@@ -32,7 +32,7 @@ class Agent:
         self.context = context
         self.offer = Offer(context)
         self._history = History(context, worker)
-        self._ager = Ager(context, self._history)
+        self._ager = Ager(context, self._history, worker)
         self._remembering = Remembering(context)
         self.asked: dict[str, Any] = {}  # arguments of the calls that await their results
         self._answered: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
@@ -42,7 +42,7 @@ class Agent:
 
     def start(self, event: Event) -> Json:
         if "kept" in event.fields:
-            self._keep_only(event.names("kept"))
+            self._keep_only(event.texts("kept"))
         inject = self.offer.protocol() if self.context.state.can.inject_at_start else ""
         return self.offer.tools(always=True) | _injecting(inject)
 
@@ -106,8 +106,6 @@ class Agent:
             shown = results.shown(context.store, known.number).text
             if known.age is not Age.GONE and text in (shown, results.original(context.store, known.number).text):
                 return _showing(known.number, text, shown)  # a retry gets the same answer
-            if earlier := self._history.entries.get(known.number):
-                earlier.pinned = True  # its id now names another call
         arguments = event.fields.get("arguments") or self.asked.get(call_id, event.arguments)
         number, shown = self._arrive(event, call_id, tool, Form(arguments, text), is_error, event.get("ran", ""))
         return _showing(number, text, shown)
@@ -131,14 +129,14 @@ class Agent:
 
     def aged(self, event: Event) -> Json:
         if event.get("applied", True):
-            self._ager.applied(event.names("skipped"))
+            self._ager.applied(event.texts("skipped"))
         else:
             self._ager.refused(event.get("reason", ""))
         return {}
 
     def compacted(self, event: Event) -> Json:
         state = self.context.state
-        self._keep_only(event.names("kept"))
+        self._keep_only(event.texts("kept"))
         state.meter.restart()
         self._early = None
         state.first_turn, state.rent, state.reasoning_tokens, state.aged_step = state.turn, 0, 0, state.step
@@ -147,7 +145,7 @@ class Agent:
         return {}
 
     def kept(self, event: Event) -> Json:
-        calls = event.names("calls")
+        calls = event.texts("calls")
         self._keep_only(calls)
         known = {entry.call_id for entry in self._history.entries.values()}
         return {"unknown": [call_id for call_id in calls if call_id not in known]}
@@ -177,6 +175,10 @@ class Agent:
     def notice(self, event: Event) -> Json:
         self.context.notice(event.name("topic"), event.get("text", ""))
         return {}
+
+    @property
+    def last_number(self) -> int:
+        return max(self._history.entries, default=0)
 
     def close(self) -> None:
         self._remembering.close()

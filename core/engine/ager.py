@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from dopt.core.ageing.digest import sketch
 from dopt.core.ageing.entry import Change, Entry
 from dopt.core.ageing.planner import Outlook, pays
 from dopt.core.ageing.stock import Stock
 from dopt.core.engine.context import Context
 from dopt.core.engine.events import Json
 from dopt.core.engine.history import History
+from dopt.core.engine.timeout import Worker
 from dopt.core.savings.budget import names_tool
 from dopt.core.savings.seen import Seen
 from dopt.core.store import results, settings
@@ -28,9 +30,9 @@ class Batch:
 
 
 class Ager:
-    def __init__(self, context: Context, history: History) -> None:
-        self._context, self._history = context, history
-        self._stock = Stock(context.session.host, stubs=context.state.can.stub_calls)
+    def __init__(self, context: Context, history: History, worker: Worker) -> None:
+        self._context, self._history, self._worker = context, history, worker
+        self._stock = Stock(stubs=context.state.can.stub_calls)
         self._offered: Batch | None = None
         self._rent_step = context.state.step - 1
         self._turn = context.state.turn
@@ -39,13 +41,19 @@ class Ager:
         self._stock.said(text)
 
     def arrived(self, entry: Entry, original: Form, shown: Form) -> None:
-        context = self._context
-        may_age = not any(names_tool(name, entry.call) for name in context.config.leave_alone)
-        self._stock.add(entry, original, shown, context.state.turn, may_age=may_age)
+        context, host = self._context, self._context.session.host
+        if any(names_tool(name, entry.call) for name in context.config.leave_alone):
+            self._stock.said(shown.text)
+        elif entry.age is not Age.FRESH:
+            self._stock.settle(entry, shown)
+        elif drawn := self._worker.attempt(
+            context, lambda: sketch(host, entry.call, original.text, entry.is_error, entry.number)
+        ):
+            self._stock.add(entry, drawn, original, shown, context.state.turn)
 
     def forget(self) -> None:
         """The host's summary has taken the history's place."""
-        self._offered, self._stock = None, Stock(self._context.session.host, stubs=self._context.state.can.stub_calls)
+        self._offered, self._stock = None, Stock(stubs=self._context.state.can.stub_calls)
         for entry in self._history.entries.values():
             self.arrived(
                 entry, *(load(self._context.store, entry.number) for load in (results.original, results.shown))

@@ -10,7 +10,6 @@ from dopt.core.engine.agent import Agent
 from dopt.core.engine.events import Event, Json
 from dopt.core.errors import DoptError
 from dopt.core.hosts.calls import own_tool
-from dopt.core.store import settings
 from dopt.core.store.database import Store, StoreError
 from dopt.core.tools.definitions import shell_name
 from dopt.core.tools.recover import recover
@@ -30,7 +29,7 @@ class Calling:
         if note := agent.stray_marker(tool, event.arguments):
             agent.context.count("stopped_writes")
             return {
-                "deny": f"Stopped: this call holds {note}, which is dopt's note in place of text, not the text. "
+                "deny": f"Stopped: this call holds {note[:-1]}…, which is dopt's note in place of text, not the text. "
                 "Write the real content; recover gives back what the note stands for."
             }
         name = agent.context.own_name(tool)
@@ -43,11 +42,7 @@ class Calling:
         if command is None:
             return {}
         session = agent.context.session
-        cwd = (
-            settings.read(self._store, agent.context.scopes[0]).get("shell", {}).get("cwd")
-            or session.workspace
-            or str(Path.cwd())
-        )
+        cwd = self._tools().cwd(session.id) or session.workspace or str(Path.cwd())
         return {"command": command, "cwd": cwd, "shell": shell_name(self._config)}
 
     def prepare(self, agent: Agent, event: Event) -> Caller:
@@ -65,7 +60,7 @@ class Calling:
         caller = Caller(
             context.session.id,
             context.session.workspace or str(Path.cwd()),
-            sandbox=tuple(event.names("sandbox")),
+            sandbox=tuple(event.texts("sandbox")),
             host_tools=agent.offer.host_tools,
             shell=context.state.can.shell,
         )

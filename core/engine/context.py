@@ -67,6 +67,10 @@ class Context:
                 settings.write(self.store, self.scopes[0], f"notice:{topic}", label(text)[:500] if text else None)
                 self._notices[topic] = text or ""
 
+    def fault(self, cause: str) -> None:
+        self.count("stage_faults")
+        self.notice("savings", f"a saving failed, so some text stayed as it was: {cause}")
+
     def save(self) -> None:
         with self.store.transaction():
             sessions.save(self.store, self.session.id, self.model, orjson.dumps(self.state))

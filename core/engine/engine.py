@@ -62,9 +62,10 @@ class Engine:
             return {"error": message} | ({"text": message, "is_error": True} if kind in ("call", "command") else {})
 
     def close(self) -> None:
-        """End every open session."""
+        """End every open session, and only then the shells: a host that is leaving does not wait long."""
         for name in list(self._open):
-            self.handle({"event": "end", "session": name})
+            with suppress(StoreError):
+                self._finish(name)
         self._calling.close()
         self._worker.close()
 
@@ -127,7 +128,13 @@ class Engine:
         raise DoptError(f"session {name!r} has no result for the call {call_id!r}")
 
     def _end(self, name: str, event: Event) -> Json:
-        self._calling.end(name)
+        try:
+            self._finish(name)
+        finally:
+            self._calling.end(name)
+        return {}
+
+    def _finish(self, name: str) -> None:
         with self._lock:
             self._open.discard(name)
             self._unstarted.discard(name)
@@ -136,13 +143,14 @@ class Engine:
                 agent.close()
                 agent.context.save()
             sessions.end(self.store, name)
-        return {}
 
     def _agent(self, name: str) -> Agent:
         if self.store.replaced():
+            last = max((agent.last_number for agent in self._agents.values()), default=0)
             self.store.close()
             self._agents.clear()
             self._unstarted.update(self._starts)
+            results.skip_past(self.store, last)
         if name not in self._agents:
             start = self._starts[name] if name in self._unstarted else None
             try:

@@ -43,9 +43,11 @@ class Event:
             raise DoptError(f"`{name}` must be plain text of at most {MAX_NAME_CHARS} characters")
         return value
 
-    def names(self, name: str) -> list[str]:
-        values: list[object] = self.get(name, [])
-        return [Event({name: value}).name(name) for value in values]
+    def texts(self, name: str) -> list[str]:
+        values: list[Any] = self.get(name, [])
+        if not all(isinstance(value, str) for value in values):
+            raise DoptError(f"`{name}` must be a list of strings")
+        return values
 
     def number(self, name: str, default: float = 0) -> float:
         value = self.fields.get(name)

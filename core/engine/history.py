@@ -28,6 +28,7 @@ class History:
         self._host = context.session.host
         self.entries: dict[int, Entry] = {}
         self.seen = Seen()
+        self._by_call: dict[str, Entry] = {}
         self._pointing: dict[int, Entry] = {}
         self.quoted_markers: set[str] = set()  # that came in a file or from the user: writing them is no mistake
 
@@ -44,7 +45,7 @@ class History:
                 if shown != original:
                     whole = estimate(self._as_sent(original.text)) + estimate(flat(original.arguments))
                     entry.saved_guess = whole - entry.guess - entry.arguments_guess
-                self.note_markers(original.text)
+                self._note_read_markers(entry, original.text)
                 if result.age is Age.FRESH:
                     self.seen.add(entry.number, call, shown.text)
                 yield entry, original, shown
@@ -72,7 +73,7 @@ class History:
         entry.modes = tuple(short.removed)
         self._point(entry, short.pointers)
         self.seen.add(number, call, self._as_sent(short.text))
-        self.note_markers(came)
+        self._note_read_markers(entry, came)
         self._count_arrival(entry, came, short)
         return entry, short.text
 
@@ -81,16 +82,10 @@ class History:
         if call.kind is Kind.RECOVER:
             return Shortened(text)
         policy = Policy(context.modes, context.config.budget or context.choices.depth.budget_chars, context.config)
-        try:
-            short = self._worker.run(
-                "shortening a result", lambda: shorten(self._host, call, text, is_error, number, policy, seen)
-            )
-        except Exception as error:  # whatever went wrong, the original is right
-            short = Shortened(text, faults=(str(error) or repr(error),))
-        if short.faults:
-            context.count("stage_faults", len(short.faults))
-            context.notice("savings", f"a saving failed, so text went out unshortened: {short.faults[0]}")
-        return short
+        short = self._worker.attempt(context, lambda: shorten(self._host, call, text, is_error, number, policy, seen))
+        for fault in short.faults if short else ():
+            context.fault(fault)
+        return short or Shortened(text)
 
     def rewrite(self, change: Change) -> Form:
         """Gives what the model now sees."""
@@ -144,6 +139,11 @@ class History:
         """The entries that hold pointers into others, oldest first."""
         return self._pointing.values()
 
+    def _note_read_markers(self, entry: Entry, text: str) -> None:
+        """Only what a file holds counts: a refusal or a subagent's report may quote a real marker."""
+        if entry.call.reading and entry.call.kind in (Kind.READ, Kind.SEARCH, Kind.SHELL) and not entry.is_error:
+            self.note_markers(text)
+
     def _point(self, entry: Entry, pointers: frozenset[int]) -> None:
         entry.pointers = pointers
         if pointers:
@@ -157,6 +157,9 @@ class History:
     def _enter(self, number: int, call_id: str, call: Call, step: int, is_error: bool, shown: Form) -> Entry:
         sizes = estimate(self._as_sent(shown.text)), estimate(flat(shown.arguments))
         entry = self.entries[number] = Entry(number, call_id, call, step, is_error, *sizes)
+        if (namesake := self._by_call.get(call_id)) and namesake.number in self.entries:
+            entry.pinned = namesake.pinned = True  # a rewrite could not say which of the two it means
+        self._by_call[call_id] = entry
         return entry
 
     def _count_arrival(self, entry: Entry, original: str, short: Shortened) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from dopt.core.errors import DoptError
+from dopt.core.engine.context import Context
 
 T = TypeVar("T")
 LIMIT_S = 2.0
@@ -21,19 +21,24 @@ class Worker:
         self._inline = inline
         self._jobs: _Jobs | None = None
 
-    def run(self, what: str, work: Callable[[], T]) -> T:
-        if self._inline:
-            return work()
+    def attempt(self, context: Context, work: Callable[[], T]) -> T | None:
+        """None if it raised or took too long, which the session's status then says."""
+        try:
+            return work() if self._inline else self._submit(work).result(LIMIT_S)
+        except TimeoutError:
+            self.close()
+            context.fault(f"it took more than {LIMIT_S:g} s")
+        except Exception as error:  # whatever went wrong, the original is right
+            context.fault(repr(error))
+        return None
+
+    def _submit(self, work: Callable[[], T]) -> Future[T]:
         if self._jobs is None:
             self._jobs = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(self._jobs,), daemon=True).start()
         outcome: Future[T] = Future()
         self._jobs.put((work, outcome))
-        try:
-            return outcome.result(LIMIT_S)
-        except TimeoutError:
-            self.close()
-            raise DoptError(f"{what} took more than {LIMIT_S:g} s, and was left out") from None
+        return outcome
 
     def close(self) -> None:
         if self._jobs:

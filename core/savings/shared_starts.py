@@ -10,6 +10,7 @@ from dopt.core.savings.signs import trouble
 
 LEAST_GAIN = 200  # characters in the whole result: a short one is easier to read as it is
 LEAST_START = 12
+LONG_SEARCH_CHARS = 6000
 LEAST_LOG_ROWS = 5
 
 _HIT = re.compile(
@@ -20,8 +21,8 @@ _HEADING = re.compile(re.escape(marker("next 0 lines start with")).replace("0", 
 
 
 def group_hits(rows: list[Row]) -> list[Row]:
-    """Each hit keeps its number and its text, whole."""
-    return _grouped(rows, _HIT, lambda run: True)
+    """In a long search, each file is named once. Each hit keeps its number and its text, whole."""
+    return _grouped(rows, _HIT, lambda run: True) if size(rows) > LONG_SEARCH_CHARS else rows
 
 
 def group_lines(rows: list[Row]) -> list[Row]:

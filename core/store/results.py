@@ -77,6 +77,13 @@ def show(
     )
 
 
+def skip_past(store: Store, number: int) -> None:
+    """Give out no number up to this one: markers in a context still name them."""
+    with store.transaction():
+        last = store.query("DELETE FROM sqlite_sequence WHERE name = 'results' RETURNING seq")
+        store.query("INSERT INTO sqlite_sequence VALUES ('results', ?)", max([number, *(seq for (seq,) in last)]))
+
+
 def rename(store: Store, number: int, call_id: str) -> None:
     store.query("UPDATE results SET call_id = ? WHERE number = ?", call_id, number)
 

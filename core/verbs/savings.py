@@ -64,7 +64,9 @@ def depth(scope: Scope, name: str | None = None) -> Answer:
         settings.write(scope.store, settings.EVERYWHERE, "depth", name.strip().lower())
     chosen = scope.choices().depth
     budget = scope.config.budget or chosen.budget_chars
-    text = f"depth {chosen.name}: logs get {budget} characters, and the newest {chosen.kept_steps} steps never age"
+    text = (
+        f"depth {chosen.name}: {budget} characters of routine log output; the last {chosen.kept_steps} steps never age"
+    )
     return Answer(text, {"depth": chosen.name, "budget_chars": budget, "kept_steps": chosen.kept_steps})
 
 
