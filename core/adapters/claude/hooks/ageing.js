@@ -25,12 +25,15 @@ export function registerAgeing(on) {
       if (aged) return aged
     }
     const summary = await next(e)
-    if (summary.messages) {
-      await compacted($, loop)
-      await tell($, loop, 'compacted', { kept: callIds(summary.messages) })
-      if (e.trigger === 'auto') await prepare($, loop) // the protocol again, for the request that follows
-    }
-    return summary
+    if (!summary.messages) return summary
+    await compacted($, loop)
+    await tell($, loop, 'compacted', { kept: callIds(summary.messages) })
+    if (e.trigger !== 'auto') return summary
+    // The request follows at once, too soon for a note: so the protocol goes in with the summary.
+    const reply = await tell($, loop, 'step')
+    await offer($, loop, reply)
+    const note = { role: 'user', text: `<system-reminder>\n${reply.inject}\n</system-reminder>`, toolUses: [] }
+    return reply.inject ? { ...summary, messages: [...summary.messages, note] } : summary
   }).catch(($, e, next) => (isOurs(e) && !next.called ? { skip: "dopt's ageing failed" } : next(e))) // no paid summary
 
   // The host takes any compaction to have dropped the nested instruction files, and would send them again.
@@ -101,7 +104,7 @@ async function age($, loop, e) {
 async function compacted($, loop) {
   Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps, messageCount: 0 })
   loop.rewrite = loop.held = undefined
-  await offer($, loop, {}, { isRewriting: true })
+  await offer($, loop, {})
 }
 
 async function refuse($, loop, reason) {

@@ -11,6 +11,8 @@ let opening, starts = 0, seq = 0
 
 export let trouble = '' // why the agent is going on without dopt
 
+export const isOpen = () => Boolean(opening)
+
 // Never rejects. With no answer in time the reply has only `error`, which like any absent field means no change.
 export async function ask($, event, waitMs = WAIT_MS) {
   const line = await open($)

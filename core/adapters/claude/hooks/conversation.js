@@ -26,29 +26,30 @@ export function registerConversation(on) {
   on('prompt.submit', async ($, e, next) => {
     const loop = loopOf()
     if (PEOPLE.includes(e.origin.kind) && !e.isMeta) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
-    if (!e.turnId) await prepare($, loop)
+    if (!e.turnId) await prepare($, Object.assign(loop, { awaitsPrompt: true }))
     return next(e)
   })
 
   on('turn.start', async ($, e, next) => {
     const loop = loopOf(e.agentId) ?? addLoop(e.agentId)
-    // Which tools a new subagent has is known only when its prompt comes.
-    if (e.agentId && !loop.steps) loop.task = e.text
-    else await ready($, loop)
+    if (e.agentId && !loop.steps) loop.awaitsPrompt = true // only by then are its tools known
+    else if (e.agentId) await ready($, loop)
+    else if (!loop.isPrepared && !loop.awaitsPrompt) await prepare($, loop) // a turn that no new prompt began
     return next(e)
   })
 
+  // After the user's own hooks on the prompt, so that they do not inherit the variables that `arm` sets.
   on('session.append', { door: 'prompt' }, async ($, e, next) => {
     const stored = await next(e)
     const loop = loopOf(e.agentId)
-    if (loop?.task !== undefined) {
-      loop.task = undefined
+    if (loop?.awaitsPrompt) {
+      loop.awaitsPrompt = false
       await ready($, loop)
     }
     return stored
   })
 
-  // After a step's tools have run, so that none of them inherits the variables that `arm` sets.
+  // Likewise after a step's tools.
   on('classic.PostToolBatch', async ($, e, next) => {
     const outcome = await next(e)
     const loop = loopOf(e.agent_id)
@@ -61,7 +62,7 @@ export function registerConversation(on) {
     if (!loop) return yield* next(e)
     await checkAged($, loop)
     if (e.messageCount < loop.messageCount) await rewound($, loop)
-    Object.assign(loop, { isPrepared: false, messageCount: e.messageCount, steps: loop.steps + 1, made: [] })
+    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, messageCount: e.messageCount, steps: loop.steps + 1, made: [] })
     const at = Date.now() / 1000
     const response = yield* next(e)
     if (response.usage) await tell($, loop, 'assistant', answerOf(loop, response, at))

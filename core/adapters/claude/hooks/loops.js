@@ -1,5 +1,5 @@
 // The host's agent loops, the main one and each subagent's, as sessions of the engine.
-import { ask } from './bridge.js'
+import { ask, isOpen } from './bridge.js'
 
 export const PREFIX = 'mcp__dopt__'
 export const HOST_SHELLS = ['Bash', 'PowerShell']
@@ -40,7 +40,7 @@ export async function start($, loop) {
 export async function end($, loop) {
   const wasStarted = loop.starting
   loop.starting = undefined
-  if (wasStarted) await ask($, { event: 'end', session: loop.session })
+  if (wasStarted && isOpen()) await ask($, { event: 'end', session: loop.session })
 }
 
 // After /clear or /resume the process goes on under another session id.
@@ -72,6 +72,7 @@ async function begin($, loop) {
   })
   Object.assign(loop, { tools: reply.tools ?? [], hide: reply.hide ?? [] })
   if (reply.error || loop.agentId) return reply
+  loop.hasStarted = true
   if (launch.attached) await $.fs.write(launch.attached, '').catch(() => {}) // its folder ends with `dopt run`
   for (const [topic, text] of Object.entries(loop.limits)) {
     if (text) await ask($, { event: 'notice', session: loop.session, topic, text })
@@ -80,26 +81,25 @@ async function begin($, loop) {
 }
 
 async function describeMain($, loop) {
-  const [session, model, workspace, usage, tools, recovering, sandboxed] = await Promise.all([
+  const [session, model, workspace, usage, tools, sandboxed] = await Promise.all([
     $.session.id(),
     $.session.model(),
     $.session.root(),
     $.session.usage({ breakdown: 'summary' }),
     $.tool.list(),
-    $.tool.check({ tool: `${PREFIX}recover`, input: {} }).catch(() => ({})),
     isSandboxed($),
   ])
   const { autoCompactThreshold, isAutoCompactEnabled = true } = usage.context.breakdown ?? {}
   const has = name => tools.some(tool => tool.name === name)
   const hasShell = HOST_SHELLS.some(has)
-  const can = { recover: recovering.decision !== 'deny', shell: hasShell && !sandboxed, age: isAutoCompactEnabled }
+  const can = { recover: !loop.lacksRecover, shell: hasShell && !sandboxed, age: isAutoCompactEnabled }
   const limits = {
     ageing: !can.age && "it needs Claude Code's auto-compact, which is off",
     shell: sandboxed && "not offered, as it would run outside Claude Code's sandbox",
-    recover: !can.recover && 'a permission rule denies it, so nothing lossy is done',
+    recover: !can.recover && "Claude Code's settings deny it, so nothing lossy is done",
   }
   Object.assign(loop, { session, workspace, limits, can: { ...can, add_tools: has('ToolSearch') } })
-  return { model, level: launch.level, compacts_at_tokens: autoCompactThreshold }
+  return { model, level: loop.hasStarted ? undefined : launch.level, compacts_at_tokens: autoCompactThreshold }
 }
 
 async function describeSubagent($, loop) {

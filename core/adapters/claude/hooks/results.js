@@ -1,12 +1,15 @@
 // Each call as the model makes it, and each result just before the host stores it.
 import { loopOf, tell } from './loops.js'
 
+const SPILLED = /^(<persisted-output>|Error: result \()/ // the host's notice in place of a long result
+const MAX_ANSWER_CHARS = 250_000
+
 export function registerResults(on) {
   on('session.append', { door: 'response' }, ($, e, next) => {
     const loop = loopOf(e.agentId)
     for (const { type, id, name, input } of loop ? e.message.content : []) {
       if (type !== 'tool_use') continue
-      loop.calls.set(id, { tool: name, arguments: input })
+      loop.calls.set(id, { asked: { call_id: id, tool: name, arguments: input } })
       loop.made?.push({ id, name, arguments: input })
     }
     return next(e)
@@ -37,8 +40,12 @@ async function shortened($, loop, block) {
   const isPlain = typeof block.content === 'string'
   const parts = isPlain ? [{ type: 'text', text: block.content }] : (block.content ?? [])
   if (parts.some(part => part.type !== 'text')) return block
-  const text = parts.map(part => part.text).join('\n')
-  const reply = await tell($, loop, 'result', { ...call, call_id: block.tool_use_id, text, is_error: block.is_error })
-  if (reply.error || !reply.text) return block
-  return { ...block, content: isPlain ? reply.text : [{ type: 'text', text: reply.text }] }
+  const came = parts.map(part => part.text).join('\n')
+  // What the model asked one of our tools for is not sent to a file, as it would only have to ask again.
+  let text = SPILLED.test(came) && call.answer?.length <= MAX_ANSWER_CHARS ? call.answer : came
+  if (!call.isTold) {
+    const reply = await tell($, loop, 'result', { ...call.asked, text, is_error: block.is_error, spill: call.spill })
+    if (!reply.error) text = reply.text ?? text
+  }
+  return text === came ? block : { ...block, content: isPlain ? text : [{ type: 'text', text }] }
 }

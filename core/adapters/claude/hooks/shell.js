@@ -3,16 +3,18 @@
 // shell stand in.
 import { HOST_SHELLS, isSandboxed, tell } from './loops.js'
 
-const standing = new Map() // calls on their way through the host, by the description that each was given
+const DESCRIPTION = "Run in dopt's persistent shell"
+
+const standing = new Map() // the call that is on its way through the host, by agent: the host runs an agent's in turn
 
 export function registerShell(on) {
   on('tool.run', { tool: HOST_SHELLS }, async ($, e, next) => {
-    const run = next.origin.plugin !== 'engine' && standing.get(e.description)
+    const run = next.origin.plugin === 'dopt' && standing.get(e.agentId)
     if (!run || (await isSandboxed($))) return next(e) // a sandbox switched on since the start: the host runs it there
     const reply = await run(e.command)
     if (reply.error || reply.is_error) return { deny: reply.text ?? reply.error }
     return { result: { stdout: reply.text, stderr: '', interrupted: false } }
-  }).catch(($, e, next) => (standing.has(e.description) && !next.called ? { deny: "dopt's shell failed" } : next(e)))
+  }).catch(($, e, next) => (next.origin.plugin === 'dopt' && !next.called ? { deny: "dopt's shell failed" } : next(e)))
 }
 
 async function judgeOf($, { shell }) {
@@ -33,11 +35,10 @@ export async function runCommand($, loop, asked, checked, signal) {
   const here = loop.agentId ? loop.workspace : await $.session.cwd()
   const way = checked.cwd && checked.cwd !== here ? wayTo(checked.cwd, tool) : ''
   const command = way + checked.command
-  let description = "Run in dopt's persistent shell"
-  while (standing.has(description)) description += '.'
+  const input = { command, description: DESCRIPTION }
 
   let ran
-  standing.set(description, async allowed => {
+  standing.set(loop.agentId, async allowed => {
     const call = allowed === command ? { ...asked, approved: checked.command } : rewritten(asked, allowed)
     return (ran = await tell($, loop, 'call', { ...call, shorten: false }, Infinity))
   })
@@ -45,10 +46,10 @@ export async function runCommand($, loop, asked, checked, signal) {
   signal.addEventListener('abort', cancel)
   let outcome
   try {
-    outcome = await $.agent.call({ tool, input: { command, description }, agentId: loop.agentId }, { signal })
+    outcome = await $.agent.call({ tool, input, agentId: loop.agentId }, { signal })
   } finally {
     signal.removeEventListener('abort', cancel)
-    standing.delete(description)
+    standing.delete(loop.agentId)
   }
 
   // The user's hooks have seen the output. If one has changed it, only their version is kept.

@@ -23,13 +23,12 @@ export function registerTools(on) {
 
   on('tool.run', { tool: OURS }, async ($, e, next) => {
     const loop = loopOf(e.agentId) ?? loopOf()
-    const { checked, ...call } = loop.calls.get(e.tool_use_id) ?? {}
+    const { checked, asked } = loop.calls.get(e.tool_use_id) ?? {}
     if (!checked) return { deny: 'This call was not checked, so it did not run.' }
-    const asked = { ...call, call_id: e.tool_use_id }
     const reply = await (checked.command === undefined
-      ? tell($, loop, 'call', { ...asked, approved: '' }, Infinity) // no command was approved, so none runs
+      ? tell($, loop, 'call', { ...asked, approved: '', shorten: false }, Infinity) // no command was approved, so none runs
       : runCommand($, loop, asked, checked, next.signal))
-    if (reply.id) loop.calls.delete(e.tool_use_id) // the engine has it as a result already
+    Object.assign(loop.calls.get(e.tool_use_id) ?? {}, { answer: reply.text, isTold: Boolean(reply.id) })
     await offer($, loop, reply)
     if (reply.error || reply.is_error) return { deny: reply.text ?? reply.error }
     return { result: reply.text, context: reply.context }
