@@ -67,7 +67,7 @@ def provider_of(arguments: Arguments, found: Table) -> tuple[str, str]:
     name = "oss" if "oss" in arguments.options else str(found.get("model_provider", "openai"))
     if name == "openai":
         return name, str(found.get("openai_base_url", ""))
-    if setting(found, "model_providers", name, "aws") is not None:
+    if name.startswith("amazon-bedrock") or setting(found, "model_providers", name, "aws") is not None:
         raise DoptError(f"the provider {name!r} signs its requests, so they cannot be edited")
     url = setting(found, "model_providers", name, "base_url")
     if not url and not setting(found, "model_providers", name, "requires_openai_auth"):

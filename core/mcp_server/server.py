@@ -17,6 +17,7 @@ from dopt.core.choices import choices_of
 from dopt.core.engine.engine import Engine
 from dopt.core.errors import DoptError
 from dopt.core.mcp_server.listing import Json, call_result, listed
+from dopt.core.mcp_server.turns import Turns
 from dopt.core.store import settings
 
 POLL_S = 1.0
@@ -28,6 +29,7 @@ class ToolServer:
     def __init__(self, engine: Engine, level: int | None) -> None:
         """With no `level` it is the one in force here, but at least 1: whoever adds this server wants its tools."""
         self._engine, self._session = engine, f"mcp-{os.urandom(6).hex()}"
+        self._turns = Turns(engine)
         self._bus = InMemorySubscriptionBus()
         self._client: ServerSession | None = None
         self._lock = anyio.Lock()
@@ -65,13 +67,7 @@ class ToolServer:
     ) -> types.CallToolResult:
         self._client = context.session
         await self._step()
-        try:
-            reply = await anyio.to_thread.run_sync(
-                lambda: self._tell("call", tool=params.name, arguments=params.arguments or {}), abandon_on_cancel=True
-            )
-        except anyio.get_cancelled_exc_class():
-            self._tell("cancel")
-            raise
+        reply = await self._turns.call(self._session, {"tool": params.name, "arguments": params.arguments or {}})
         await self._offered(reply)
         result = call_result(reply)
         if self._protocol:  # a server's instructions are read only once

@@ -84,8 +84,14 @@ class Conversation:
         skipped = draft.age(reply["rewrite"]) if "rewrite" in reply else None
         self._offered(reply)
         self._declare(draft, cold=summarised or not before)
+        inherited = (
+            []
+            if before
+            else [item for _, item in draft.appended() if item.get("role") == "developer" and "content" in item]
+        )
         for text in self._owed:
-            draft.append(-1, note("developer", text))
+            if [note("developer", text)] != inherited[-1:]:  # a fork has its source's protocol
+                draft.append(-1, note("developer", text))
         place = {"window": request.window, "turn": request.turn, "last": request.keys[-1], "run": self._terms.run}
         draft.change(THREAD, serves=serves, **place, **self._offer)
         if in_time := draft.commit(self._store):

@@ -26,8 +26,10 @@ class Gate:
             self.host = psutil.Process(int(record.read_text()))
 
     def admits(self, peer: Address, own: Address) -> bool:
+        if self.host and _connected(self.host, peer, own):
+            return True
         if self.host and self.host.is_running():
-            return _connected(self.host, peer, own)
+            return False
         with suppress(psutil.Error):
             for process in psutil.Process(self._launcher).children(recursive=True):
                 if _connected(process, peer, own):

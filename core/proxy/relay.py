@@ -1,6 +1,7 @@
 """Passes requests upstream and answers back, as their bytes arrive. It keeps and logs no header."""
 
 import ssl
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,10 @@ class Relay:
         if upstream.certificates:
             self._trust = ssl.create_default_context()
             self._trust.load_verify_locations(upstream.certificates)
+        elif sys.platform == "darwin":  # where Python does not read the system's certificates, as Codex does
+            import truststore
+
+            self._trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_S),  # how long a model may think is the host's to say

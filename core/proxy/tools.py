@@ -5,14 +5,15 @@ three methods.
 """
 
 import asyncio
+import os
 from pathlib import Path
-from typing import Any
 
 import orjson
 from aiohttp import web
 
 from dopt.core.engine.engine import Engine
 from dopt.core.mcp_server.listing import call_result, listed
+from dopt.core.mcp_server.turns import Turns
 from dopt.core.proxy.editing import SERVER
 from dopt.core.proxy.request import Json
 from dopt.core.tools.definitions import definitions, shell_name
@@ -26,10 +27,9 @@ class Tools:
     """Lists them all, as Codex does not list again within a turn. The edited request shows those of the tier."""
 
     def __init__(self, engine: Engine, record: Path, codex: str, *, shell: bool) -> None:
-        self._engine, self._record, self._codex = engine, record, codex
+        self._turns, self._record, self._codex = Turns(engine), record, codex
         self._tools = [RECOVER, *definitions(shell_name(engine.config) if shell else None)]
-        self._running: dict[tuple[str, object], str] = {}  # the thread of each call, by MCP session and request id
-        self._sessions = 0
+        self._running: dict[tuple[str, object], asyncio.Event] = {}  # to cancel, by MCP session and request id
         self.listed = record.exists()  # the record outlasts a restart of the proxy
 
     async def answer(self, asked: web.BaseRequest) -> web.Response:
@@ -41,14 +41,13 @@ class Tools:
         except (ValueError, TypeError, AttributeError):
             return web.Response(status=400)
         client = asked.headers.get("mcp-session-id", "")
-        if method == "notifications/cancelled" and (thread := self._running.get((client, params.get("requestId")))):
-            self._engine.handle({"event": "cancel", "session": thread})
+        if method == "notifications/cancelled" and (call := self._running.get((client, params.get("requestId")))):
+            call.set()
         if "id" not in message or method is None:
             return web.Response(status=202)
         reply: Json
         if method == "initialize":
-            self._sessions += 1
-            client = str(self._sessions)
+            client = os.urandom(8).hex()
             capabilities: Json = {"tools": {}, "experimental": {_SANDBOX: {}}}
             server = {"name": SERVER, "version": "1"}
             reply = {"result": {"protocolVersion": _PROTOCOL, "capabilities": capabilities, "serverInfo": server}}
@@ -64,19 +63,16 @@ class Tools:
 
     async def _call(self, name: tuple[str, object], params: Json) -> Json:
         meta = params.get("_meta") or {}
-        thread = self._running[name] = meta.get("threadId", "")
-        event = {"event": "call", "session": thread, "tool": params.get("name"), "arguments": params.get("arguments")}
         # Not shortened here: the result comes back in the next request.
-        event |= {"arguments": event["arguments"] or {}, "sandbox": self._sandbox(meta), "shorten": False}
+        fields = {"tool": params.get("name"), "arguments": params.get("arguments") or {}, "shorten": False}
+        cancelled = self._running[name] = asyncio.Event()
         try:
-            return call_result(await asyncio.to_thread(self._engine.handle, event))
-        except asyncio.CancelledError:
-            self._engine.handle({"event": "cancel", "session": thread})
-            raise
+            thread = str(meta.get("threadId", ""))
+            return call_result(await self._turns.call(thread, fields | {"sandbox": self._sandbox(meta)}, cancelled))
         finally:
             self._running.pop(name, None)
 
-    def _sandbox(self, meta: dict[str, Any]) -> list[str]:
+    def _sandbox(self, meta: Json) -> list[str]:
         """The arguments that put a program in the sandbox of Codex's own commands."""
         state = meta.get("codex/sandbox-state") or meta.get(_SANDBOX)
         if not state or state.get("permissionProfile", {}).get("type") in ("disabled", "external"):

@@ -47,12 +47,14 @@ async def test_thirty_steps_with_a_restart_each_extend_the_last(stage):
 
 async def test_ageing_digests_results_stubs_calls_drops_reasoning_and_shrinks_old_protocol(stage):
     stage.dopt("level 1")
+    stage.dopt("modes ageing off")
     patch = "*** Begin Patch\n*** Add File: a.txt\n" + "".join(f"+line {n * n}\n" for n in range(300)) + "*** End Patch"
     items = [*BUILT, {"type": "custom_tool_call", "id": "p", "call_id": "p", "name": "apply_patch", "input": patch}]
     items.append({"type": "custom_tool_call_output", "call_id": "p", "output": "Success."})
     await stage.send(items)
     stage.dopt("level 2")
     await grow(stage, items, 10)
+    stage.dopt("modes ageing on")
     stage.dopt("age")
     aged, following = await grow(stage, items, 2)
     assert "aged" in outputs(aged)[0] and len(outputs(aged)[0]) < len(LOG) / 4
@@ -71,6 +73,7 @@ async def test_a_fork_repeats_its_sources_edits_and_then_goes_its_own_way(stage)
     items = [*BUILT, message("assistant", "Done."), message("user", "Otherwise.", "msg_2")]
     fork = await stage.send(items, thread="t2", about={"forked_from_thread_id": "t1"})
     assert extends(fork, source) and stage.dopt("status --session t2")["level"] == 2
+    assert json.dumps(fork).count("dopt protocol") == 1
     stage.dopt("level 3 --session t2")
     await stage.send(items, thread="t2")
     assert await stage.send(BUILT) == source

@@ -1,13 +1,17 @@
 import asyncio
 import gzip
 import json
+import shutil
 import socket
+import ssl
+import subprocess
 import sys
 
 import aiohttp
 import pytest
 import zstandard
 from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 from yarl import URL
 
 from dopt.core.proxy import peer, upstream
@@ -161,6 +165,22 @@ async def test_it_goes_through_the_users_network_proxy(stage):
         await stage.start(base_url=provider, variables={"http_proxy": stage.upstream})
         await stage.send(opening())
     assert stage.received[0].raw_path == f"{provider}/responses"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+async def test_an_https_upstream_is_verified_against_the_users_certificates(stage, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate, key)
+    server = RawTestServer(stage.answer)
+    await server.start_server(ssl=context)
+    for variables, status in (({}, 502), ({"codex_ca_certificate": str(certificate)}, 200)):
+        await stage.start(base_url=f"https://127.0.0.1:{server.port}/v1", variables=variables)
+        async with stage.post(body_of(opening())) as response:
+            assert response.status == status
+    await server.close()
 
 
 async def test_a_workspace_keeps_its_region_and_is_not_sent_without_it(stage, monkeypatch):
