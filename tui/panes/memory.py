@@ -37,7 +37,7 @@ class Memory(ListPane[Notes, Note]):
     DETAIL = "Note"
     SEARCH = "Search the notes"
     BINDINGS = bindings("memory")
-    COLUMNS = (Column("date", 10), Column("from", 5), Column("note"))
+    COLUMNS = (Column("date", 10), Column("from", 6), Column("note"))
     _query, _limit = "", PAGE
 
     def read(self, scope: Scope, glance: Glance) -> Notes:

@@ -31,12 +31,13 @@ _AREAS = {"tier": "Reasoning tier", "do": "Actions", "go": "Tabs", "view": "Dash
 
 def help_page(text: str, area: str, keys: dict[str, str], width: int) -> list[Line]:
     def row(key: str, words: str) -> list[Line]:
-        return wrap(words, width, "", fit([(key, "accent bold")], 11))
+        return wrap(words, width, "", fit([(key, "accent bold")], 10))
 
     def listed(action: Action) -> list[Line]:
         words = say(action.hint or action.label)
         return row(
-            keys[action.id].replace(",", " "), f"{say(action.label)}: {words}" if action.area == "tier" else words
+            keys[action.id].replace(",", " ").replace("right", "→").replace("left", "←"),
+            f"{say(action.label)}: {words}" if action.area == "tier" else words,
         )
 
     lines = wrap(say(text), width)

@@ -87,7 +87,7 @@ class LastAction(Sheet):
         if self.answer is None:
             first, last = self.app.key("tier_0"), self.app.key("tier_4")
             hint = say(
-                "Press {first}–{last} to set the tier, or {key} for help.",
+                "Press {first}–{last} for a tier, ← → for a tab, {key} for help.",
                 first=first,
                 last=last,
                 key=self.app.key("help"),

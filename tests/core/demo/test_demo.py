@@ -1,0 +1,45 @@
+import threading
+from contextlib import closing
+
+from dopt.core.bill import bill_of
+from dopt.core.config import Config
+from dopt.core.demo import player
+from dopt.core.engine.engine import Engine
+from dopt.core.modes import MODES
+from dopt.core.store import totals
+from dopt.core.store.database import Store
+from dopt.core.tools.ledger import claims
+from dopt.core.verbs.scope import Scope
+from dopt.core.verbs.stats import stats
+from dopt.core.views import history, roster
+
+
+def played(workspace, config):
+    """At tier 0, where no step depends on dopt."""
+    with closing(Store(None)) as store, closing(Engine(store, config)) as engine:
+        agent = player.start(engine, workspace, "s", "claude-code")
+        engine.handle({"event": "command", "session": "s", "text": "level 0"})
+        list(player.session(agent, 4))
+        sums = totals.read(store, totals.ALL_TIME)
+        return bill_of(sums), sum(row["prompt_usd"] for row in sums["model"].values())
+
+
+def test_the_saving_that_it_shows_is_what_the_same_session_without_dopt_gives(tmp_path):
+    bill, with_dopt = played(tmp_path / "on", Config())
+    _, without = played(tmp_path / "off", Config(modes=dict.fromkeys(MODES, False)))
+    assert bill.net_percent > 0 and abs(bill.net_percent - 100 * (1 - with_dopt / without)) < 3
+
+
+def test_it_opens_on_a_session_that_has_something_for_every_tab(tmp_path, store):
+    class AtTheFirstPause(threading.Event):
+        def wait(self, seconds):
+            return bool(seconds)
+
+    with closing(Engine(store, Config())) as engine:
+        player.play(engine, tmp_path, 1, AtTheFirstPause())
+        figures = stats(Scope(store, Config(), str(tmp_path / "shop-api"))).data["session"]
+        assert figures["ageings"] >= 2 and not figures["stage_faults"] and len(figures["modes"]) >= 7
+        assert {claim.state for claim in claims(store, "demo-1")} >= {"holds", "falsified"}
+        assert [shell.session.id for shell in roster.shells(store)] == ["demo-1"]
+        assert [(each.state, each.depth) for each in roster.roster(store)[:2]] == [("live", 0), ("ended", 1)]
+        assert len(history.history(store, "project", 100).groups) == 3
