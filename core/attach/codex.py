@@ -98,7 +98,7 @@ def _attached(launch: Launch, arguments: Arguments, stack: ExitStack, *, is_tria
         launch.executable,
         **asdict(upstream),
         level=launch.level,
-        shell=can_approve(arguments, found),
+        shell=can_approve(arguments, found) and not codex_config.restricts_commands(arguments, folder),
         compacts_at_tokens=limit if isinstance(limit, int) and limit > 0 else 0,
         trial=is_trial,
     )

@@ -16,6 +16,7 @@ _SHORT |= {"i": "image", "o": "output-last-message", "h": "help", "V": "version"
 _VALUED = {*_SHORT.values()} - {"help", "version"} | {"enable", "disable", "remote", "remote-auth-token-env", "env"}
 _VALUED |= {"local-provider", "add-dir", "thread-source", "cyber-access-program", "output-schema", "color"}
 _NETWORK = ("http_proxy", "https_proxy", "all_proxy", "no_proxy", "ssl_cert_file", "codex_ca_certificate")
+_RESTRICTION = re.compile(r"""["'](?:forbidden|prompt)["']""")
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*["']?([^"'\s]*)""", re.MULTILINE)
 
 
@@ -78,6 +79,18 @@ def network_variables(environ: Mapping[str, str], folder: Path) -> dict[str, str
         name: value for name, value in _ASSIGNMENT.findall(_text(folder / ".env")) if not name.startswith("CODEX_")
     }
     return {name: value for name in _NETWORK if (value := variables.get(name.upper()) or variables.get(name))}
+
+
+def restricts_commands(arguments: Arguments, folder: Path) -> bool:
+    """Whether any rule forbids a command or asks about it. Codex applies rules to its own shell alone."""
+    workspace = Path(arguments.options.get("cd", "")).resolve()
+    layers = [folder, *(each / ".codex" for each in (workspace, *workspace.parents))]
+    layers = [SYSTEM_CONFIG.parent, *([] if "ignore-rules" in arguments.options else layers)]
+    files = [
+        SYSTEM_CONFIG.with_name("requirements.toml"),
+        *(path for each in layers for path in each.glob("rules/*.rules")),
+    ]
+    return any(_RESTRICTION.search(_text(path)) for path in files)
 
 
 def _text(path: Path) -> str:

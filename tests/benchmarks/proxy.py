@@ -15,6 +15,7 @@ import time
 from contextlib import chdir, closing
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
@@ -24,6 +25,9 @@ from dopt.core.proxy.orders import Orders
 from dopt.core.proxy.supervisor import supervised
 from tests.benchmarks.row import Row
 from tests.core.proxy.stage import HOST_TOOLS, events, exchange, opening
+from tests.rig.hosts import npm_programs
+from tests.rig.model import play, step
+from tests.rig.rig import Rig
 
 TARGETS_MS = {50: 3, 500: 9, 2000: 20}  # by KB
 STEPS = 21
@@ -83,7 +87,28 @@ def _session(proxy_port, upstream_port, kilobytes):
     return statistics.median(through), statistics.median(straight)
 
 
+def _host_step_ms(rig, dopt):
+    script = [step({"name": "exec", "input": f"text('line {n} of some output\\n'.repeat(40))"}) for n in range(40)]
+    rig.script(play(*script))
+    rig.run("codex", dopt=dopt)
+    return statistics.median((later.at - earlier.at) * 1000 for earlier, later in pairwise(rig.model.steps))
+
+
+def _in_codex():
+    if not (npm_programs() / "codex").exists():
+        return
+    with tempfile.TemporaryDirectory() as made, Rig(Path(made)) as rig:
+        runs = [(_host_step_ms(rig, False), _host_step_ms(rig, True)) for _ in range(3)]
+    alone, attached = map(min, zip(*runs, strict=True))
+    yield Row("codex: added to a step", attached - alone, "ms", "a step of Codex alone", alone, at_most=10)
+
+
 def run():
+    yield from _alone()
+    yield from _in_codex()
+
+
+def _alone():
     with tempfile.TemporaryDirectory() as made, ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
         threading.Thread(target=upstream.serve_forever, daemon=True).start()
         (Path(made) / "host").write_text(str(os.getpid()))

@@ -84,6 +84,16 @@ def test_the_agents_own_commands_cannot_use_the_proxy_and_no_shell_is_preapprove
     assert "shell_run" not in declared(last) and not (rig.workspace / "ran").exists()
 
 
+def test_a_rule_that_binds_codexs_shell_cannot_be_dodged_through_ours(rig):
+    (rig.home / ".codex" / "rules").mkdir(parents=True)
+    write_config(rig, 'prefix_rule(pattern=["rm"], decision="forbidden")\n', "rules/default.rules")
+    (rig.workspace / "x").touch()
+    rig.script(play(step(script("cd . && rm x")), step(ours("shell_run", command="cd . && rm x"))))
+    rig.run("codex", "--dangerously-bypass-approvals-and-sandbox", level=1)
+    last = rig.model.steps[-1]
+    assert len(last.results) == 2 and (rig.workspace / "x").exists() and "shell_run" not in declared(last)
+
+
 def test_the_terminal_asks_before_every_shell_command(rig):
     rig.script(play(step(ours("shell_run", command="touch one")), step(ours("shell_run", command="touch two"))))
     argv, env = rig.command("codex", *FULL, "-a", "on-request", "Do it.", prompt=None, level=1)
