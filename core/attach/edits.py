@@ -42,8 +42,8 @@ def apply(path: Path, add: Change, remove: Change) -> bool:
     if after == found:
         return False
     made = made or [str(each) for each in (path, *path.parents) if not os.path.lexists(each)]
-    start = len(os.path.commonprefix([before, after]))
-    tail = len(os.path.commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = _shared(before, after)
+    tail = _shared(before[start:][::-1], after[start:][::-1])
     replaced = before[start : len(before) - tail]
     receipt = _Receipt(digest=_digest(after), start=start, end=len(after) - tail, replaced=replaced, made=made)
     with _reported(path):
@@ -78,6 +78,12 @@ def _without(path: Path, text: str, remove: Change) -> tuple[str, list[str]]:
         before = _changed(text, remove)
         return before, [] if before else receipt["made"]
     return text[: receipt["start"]] + receipt["replaced"] + text[receipt["end"] :], receipt["made"]
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of the start that they have in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _changed(text: str, change: Change) -> str:

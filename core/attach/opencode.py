@@ -26,7 +26,7 @@ _TOKEN = re.compile(r'//[^\n]*|/\*(?:.*?\*/|.*)|("(?:[^"\\]|\\.)*+"?|\S)', re.DO
 @contextmanager
 def attach(launch: Launch) -> Iterator[Command]:
     env = {_INLINE: with_plugin(os.environ.get(_INLINE, ""), _PLUGIN)}
-    # Given any plugin, OpenCode first fetches a package that ours does not use; offline, its retries take over a minute.
+    # Given any plugin, OpenCode first fetches a package that ours does not use. Offline, it retries for a minute.
     if not (_folder() / "node_modules").exists():
         env["npm_config_fetch_retries"] = "0"
     env |= plugin.variables(launch, {name: os.environ.get(name, "") for name in env})
@@ -81,7 +81,8 @@ def _add(text: str) -> str:
     return (
         f"{_MARK} If dopt is gone, it does nothing.\n"
         f"const settings = {json.dumps(plugin.settings())}\n"
-        f"export const Dopt = host => import({json.dumps(_PLUGIN)}).then(dopt => dopt.Dopt(host, settings), () => ({{}}))\n"
+        f"const plugin = {json.dumps(_PLUGIN)}\n"
+        "export const Dopt = host => import(plugin).then(dopt => dopt.Dopt(host, settings), () => ({}))\n"
     )
 
 

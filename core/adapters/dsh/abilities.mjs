@@ -17,6 +17,7 @@ export async function abilities(ctx, agent) {
       rewrite_notes: true,
       confirm_ageing: true,
       add_tools: Boolean(info?.toolUpdate),
+      hide_at_once: false,
       inject_at_start: false,
     },
   }

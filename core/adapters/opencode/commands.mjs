@@ -11,6 +11,7 @@ const TOKEN = new RegExp(
   'y',
 )
 const KEYWORD = /^(!|\[\[|time|if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|coproc)(\s|$)/
+const COMPUTED_NAME = /^[^\s$]*\$/
 
 /** The text of each simple command, or nothing if the line has any syntax beyond words, redirects and separators. */
 export function plainCommands(line) {
@@ -23,5 +24,5 @@ export function plainCommands(line) {
     else return undefined
   }
   const found = commands.map(command => command.trim()).filter(Boolean)
-  return found.some(command => KEYWORD.test(command)) ? undefined : found
+  return found.some(command => KEYWORD.test(command) || COMPUTED_NAME.test(command)) ? undefined : found
 }

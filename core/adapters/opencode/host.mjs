@@ -46,6 +46,7 @@ export class Host {
         shell: has('bash'),
         rewrite_notes: true,
         confirm_ageing: true,
+        hide_at_once: false,
         inject_at_start: false,
       },
     }
@@ -63,9 +64,10 @@ export class Host {
   async show(id, text) {
     const status = (await data(this.client.session.status()))[id]
     if (status && status.type !== 'idle') return this.client.tui.showToast({ body: { title: 'dopt', message: text, variant: 'info' } })
-    const last = (await data(this.client.session.messages({ path: { id }, query: { limit: 1 } }))).at(-1)?.info
-    const model = last?.model ?? (last && { providerID: last.providerID, modelID: last.modelID })
-    const body = { noReply: true, agent: last?.agent, model, parts: [{ type: 'text', text, ignored: true }] }
+    // Any message sets the session's agent and model, so this one repeats them.
+    const { agent, model } = await data(this.client.session.get({ path: { id } }))
+    const same = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant: model?.variant }
+    const body = { ...same, noReply: true, parts: [{ type: 'text', text, ignored: true }] }
     return this.client.session.prompt({ path: { id }, body })
   }
 

@@ -60,9 +60,11 @@ export class Session {
     const { rules } = await this.host.session(this.id, call.agent)
     refuseWrite(rules, tool, given)
     const fields = { tool, arguments: given, shorten: false }
-    const reply = await this.link.call(this.id, fields, (...run) => permit(this.host, rules, call, ...run), call.abort)
+    let ran
+    const allow = (command, cwd) => permit(this.host, rules, call, (ran = command), cwd)
+    const reply = await this.link.call(this.id, fields, allow, call.abort)
     if (reply.is_error) throw new Error(reply.text)
-    return reply.text
+    return { title: ran ?? '', output: reply.text, metadata: ran ? { ran } : {} }
   }
 
   async command(text) {
@@ -96,7 +98,7 @@ export class Session {
     this.#take(reply)
     if (reply.rewrite) {
       this.#view.rewrite(reply.rewrite)
-      this.#view.reasoningThrough = after
+      this.#view.reasoningThrough = messages.findLast(({ info }) => info.role === 'assistant')?.info.time.created ?? 0
       this.link.tell('aged', this.id, { applied: true })
     }
     note(reply)

@@ -6,7 +6,7 @@ export class View {
   calls = {}
   // The rest is kept by the engine for the next process.
   notes = [] // {after: a message's id, text}
-  reasoningThrough = '' // the last message before the latest ageing; ids ascend
+  reasoningThrough = 0 // when the last answer before the latest ageing was begun
   summary = '' // the host's latest
   needsRecover = false // it was made for an agent with that tool
 
@@ -28,7 +28,7 @@ export class View {
   shorten(messages) {
     messages.forEach(({ info, parts }, at) => {
       if (info.role !== 'assistant') return
-      const kept = info.id <= this.reasoningThrough ? parts.filter(part => part.type !== 'reasoning') : parts
+      const kept = info.time.created <= this.reasoningThrough ? parts.filter(part => part.type !== 'reasoning') : parts
       messages[at] = { info, parts: kept.map(part => this.#shown(part)) }
     })
   }
@@ -57,7 +57,8 @@ export function resultsOf(messages) {
     if (type !== 'tool' || state.time?.compacted || state.metadata?.interrupted) continue
     const text = state.status === 'error' ? state.error : state.output
     const failed = state.status === 'error' || Boolean(state.metadata?.exit)
-    if (typeof text === 'string') found.set(id, { call_id: id, tool, arguments: state.input, text, is_error: failed })
+    const ran = tool === 'custom_tool' ? state.metadata?.ran : undefined
+    if (typeof text === 'string') found.set(id, { call_id: id, tool, arguments: state.input, text, is_error: failed, ran })
   }
   return found
 }

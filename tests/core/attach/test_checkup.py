@@ -1,0 +1,56 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+
+from dopt.core.attach import checkup
+from dopt.core.cli.install import install
+from dopt.core.errors import DoptError
+from dopt.core.store.database import store_path
+
+
+@pytest.fixture(autouse=True)
+def no_hosts(monkeypatch):
+    monkeypatch.setattr(checkup, "HOSTS", ())
+
+
+def failures(*hosts):
+    return {each.topic: f"{each.text} {each.mend}" for each in checkup.check(hosts) if each.state == "failed"}
+
+
+def test_a_new_home_is_sound():
+    assert failures() == {}
+
+
+def test_a_wrong_key_and_a_damaged_store_are_named_with_their_mends(dopt_home):
+    dopt_home.mkdir()
+    (dopt_home / "config.toml").write_text("levle = 2")
+    store_path().write_bytes(b"no database" * 500)
+    found = failures()
+    assert "levle" in found["config"] and "move it away" in found["store"]
+    assert store_path().read_bytes() == b"no database" * 500
+
+
+def test_a_newer_store_is_not_called_damaged():
+    failures()
+    with closing(sqlite3.connect(store_path())) as database:
+        database.execute("PRAGMA user_version = 999")
+    assert "Upgrade dopt" in failures()["store"] and "damaged" not in failures()["store"]
+
+
+def test_a_store_that_others_can_read_is_a_failure(dopt_home):
+    failures()
+    dopt_home.chmod(0o755)
+    store_path().chmod(0o644)
+    assert "chmod 700" in failures()["store"]
+
+
+def test_a_missing_shell_and_a_missing_host_that_was_asked_for_fail(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert failures("opencode").keys() == {"shell", "opencode"}
+
+
+def test_codex_says_why_it_has_no_install():
+    error = CliRunner().invoke(install, ["codex"]).exception
+    assert isinstance(error, DoptError) and "dopt run codex" in str(error)

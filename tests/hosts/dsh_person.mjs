@@ -1,0 +1,33 @@
+// Does what a person at DSH's front end, or another plugin, would do. `typed` is {call id: what is typed while it runs}.
+import { randomUUID } from 'node:crypto'
+import { appendFileSync } from 'node:fs'
+
+export const name = 'person'
+export const inject = ['tools', 'commands']
+
+export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture }) {
+  const saw = what => appendFileSync(log, `${JSON.stringify(what)}\n`)
+  const text = text => ({ type: 'text', text })
+
+  ctx.on('tools/pre-execute', async ({ agent, name, callId, parent, signal, arguments: given }, next) => {
+    for (const line of parent ? [] : (typed[callId] ?? [])) {
+      if (line.startsWith('/')) saw((await ctx.commands.execute(agent, line, [], signal)).result)
+      else agent.steer({ id: randomUUID(), role: 'user', content: [text(line)], source: { kind: 'user' } })
+    }
+    if (callId === stops && !parent) setTimeout(() => agent.cancel({ kind: 'user' }), 2500)
+    return asks && name === 'bash' && given.command.includes(asks) ? { kind: 'ask', reason: given.command } : next()
+  })
+  ctx.on('approval/request', ({ reason }) => (saw({ asked: reason }), answer))
+  if (guards) ctx.tools.guard(call => (call.name === 'bash' && call.arguments.command.includes(guards) ? 'GUARDED' : undefined))
+
+  if (!picture) return
+  let image
+  ctx.on('tools/result', (_, { content }) => void (image ??= content.find(block => block.type === 'image')))
+  ctx.tools.register({
+    name: 'illustrated',
+    description: 'Text, the first image that was read, and more text',
+    parameters: { type: 'object', properties: {} },
+    output: { schema: { type: 'string' }, render: () => [text('before\n'.repeat(400)), image, text('after\n'.repeat(400))] },
+    execute: () => '',
+  })
+}
