@@ -40,6 +40,7 @@ class Request:
     raw: bytes
     body: dict
     at: float = field(default_factory=time.perf_counter)
+    answered: float = 0
     reply: Reply | None = None
     play: int | None = None  # None: a side request, such as for a title or a summary
 
@@ -210,6 +211,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.errors.append(error)
             return self._send(400, {"error": {"type": "invalid_request_error", "message": "the script failed"}})
         whole, events = api(request.reply)
+        request.answered = time.perf_counter()
         if body.get("stream"):
             return self._send(200, "".join(map(sse, events)), "text/event-stream")
         return self._send(200, whole)

@@ -8,6 +8,7 @@ import { prepare } from './steps.js'
 const CLOSE_STEPS = 3 // the host ends the run after three compactions in a row that are this close together
 
 const armed = new Set()
+const carried = new Set() // text that rode beside results, and is now a message of its own
 let arming // resolves to the user's own values
 
 export function registerAgeing(on) {
@@ -39,6 +40,13 @@ export function registerAgeing(on) {
   // The host takes any compaction to have dropped the nested instruction files, and would send them again.
   on('prompt.attachment', { type: 'nested_memory' }, ($, e, next) => {
     return loopOf(e.agentId)?.held?.some(text => text.includes(e.text)) ? { text: null } : next(e)
+  })
+
+  // The screen would show all of it, a skill's whole body for one, as if the user had typed it.
+  on('ui.render', { component: 'UserMessage', props: { isExpanded: false } }, ($, e, next) => {
+    if (!carried.has(e.props.text.trim())) return next(e)
+    const start = e.props.text.slice(0, 400).replace(/<\/?system-reminder>|\s+/g, ' ').trim().slice(0, 100)
+    return next({ ...e, props: { ...e.props, text: `(kept by dopt) ${start}…` } })
   })
 }
 
@@ -95,15 +103,18 @@ async function age($, loop, e) {
   }
   loop.rewrite = undefined
   // If the engine has not recorded it, it would go on pointing at text that is gone.
-  if ((await tell($, loop, 'aged', { applied: true, skipped: built.skipped })).error || !built.messages) return
+  const { messages, ...left } = built
+  if ((await tell($, loop, 'aged', { applied: true, ...left })).error || !messages) return
   await compacted($, loop)
-  loop.held = built.messages.filter(row => row.role === 'user').map(row => row.text)
-  return { messages: built.messages }
+  const said = messages.filter(row => row.role === 'user' && row.text)
+  loop.held = said.map(row => row.text)
+  for (const row of said) if (!row.handle) carried.add(row.text.trim())
+  return { messages }
 }
 
 async function compacted($, loop) {
-  Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps, messageCount: 0 })
-  loop.rewrite = loop.held = undefined
+  Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps })
+  loop.rewrite = loop.held = loop.turns = undefined
   await offer($, loop, {})
 }
 

@@ -25,15 +25,15 @@ export async function offerCommand($, { isInteractive }) {
   if (hasScreen) $.clock.every(REFRESH_MS, () => showStatus($))
 }
 
+export async function consult($, verb) {
+  const reply = await tell($, loopOf(), 'command', { text: `${verb} --json` })
+  return reply.error || reply.is_error ? undefined : JSON.parse(reply.text)
+}
+
 async function showStatus($) {
-  const loop = loopOf()
-  if (!hasScreen || !(loop.starting || trouble)) return
-  const read = async verb => {
-    const reply = await tell($, loop, 'command', { text: `${verb} --json` })
-    return reply.error || reply.is_error ? undefined : JSON.parse(reply.text)
-  }
-  const status = await read('status')
-  const net = (await read('stats'))?.session.bill.net_percent
+  if (!hasScreen || !(loopOf().starting || trouble)) return
+  const status = await consult($, 'status')
+  const net = (await consult($, 'stats'))?.session.bill.net_percent
   const parts = status && [
     `tier ${status.level} ${status.name}`,
     typeof net === 'number' && `net saving ${net.toFixed(0)}%`,

@@ -1,7 +1,7 @@
 // Sessions, prompts, requests and their usage.
 import { arm, checkAged } from './ageing.js'
 import { ask } from './bridge.js'
-import { offerCommand } from './command.js'
+import { consult, offerCommand } from './command.js'
 import { addLoop, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
 import { inject, prepare } from './steps.js'
 import { offer, reportCatalogue } from './offer.js'
@@ -19,12 +19,15 @@ export function registerConversation(on) {
   })
 
   on('session.end', async ($, e, next) => {
+    // A cleared conversation goes on at its tier; a resumed one has its own.
+    launch.level = e.reason === 'clear' ? (await consult($, 'status'))?.level : undefined
     await endAll($)
     return next(e)
   })
 
   on('prompt.submit', async ($, e, next) => {
     const loop = loopOf()
+    if (!e.turnId && (await $.session.turns()) < loop.turns) await rewound($, loop)
     if (PEOPLE.includes(e.origin.kind) && !e.isMeta) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
     if (!e.turnId) await prepare($, Object.assign(loop, { awaitsPrompt: true }))
     return next(e)
@@ -61,8 +64,7 @@ export function registerConversation(on) {
     const loop = loopOf(e.agentId)
     if (!loop) return yield* next(e)
     await checkAged($, loop)
-    if (e.messageCount < loop.messageCount) await rewound($, loop)
-    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, messageCount: e.messageCount, steps: loop.steps + 1, made: [] })
+    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, steps: loop.steps + 1, made: [] })
     const at = Date.now() / 1000
     const response = yield* next(e)
     if (response.usage) await tell($, loop, 'assistant', answerOf(loop, response, at))
@@ -76,6 +78,7 @@ export function registerConversation(on) {
       await checkAged($, loop, { isTurnOver: true })
       loop.isPrepared = false
       if (e.agentId) await end($, loop)
+      else loop.turns = await $.session.turns()
     }
     return next(e)
   })
@@ -88,8 +91,8 @@ async function ready($, loop) {
 
 // The user has gone back to an earlier message, so the engine must not point at what came after it.
 async function rewound($, loop) {
-  loop.held = undefined
-  await tell($, loop, 'compacted', { kept: callIds(await $.session.messages({ agentId: loop.agentId })) })
+  loop.held = loop.turns = undefined
+  await tell($, loop, 'compacted', { kept: callIds(await $.session.messages()) })
 }
 
 function answerOf(loop, { answer, usage }, at) {

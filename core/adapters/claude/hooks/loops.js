@@ -60,7 +60,7 @@ export async function isSandboxed($) {
 async function begin($, loop) {
   const fields = await (loop.agentId ? describeSubagent($, loop) : describeMain($, loop))
   const history = await $.session.messages({ agentId: loop.agentId })
-  Object.assign(loop.can, { confirm_ageing: true, inject_at_start: false, hide_at_once: false })
+  Object.assign(loop.can, { confirm_ageing: true, rewrite_notes: true, inject_at_start: false, hide_at_once: false })
   const reply = await ask($, {
     ...fields,
     event: 'start',

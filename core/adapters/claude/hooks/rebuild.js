@@ -7,32 +7,49 @@
 
 const REBUILDABLE = ['text', 'tool_use', 'thinking', 'redacted_thinking']
 
-// Gives `skipped`, the calls that were left as they were, and `messages` unless that is all of them.
-export function rebuild(rows, sent, { results = {}, calls = {} }) {
+// Gives the calls and the notes that were left as they were, and `messages` unless that is all of them.
+export function rebuild(rows, sent, { results = {}, calls = {}, notes = [] }) {
   const parts = align(rows, sent)
   // What cannot be made anew keeps its thinking, so nothing before it may change.
   const fixed = parts.findLastIndex(part => part.role === 'assistant' && !part.blocks.every(isRebuildable)) + 1
   const done = new Set()
-  for (const part of parts.slice(fixed)) {
-    part.anew = part.role === 'user' && part.rows.some(row => resultsOf(row).some(each => each.tool_use_id in results))
-    part.anew &&= sideText(part) !== undefined
-    if (part.anew) for (const { tool_use_id } of part.rows.flatMap(resultsOf)) done.add(tool_use_id)
+  const sought = new Set(notes), shrunk = new Set()
+  for (const [index, part] of parts.entries()) {
+    if (part.role !== 'user') continue
+    const ids = part.rows.flatMap(resultsOf).map(result => result.tool_use_id)
+    part.side = index >= fixed && ids.length ? sideText(part) : undefined
+    part.anew = part.side !== undefined && ids.some(id => id in results)
+    // A later copy may read the same, so each one found answers for one note, whether or not it can be changed.
+    let unread = sought.size ? allText(part) : ''
+    for (const note of sought) {
+      if (!unread.includes(note.old)) continue
+      unread = unread.replace(note.old, '')
+      sought.delete(note)
+      if (!part.side?.includes(note.old)) continue
+      Object.assign(part, { anew: true, side: part.side.replace(note.old, () => note.new) })
+      shrunk.add(note)
+    }
+    if (part.anew) for (const id of ids) done.add(id)
   }
-  const skipped = Object.keys(results).filter(id => !done.has(id))
-  if (skipped.length === Object.keys(results).length) return { skipped }
+  const left = {
+    skipped: Object.keys(results).filter(id => !done.has(id)),
+    skipped_notes: notes.filter(note => !shrunk.has(note)).map(note => note.old),
+  }
+  if (!done.size) return left
 
   const messages = parts.flatMap((part, index) => {
-    if (index < fixed) return part.rows.length ? part.rows : userRows(part, results)
     if (part.role === 'user') return userRows(part, results)
+    if (index < fixed) return part.rows
     return (!parts[index + 1]?.anew && withoutThinking(part)) || assistantRow(part, id => done.has(id) && calls[id])
   })
-  return { messages, skipped }
+  return { ...left, messages }
 }
 
 const isRebuildable = block => REBUILDABLE.includes(block.type)
 const resultsOf = row => row.toolResults ?? []
 const blocksOf = content => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []))
 const textOf = blocks => blocks.flatMap(block => (block.type === 'text' ? block.text : [])).join('\n')
+const allText = ({ blocks }) => textOf(blocks.flatMap(block => (block.type === 'text' ? block : blocksOf(block.content))))
 
 // Each sent message, with the rows that it was made from.
 function align(rows, sent) {
@@ -97,7 +114,7 @@ function userRows(part, results) {
   const toolResults = part.rows.flatMap(resultsOf).map(({ tool_use_id, text, isError }) => {
     return { tool_use_id, isError, text: results[tool_use_id] ?? text }
   })
-  return [{ role: 'user', text: sideText(part), toolUses: [], toolResults }, ...promptsOf(part)]
+  return [{ role: 'user', text: part.side, toolUses: [], toolResults }, ...promptsOf(part)]
 }
 
 const promptsOf = part => part.rows.filter(row => !resultsOf(row).length)
