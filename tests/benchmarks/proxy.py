@@ -1,7 +1,7 @@
 """What the proxy, in its own process and with every saving on, adds to a request of a growing session.
 
-Each request brings one new result of 1 KB, and is also sent straight to the same upstream. Times run from the first
-byte sent to the first byte of the streamed answer.
+Each request brings one new result of 1 KB, and is sent again, and then straight to the same upstream.
+Times run from the first byte sent to the first byte of the streamed answer.
 """
 
 import json
@@ -78,13 +78,14 @@ def _session(proxy_port, upstream_port, kilobytes):
         add(83)
     for _ in range(5):  # the engine takes in the history
         _first_byte_ms(proxy_port, body(), f"t{kilobytes}")
-    through, straight = [], []
+    through, again, straight = [], [], []
     for _ in range(STEPS):
         add(16)
         raw = body()
         through.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}"))
+        again.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}"))
         straight.append(_first_byte_ms(upstream_port, raw, ""))
-    return statistics.median(through), statistics.median(straight)
+    return map(statistics.median, (through, again, straight))
 
 
 def _host_step_ms(rig, dopt):
@@ -120,7 +121,8 @@ def _alone():
             process = next(each for each in psutil.Process().children() if "dopt.core.proxy" in each.cmdline())
             yield Row("proxy: memory when ready", process.memory_info().rss / 1e6, "MB")
             for kilobytes, target in TARGETS_MS.items():
-                through, straight = _session(port, upstream.server_port, kilobytes)
+                through, again, straight = _session(port, upstream.server_port, kilobytes)
                 name = f"proxy: added to the first streamed byte, {kilobytes} KB request"
                 yield Row(name, through - straight, "ms", "the request without the proxy", straight, at_most=target)
+                yield Row(f"proxy: the same with no new result to take in, {kilobytes} KB", again - straight, "ms")
         upstream.shutdown()
