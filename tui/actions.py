@@ -74,8 +74,17 @@ _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "control": "c
 
 
 def bindings(*areas: str) -> list[BindingType]:
+    """With priority a key acts before the next is routed, so that of `n12` in one burst the digits reach the box.
+
+    A box still gets the characters that are typed in it. It needs the arrows too, so those wait their turn.
+    """
     return [
-        Binding(action.keys, action.call or action.id, action.label, id=action.id, tooltip=action.hint)
+        Binding(
+            *(action.keys, action.call or action.id, action.label),
+            id=action.id,
+            tooltip=action.hint,
+            priority=action.id not in ("next_tab", "previous_tab"),
+        )
         for action in ACTIONS.values()
         if action.area in areas
     ]

@@ -25,8 +25,6 @@ class DoptApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # ours also takes typed commands, and speaks Chinese
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [("ctrl+q", "quit"), ("ctrl+c", "quit")]
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012 - as Textual declares them
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (38, "-tall")]  # noqa: RUF012
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 POLL_S = 10.0
-GAP_S = 0.35  # between redraws, however many events come
+GAP_S = 0.4  # between redraws, however many events come
 SETTLE_MS = 40  # SQLite writes a commit before it shows it to readers
 
 
@@ -60,14 +60,13 @@ class Feed:
 
     async def run(self, refresh: Callable[[], Awaitable[None]]) -> None:
         """Refresh on every change, and every ten seconds without one."""
+        self._watcher = threading.Thread(target=self._watch, args=(asyncio.get_running_loop(),), daemon=True)
+        self._watcher.start()
         while True:
             self._wanted.clear()
             self._urgent.clear()
             rested = asyncio.get_running_loop().time() + GAP_S
             await refresh()
-            if not self._watcher:
-                self._watcher = threading.Thread(target=self._watch, args=(asyncio.get_running_loop(),), daemon=True)
-                self._watcher.start()
             for event, until in ((self._urgent, rested), (self._wanted, rested + POLL_S - GAP_S)):
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(until):
@@ -122,6 +121,7 @@ class Feed:
         self._writer.close()
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._stop.wait(GAP_S)  # the first paint comes before this import
         from watchfiles import watch
 
         folder = home()
@@ -132,6 +132,7 @@ class Feed:
                 loop.call_soon_threadsafe(lambda: self.want(now=False))
 
         while not self._stop.is_set():
+            tell()
             started = False
             try:
                 for changes in watch(
@@ -150,4 +151,3 @@ class Feed:
             except (OSError, RuntimeError):  # no folder, or no watches left: look every second
                 self._stop.wait(1)
             self._rewatch.clear()
-            tell()

@@ -1,5 +1,6 @@
 """`dopt-tui`."""
 
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -33,8 +34,11 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
     except FileNotFoundError:
         sys.exit("dopt-tui: the current folder has been deleted; change to another")
     with playing() if demo else nullcontext(here) as folder:
+        gc.disable()  # imports make many objects and no garbage
         from dopt.tui.app import DoptApp  # only now, so that the demo's player starts meanwhile
 
+        gc.freeze()
+        gc.enable()
         try:
             app = DoptApp(str(folder), demo=demo, session=None if demo else session, theme=theme, language=language)
         except DoptError as error:

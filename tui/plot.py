@@ -46,6 +46,8 @@ def _cell(sent: int, without: int, shaded: bool) -> tuple[str, str]:
     """Both are in eighths above this cell's floor."""
     if sent >= 8:
         return "█", "primary"
+    if sent > 0 and shaded and without >= 8:  # a cell cannot hold both a part of a block and the pattern
+        return ("█", "primary") if sent >= 4 else ("░", "success")
     if sent > 0:
         return _RISING[sent], "primary on-ghost" if without - sent > 8 - without and not shaded else "primary"
     if shaded:

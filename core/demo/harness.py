@@ -1,7 +1,6 @@
 """A stand-in for a coding agent. It keeps the history that the engine leaves it, and is billed for exactly that."""
 
 import json
-import time
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -46,7 +45,6 @@ class Harness:
     def __init__(self, engine: Engine, session: str, host: str, workspace: str, **start: Any) -> None:
         self.engine, self.session, self.host, self.workspace = engine, session, host, workspace
         self.steps = 0
-        self.behind_s = 0.0  # how long ago its events happened
         self._history: dict[str, int] = {}  # tokens, by message
         self._cached: list[tuple[str, int]] = []
         self._tools: list[Json] = []
@@ -60,8 +58,7 @@ class Harness:
 
     def step(self, move: Move) -> None:
         """A move whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
-        at = time.time() - self.behind_s
-        self._send("step", at=at)
+        self._send("step")
         offered = {"", *TOOL_CHARS, *(tool["name"] for tool in self._tools)} - {*self._hidden}
         if move.tool not in offered:
             move = Move(f"{move.tool} is not on offer, so I go on without it.")
@@ -69,7 +66,7 @@ class Harness:
         call_id, usage = f"call-{self.steps}", self._request()
         calls = [{"id": call_id, "name": move.tool, "arguments": move.arguments}] if move.tool else []
         usage["output"] = self._append(move.prose) + self._append(flat(move.arguments or ""), f"{call_id}.in")
-        self._send("assistant", text=move.prose, calls=calls, usage=usage, at=at)
+        self._send("assistant", text=move.prose, calls=calls, usage=usage)
         if move.tool:
             call = {"call_id": call_id, "tool": move.tool, "arguments": move.arguments}
             if own_tool(move.tool):

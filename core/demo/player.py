@@ -11,9 +11,8 @@ from dopt.core.demo import PROJECT, outputs, script
 from dopt.core.demo.harness import Harness
 from dopt.core.engine.engine import Engine
 
-HEAD_START_STEPS = 100
+HEAD_START_STEPS = 110
 TURNS = 8
-STEP_S = 15  # between the steps that are played at once
 PAST = ((1, "mobile-app", "opencode", 2), (2, "docs-site", "codex", 1), (2, "mobile-app", "dsh", 3))  # days ago, turns
 
 
@@ -22,11 +21,12 @@ def play(engine: Engine, root: Path, pace_s: float, stop: threading.Event) -> No
         agent = start(engine, root / PROJECT, f"demo-{number}", "claude-code")
         retention.purge(engine.store, only=f"demo-{number - 2}")
         past = _past(engine, root) if number == 1 else iter(())
-        for _ in session(agent, TURNS, head_start=HEAD_START_STEPS):
-            if agent.steps >= HEAD_START_STEPS:
-                for _ in itertools.takewhile(lambda _: not stop.is_set(), past):
-                    pass
-            if stop.wait(pace_s if agent.steps >= HEAD_START_STEPS else 0):
+        for _ in session(agent, TURNS):
+            under_way = agent.steps >= HEAD_START_STEPS
+            for _ in past if under_way else ():
+                if stop.is_set():
+                    return
+            if stop.wait(pace_s * under_way):
                 return
         agent.end()
 
@@ -38,12 +38,9 @@ def start(engine: Engine, workspace: Path, name: str, host: str) -> Harness:
     return Harness(engine, name, host, str(workspace), level=2)
 
 
-def session(agent: Harness, turns: int, first_task: int = 0, head_start: int = 0) -> Iterator[None]:
-    agent.behind_s = head_start * STEP_S
+def session(agent: Harness, turns: int, first_task: int = 0) -> Iterator[None]:
     for number in range(first_task, first_task + turns):
-        for _ in script.turn(agent, number):
-            agent.behind_s = max(head_start - agent.steps - 1, 0) * STEP_S
-            yield
+        yield from script.turn(agent, number)
 
 
 def _past(engine: Engine, root: Path) -> Iterator[None]:

@@ -116,7 +116,6 @@ def _delegating(parent: Harness, modules: list[str], number: int) -> Iterator[No
     question = f"Which modules call into shop/{modules[0]}.py?"
     report = f"shop/{modules[3]}.py and shop/{modules[4]}.py do, each inside a transaction."
     agent = Harness(parent.engine, f"{parent.session}/{number}", parent.host, parent.workspace, parent=parent.session)
-    agent.behind_s = parent.behind_s
     agent.user(question)
     for move in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), Move(report)):
         agent.step(move)

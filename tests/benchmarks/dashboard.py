@@ -32,6 +32,7 @@ BARE = [
     "from textual.app import App\nfrom textual.widgets import Static\n"
     "class Bare(App):\n  def compose(self): yield Static('painted')\nBare().run()",
 ]
+UNSET = ("COLUMNS", "LINES", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
 WATCHED_S = 10
 
 
@@ -39,8 +40,9 @@ class Terminal:
     def __init__(self, argv, folder):
         self._outer, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
-        env = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
+        env = {name: value for name, value in os.environ.items() if name not in UNSET}
         env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "HOME": str(folder)}
+        env["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         self._seen, self._news, self._since = b"", threading.Condition(), time.perf_counter()
         self._child = subprocess.Popen(argv, stdin=inner, stdout=inner, stderr=inner, cwd=folder, env=env)
         self.process = psutil.Process(self._child.pid)
@@ -113,11 +115,11 @@ def run():
 def _first_paint(name, folder):
     """The dashboard counts as painted once its figures are, not its empty frame."""
     ours, bare = [], []
-    for _ in range(5):
+    for _ in range(10):
         for argv, text, times in ((BARE, "painted", bare), (DASHBOARD, "all time", ours)):
             with closing(Terminal(argv, folder)) as terminal:
                 times.append(terminal.until(text))
-    ours, bare = statistics.median(ours), statistics.median(bare)
+    ours, bare = statistics.median(ours[1:]), statistics.median(bare[1:])  # the first run compiles
     yield Row(f"{name}: first paint", ours, "ms", "a bare Textual app", bare, at_most=round(2.5 * bare))
 
 
@@ -165,7 +167,7 @@ def _huge(folder, agent):
     with closing(Terminal(DASHBOARD, folder)) as terminal:
         terminal.until("all time")
         terminal.press("e")
-        terminal.until("make everything")
+        terminal.until("200+ results")
         terminal.press("j")
         yield Row("5 MB result: open beside the list", terminal.until("5.0M characters"), "ms")
         yield from _running("5 MB result beside the list", terminal, agent)

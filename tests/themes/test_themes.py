@@ -15,9 +15,8 @@ def luminance(colour):
 
 
 def test_there_are_four_whole_themes():
-    assert {name: set(load_theme(name).colours) for name in theme_files()} == dict.fromkeys(
-        ("contrast", "dark", "light", "terminal"), set(ROLES)
-    )
+    assert list(theme_files()) == ["contrast", "dark", "light", "terminal"]
+    assert all(set(load_theme(name).colours) == set(ROLES) for name in theme_files())
 
 
 @pytest.mark.parametrize(("name", "least"), [("dark", 4.5), ("light", 4.5), ("contrast", 7)])

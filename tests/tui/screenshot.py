@@ -9,7 +9,7 @@ from dopt.core.demo.player import HEAD_START_STEPS
 from tests.tui.driver import opened
 from tests.tui.picture import picture
 
-SIZE = (136, 42)
+SIZE = (156, 44)
 
 
 async def screenshot():
@@ -17,7 +17,7 @@ async def screenshot():
         async with opened(workspace, SIZE, demo=True, theme="dark", language="en") as user:
             await user.until(lambda: (seen := user.board.pane.data) and seen.context, 60)
             await user.until(lambda: user.board.pane.data.context.points[-1].step >= HEAD_START_STEPS, 60)
-            await user.pilot.pause(1)
+            await user.pilot.pause(4)  # the past sessions are played next
             return picture(user.app)
 
 

@@ -10,8 +10,10 @@ import pytest
 from dopt.core.modes import DEPTHS, GRADES, MODES
 from dopt.core.tiers import TIERS
 from dopt.core.verbs.grammar import VERBS
+from dopt.themes import parse_theme
 from dopt.tui import words
 from dopt.tui.actions import ACTIONS, TABS, keymap
+from dopt.tui.look import load_look
 from tests.tui.driver import WIDE, opened
 
 
@@ -125,3 +127,14 @@ def test_a_wrong_key_is_named_and_keeps_its_default(wanted, problem):
 
 def test_no_two_default_keys_clash():
     assert keymap({name: action.keys for name, action in ACTIONS.items()})[1] == []
+
+
+def test_the_manual_names_every_action_and_its_examples_load(dopt_home):
+    page = (Path(__file__).parents[2] / "docs" / "dashboard.md").read_text(encoding="utf-8")
+    assert [name for name in ACTIONS if f"`{name}`" not in page] == ["tier_1", "tier_2", "tier_3"]
+    config, theme = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    dopt_home.mkdir()
+    (dopt_home / "config.toml").write_text(config)
+    look = load_look({})
+    assert not (look.problems or look.config.problems) and look.keys["sessions"] == "w,f2"
+    assert parse_theme(theme).colours["accent"] == "magenta"

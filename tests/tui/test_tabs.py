@@ -28,7 +28,7 @@ async def test_the_overview_has_the_bill_the_saving_the_ageings_and_the_countdow
         clock = user.board.query_one("#cache").text
         await user.until(lambda: user.board.query_one("#cache").text != clock)
         await user.press("end")
-        await user.sees("Read shop/")
+        await user.sees("TodoWrite")
 
 
 async def test_a_loss_an_unknown_price_and_a_cold_cache_are_shown_as_such(engine, workspace):
@@ -78,7 +78,7 @@ async def test_results_are_searched_by_their_output_and_compared(busy, workspace
         await user.press("e", "slash", *"INVOICE.PY ->", "enter")
         await user.sees("1 results", "docker compose")
         await user.press("enter")
-        await user.sees("Original", "copying shop/load/invoice.py", "terminal", "elide")
+        await user.sees("Original", "− copying shop/load/invoice.py", "modes  terminal")
         await user.press("n")
         await user.until(lambda: user.app.screen.pager.top > user.app.screen.pair.original.index("shop/load/invoice"))
         await user.press("tab", "slash", *"recover r", "enter")
@@ -213,7 +213,7 @@ async def test_markup_and_escapes_show_as_text(agent, workspace, size):
             assert not {"\x1b", "\x9b", "\u202e"} & set(user.screen)
 
 
-@pytest.mark.parametrize("size", [(20, 6), (60, 24), (120, 24), (80, 50)])
+@pytest.mark.parametrize("size", [(20, 6), (120, 24), (80, 36), (80, 50)])
 async def test_every_tab_draws_at_any_size_empty_or_full(engine, workspace, size):
     async with opened(workspace, size) as user:
         for filled in (False, True):

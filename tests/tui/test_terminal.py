@@ -47,6 +47,10 @@ def test_the_demo_plays_answers_a_tier_and_leaves_nothing_even_when_killed(tmp_p
         terminal.wait_for("Saved, est.")
         terminal.press("3")
         terminal.wait_for("3 deep · rearm off")
+        terminal.press("n12", "Enter")  # in one burst, as over a slow link
+        terminal.wait_for("3 deep · rearm every 12")
+        terminal.press(":level 1", "Enter")
+        terminal.wait_for("1 light · rearm every 12")
         next(each for each in rig.processes("--demo") if each.name() != "tmux: server").kill()
         wait_until(lambda: not rig.processes("dopt.core.demo"))
         assert not list((tmp_path / "tmp").glob("dopt-*")) and not rig.dopt_home.exists()

@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from rich.cells import cell_len
 from textual.renderables.digits import DIGITS, DIGITS3X3_BOLD
 
 from dopt.core.display import amount, money, percent
@@ -39,7 +40,8 @@ def card(name: str, glance: Glance, context: Context, width: int, height: int) -
         return [[(shown.label, "muted")], value + more * (columns(value + more) < width)]
     large = _large(shown.value, shown.style)
     lines = large if large and columns(large[2]) <= width else [[], value, []]
-    return [fit(line, width, "^") for line in [*lines, [(shown.note, "muted")]]]
+    note = shown.note if cell_len(shown.note) <= width else shown.note.partition(" · ")[0]
+    return [fit(line, width, "^") for line in [*lines, [(note, "muted")]]]
 
 
 def _cost(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:

@@ -50,7 +50,8 @@ def growth(context: Context, glance: Glance, width: int, height: int, *, shaded:
         ("  ▲ ", "accent"),
         (say("ageing"), "muted"),
     ]
-    return [*plot(context.points, width, height - 1, shaded=shaded), apart(legend, [(say("step"), "muted")], width)]
+    step = [(say("step {n}", n=last.step), "muted")] * (width >= 66)
+    return [*plot(context.points, width, height - 1, shaded=shaded), apart(legend, step, width)]
 
 
 def fill(context: Context, width: int, height: int, *, shaded: bool) -> list[Line]:
@@ -85,7 +86,7 @@ def bill(glance: Glance, width: int) -> list[Line]:
     bills = [each["bill"] for each in both]
 
     def row(name: str, cells: list[tuple[str, str]], style: str = "muted") -> Line:
-        return apart([(name, style)], [span for cell in cells for span in fit([cell], 10, ">")], width)
+        return apart([(name, style)], [span for cell in cells for span in fit([cell], 9 + (width > 40), ">")], width)
 
     headings = [say("with dopt")] if glance.outside else [say("session"), say("all time")]
     lines = [

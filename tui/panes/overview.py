@@ -56,14 +56,14 @@ class Overview(Pane[Seen]):
                     yield Canvas(title="What to press", id="advice", classes="box")
             with Vertical(id="side"):
                 yield Canvas(title="Bill", id="bill", classes="box")
-                yield Canvas(title="Largest results in context · characters", id="largest", classes="box")
+                yield Canvas(title="Largest in context · characters", id="largest", classes="box")
 
     def on_mount(self) -> None:
         self._canvases = {canvas.id or "": canvas for canvas in self.query(Canvas)}
         self._clock = self.set_interval(1, self._tick, pause=True)
 
     def enter(self) -> None:
-        self.query_one("#figures" if self.has_class("-filled") else "#welcome").focus()
+        self.screen.set_focus(self.query_one("#figures" if self.has_class("-filled") else "#welcome"))
 
     def read(self, scope: Scope, glance: Glance) -> Seen:
         if glance.shown and (context := overview.context(scope.store, glance.shown.id)).points:

@@ -122,10 +122,10 @@ class ListPane(Pane[Data], Generic[Data, Row]):
         self.detail.redraw()
 
     def enter(self) -> None:
-        self.table.focus()
+        self.screen.set_focus(self.table)
 
     def action_search(self) -> None:
-        self.search.focus()
+        self.screen.set_focus(self.search)
 
     def on_input_changed(self) -> None:
         self.table.cursor = 0

@@ -44,7 +44,7 @@ class Savings(ListPane[Switches, str]):
     )
     ENTER = "Open"
     BINDINGS = bindings("savings")
-    COLUMNS = (Column("", 17), Column("", 6), Column("", needs=90), Column("", 10, ">"), Column("", 18))
+    COLUMNS = (Column("", 17), Column("", 6), Column("", needs=100, most=52), Column("", 10, ">"), Column(""))
     opened = GRADES[-1]
 
     def __init__(self, **widget: Any) -> None:

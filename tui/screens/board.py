@@ -5,6 +5,7 @@ import importlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.message import Message
@@ -21,6 +22,7 @@ from dopt.tui.feed import Target
 from dopt.tui.lines import Line, apart, fit, restyled, wrap
 from dopt.tui.panes.overview import Overview
 from dopt.tui.panes.pane import Pane
+from dopt.tui.screens.shape import shape
 from dopt.tui.widgets import bars
 from dopt.tui.widgets.canvas import Canvas, Sheet
 from dopt.tui.widgets.controls import Controls
@@ -29,6 +31,8 @@ from dopt.tui.words import retell, say
 
 if TYPE_CHECKING:
     from dopt.tui.app import DoptApp
+
+MAX_PROBLEM_CHARS = 1000
 
 
 @dataclass
@@ -70,7 +74,7 @@ class Board(Screen[None]):
     @property
     def problems(self) -> list[str]:
         reported = self.glance.status["problems"] if self.glance else list(self.app.look.config.problems)
-        return [*filter(None, [self.error]), *self.app.look.problems, *reported]
+        return [each[:MAX_PROBLEM_CHARS] for each in (self.error, *self.app.look.problems, *reported) if each]
 
     def compose(self) -> ComposeResult:
         yield self.header
@@ -81,7 +85,11 @@ class Board(Screen[None]):
         yield Container(self.status, self.last, id="reports")
         yield self.footer
 
+    def on_resize(self, event: events.Resize) -> None:
+        shape(self, event.size)
+
     def on_mount(self) -> None:
+        shape(self, self.app.size)
         self.pane.enter()
         self.run_worker(self.app.feed.run(self._fetch), group="feed")
 
@@ -201,7 +209,8 @@ class Board(Screen[None]):
             return [(self.app.key(name), say(ACTIONS[name].label), name) for name in names]
 
         if isinstance(self.focused, Input):
-            return [bars.footer([("↵", say("Done"), ""), ("esc", say("Cancel"), "")], [], width)]
+            meaning = [("", say("Rearm every N messages; empty: off"), "")] * (self.focused is self.controls.threshold)
+            return [bars.footer(meaning, [("↵", say("Done"), ""), ("esc", say("Cancel"), "")], width)]
         own = [("↵", say(self.pane.ENTER), "choose")] * bool(self.pane.ENTER)
         own += hints(*(action.id for action in ACTIONS.values() if action.area == self.tab))
         own = own[1:] + own[:1] if width < 80 and len(own) > 2 else own

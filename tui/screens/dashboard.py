@@ -67,7 +67,7 @@ class Dashboard(Board):
 
     def action_threshold(self) -> None:
         self.remove_class("-zoomed")
-        self.controls.threshold.focus()
+        self.set_focus(self.controls.threshold)
 
     def action_tiers(self) -> None:
         if glance := self.glance:
@@ -136,15 +136,15 @@ class Dashboard(Board):
         keys = self.app.look.keys
         self.app.push_screen(Reading(title, lambda width, _: help_page(text, "" if part else self.tab, keys, width)))
 
-    def action_sessions(self) -> None:
+    async def action_sessions(self) -> None:
         from dopt.tui.screens.switcher import Switcher
 
-        self.app.push_screen(Switcher(), self._switch)
+        await Switcher().open(self.app, self._switch)
 
-    def action_palette(self) -> None:
+    async def action_palette(self) -> None:
         from dopt.tui.screens.palette import Palette
 
-        self.app.push_screen(Palette(), self._command)
+        await Palette().open(self.app, self._command)
 
     def _switch(self, entry: "Entry | None") -> None:
         if entry:

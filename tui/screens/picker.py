@@ -1,9 +1,9 @@
 """A list to choose from, narrowed by typing."""
 
-from collections.abc import Hashable, Sequence
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, ClassVar, TypeVar
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
@@ -37,6 +37,11 @@ class Picker(Dialog[T]):
             box.border_title, box.border_subtitle = say(self.HEADING), f"↵ {say('Choose')} · esc {say('Close')}"
             yield self.input
             yield self.table
+
+    async def open(self, app: App[None], chosen: Callable[[T | None], Any]) -> None:
+        """Returns once it takes keys, so that none typed ahead is lost."""
+        await app.push_screen(self, chosen)
+        self.set_focus(self.input)
 
     def cells(self, row: T) -> Sequence[Cell]:
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
@@ -15,6 +16,7 @@ from dopt.tui.panes.pane import Search
 from dopt.tui.panes.results import acted
 from dopt.tui.screens.dialogs import Dialog, Reading
 from dopt.tui.screens.help import help_page
+from dopt.tui.screens.shape import shape
 from dopt.tui.widgets.bars import Hint, footer
 from dopt.tui.widgets.canvas import Canvas
 from dopt.tui.widgets.pager import Comparison, Pager
@@ -48,12 +50,15 @@ class Paging(Dialog[None]):
         yield self.keys
         self.pager.load(self._text, numbered=False)
 
+    def on_resize(self, event: events.Resize) -> None:
+        shape(self, event.size)
+
     def hints(self) -> list[Hint]:
         return [(self.app.key(name), say(ACTIONS[name].label), name) for name in ("find", "find_next")]
 
     def action_find(self) -> None:
         self.search.value, self.search.display = "", True
-        self.search.focus()
+        self.set_focus(self.search)
 
     def action_find_next(self) -> None:
         found = not self.words or self.pager.find(self.words)
@@ -152,5 +157,5 @@ class Viewer(Paging):
             (f" {say('modes')}  ", "muted"),
             (acted(result), "success") if acted(result) else (say("none; it was sent as it came"), "muted"),
         ]
-        step = [(say("step {n}", n=result.step) + " ", "muted")]
+        step = [(say("step {n}", n=result.step) + " ", "muted")] * (width >= 80)
         return [[call[0], *restyled(fit(call[1:], width - len(call[0][0])), "on-surface")], apart(modes, step, width)]

@@ -154,7 +154,7 @@ class Controls(Container):
             with Horizontal(id="drift"):
                 yield Canvas(self._before, id="before")
                 yield self.threshold
-                yield Canvas(lambda *_: [[(say("messages"), "muted @threshold")]], id="after")
+                yield Canvas(lambda *_: [[(say("every N messages"), "muted @threshold")]], id="after")
 
     def on_mount(self) -> None:
         self.restyle()
@@ -168,5 +168,5 @@ class Controls(Container):
         self.threshold.confirm(glance.status["rearm"])
 
     def _before(self, width: int, _height: int) -> list[Line]:
-        words = say("auto-rearm after") if width > 15 else say("auto")
+        words = say("auto-rearm") if width > 10 else say("auto")
         return [[(f" {self.app.key('threshold')}", "accent bold @threshold"), (f" {words}", "muted @threshold")]]
