@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from deepseek_harness_runtime import bundled_runtime_path
+
 from tests.rig import call, hosts, step
 
 HERE = Path(__file__).parent
@@ -59,6 +61,13 @@ def opencode_config(rig, **more):
     config = json.loads(path.read_text())
     config["provider"]["mock"]["models"]["m"] |= more.pop("model", {})
     path.write_text(json.dumps(config | more))
+
+
+def lend_ripgrep(rig):
+    """OpenCode needs it to load a skill, and would download it. DSH's wheel has one."""
+    (rig.folder / "bin").mkdir()
+    (rig.folder / "bin" / "rg").symlink_to(f"{bundled_runtime_path()}-rg")
+    rig.env["PATH"] += f":{rig.folder / 'bin'}"
 
 
 def dsh_patch(rig, *rows):

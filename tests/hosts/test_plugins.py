@@ -14,6 +14,7 @@ from tests.hosts.plugins import (
     bash,
     file_call,
     id_in,
+    lend_ripgrep,
     note_in,
     opencode_config,
     person,
@@ -166,6 +167,7 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     with Rig(rig.folder / "alone") as alone:
         for each in (alone, rig):
             if host == "opencode":
+                lend_ripgrep(each)
                 opencode_config(each, model={"modalities": {"input": ["text", "image"], "output": ["text"]}})
             each.script(long_play(each, host, recover=each is rig), cache=True)
             typing = person(each, host, typed={"call_p0s6n0": ["TYPED-MID-TURN"]})
@@ -181,6 +183,7 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     if host == "opencode":
         assert not any("THOUGHT" in "".join(requests[at].history) for at in breaks(requests))
 
+    rig.config("modes.ageing = false")  # a new turn is a likely time for one more batch
     rig.script(play())
     rig.run(host, *resume(rig, host), prompt="SECOND-MESSAGE")
     resumed = rig.model.steps[0]

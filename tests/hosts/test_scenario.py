@@ -1,4 +1,4 @@
-"""One scenario for all four real hosts: shorten, recover, change tier, use the tools, age, resume, recall, and usage."""
+"""One scenario for all four real hosts: shorten, recover, change tier, use the tools, age, resume, recall, usage."""
 
 import json
 

@@ -66,7 +66,8 @@ export class Host {
     if (status && status.type !== 'idle') return this.client.tui.showToast({ body: { title: 'dopt', message: text, variant: 'info' } })
     // Any message sets the session's agent and model, so this one repeats them.
     const { agent, model } = await data(this.client.session.get({ path: { id } }))
-    const same = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant: model?.variant }
+    const variant = model?.variant === 'default' ? undefined : model?.variant
+    const same = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant }
     const body = { ...same, noReply: true, parts: [{ type: 'text', text, ignored: true }] }
     return this.client.session.prompt({ path: { id }, body })
   }

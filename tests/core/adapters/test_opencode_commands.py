@@ -87,7 +87,8 @@ def test_whatever_bash_would_run_starts_a_command(tmp_path):
         and not any(each.replace("'", "").replace('"', "").lstrip("< ").startswith("hit") for each in commands)
     ]
     assert len(harmless) > 300 and sum("hit" in line for line in harmless) > 50
-    script = 'hit() { printf "%q\\n" "$line" >&3; }; say() { :; }; PATH=; for line; do (eval "$line"; wait) 3>&1 &>/dev/null; done'
+    script = 'hit() { printf "%q\\n" "$line" >&3; }; say() { :; }; PATH=\n'
+    script += 'for line; do (eval "$line"; wait) 3>&1 &>/dev/null; done'
     done = subprocess.run(
         ["bash", "-c", script, "-", "say; hit", *harmless],
         cwd=tmp_path,
