@@ -6,9 +6,10 @@ same cache: cold on both sides or on neither, except that a rewrite of ours cost
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dopt.core.prices import LONG_CACHE_S, Prices
+from dopt.core.tokens import Calibration, Size
 
 WARM_SHARE = 0.7  # a request that read less of the last one than this found the cache cold
 SUMMARY_TOKENS = 4000  # the assumed size of a host's own summary
@@ -56,39 +57,46 @@ class Charge:
 
 @dataclass
 class Meter:
-    """A session's running sizes. `_tokens` are the provider's; `_guess` are `tokens.estimate`'s, to be scaled."""
+    """A session's running sizes. `_tokens` are the provider's."""
 
-    seen_guess: float = 0  # of the history that is in context
-    removed_guess: float = 0  # by which that is smaller than the host's own; our own text counts against it
-    tools_guess: float = 0  # the same for the list of tools
+    seen: Size = field(default_factory=Size)  # the history that is in context
+    removed: Size = field(default_factory=Size)  # by which that is smaller than the host's own; our text counts against
+    sent: Size = field(default_factory=Size)  # `seen` when the last request had been answered
+    sent_removed: Size = field(default_factory=Size)
+    calibration: Calibration = field(default_factory=Calibration)
+    tools_tokens: float = 0  # the hidden tools, less ours
     dropped_tokens: float = 0  # reasoning that rewrites took away, less what the host's summary would have
     head_tokens: float = 0
     prompt_tokens: float = 0  # of the last request
     without_tokens: float = 0
-    sent_guess: float = 0  # seen_guess when that request had been answered
-    sent_removed_guess: float = 0
     answer_tokens: float = 0
     at: float = 0
     cache_life_s: float = 0
     cold_streak: int = 0
     rewritten: bool = False  # dopt has changed something already sent
-    grown_tokens: float = 2000  # against grown_guess; both start with a prior of one to one
-    grown_guess: float = 2000
 
     @property
     def scale(self) -> float:
-        return self.grown_tokens / self.grown_guess
+        return self.calibration.scale
+
+    def tokens(self, amount: Size) -> float:
+        return self.calibration.tokens(amount)
 
     @property
     def saved_tokens(self) -> float:
-        return self.scale * (self.removed_guess + self.tools_guess) + self.dropped_tokens
+        return self.tokens(self.removed) + self.tools_tokens + self.dropped_tokens
 
     @property
     def next_tokens(self) -> float:
         """The size of the next request."""
         if not self.prompt_tokens:
-            return DEFAULT_HEAD_TOKENS + self.scale * self.seen_guess
-        return self.prompt_tokens + self.answer_tokens + self.scale * (self.seen_guess - self.sent_guess)
+            return DEFAULT_HEAD_TOKENS + self.tokens(self.seen)
+        return self.prompt_tokens + self.answer_tokens + self.tokens(self.seen - self.sent)
+
+    def shrink(self, less: Size) -> None:
+        """dopt has made the history smaller than the host's own."""
+        self.seen -= less
+        self.removed += less
 
     def expired(self, now: float) -> bool:
         return bool(self.at) and now - self.at > self.cache_life_s
@@ -103,9 +111,10 @@ class Meter:
         if replayed:
             last_known, last_other = last_other, last_known
         known = reported.prompt or self.next_tokens + replayed * self.saved_tokens
-        if reported.prompt:
-            self._calibrate(known - last_known if last_known else 0, replayed)
-        self.head_tokens = min(self.head_tokens or known, max(known - self.scale * self.seen_guess, 1), known)
+        if reported.prompt and last_known and not self.rewritten:
+            added = self.seen - self.sent + (self.removed - self.sent_removed if replayed else Size())
+            self.calibration.learn(added, known - last_known - self.answer_tokens)
+        self.head_tokens = min(self.head_tokens or known, max(known - self.tokens(self.seen), 1), known)
         other = max(known + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens / 2)
 
         if not has_cache:
@@ -136,21 +145,21 @@ class Meter:
         return Charge(paid, without, not has_cache)
 
     @contextmanager
-    def without(self, guess: float, removed_guess: float) -> Iterator[None]:
+    def without(self, seen: Size, removed: Size) -> Iterator[None]:
         """Leave out, for a while, results that came before the answer that asked for them was complete."""
-        self.seen_guess -= guess
-        self.removed_guess -= removed_guess
+        self.seen -= seen
+        self.removed -= removed
         try:
             yield
         finally:
-            self.seen_guess += guess
-            self.removed_guess += removed_guess
+            self.seen += seen
+            self.removed += removed
 
-    def answered(self, guess: float, output_tokens: float) -> None:
+    def answered(self, answer: Size, output_tokens: float) -> None:
         """The model's answer joins the history."""
-        self.seen_guess += guess
-        self.sent_guess, self.sent_removed_guess = self.seen_guess, self.removed_guess
-        self.answer_tokens = max(output_tokens, self.scale * guess)
+        self.seen += answer
+        self.sent, self.sent_removed = self.seen, self.removed
+        self.answer_tokens = max(output_tokens, self.tokens(answer))
 
     def summarise_without(self, charge: Charge) -> Charge:
         """The host alone would have filled its window here: it pays for a summary, and goes on from that."""
@@ -167,14 +176,6 @@ class Meter:
 
     def restart(self) -> None:
         """The host's summary has taken the history's place, on both sides."""
-        self.seen_guess = self.removed_guess = self.dropped_tokens = 0
-        self.answered(0, 0)
+        self.seen, self.removed, self.dropped_tokens = Size(), Size(), 0
+        self.answered(Size(), 0)
         self.prompt_tokens = self.without_tokens = self.head_tokens
-
-    def _calibrate(self, growth_tokens: float, replayed: bool) -> None:
-        added = self.seen_guess - self.sent_guess + replayed * (self.removed_guess - self.sent_removed_guess)
-        ratio = (growth_tokens - self.answer_tokens) / max(added, 1)
-        # Outside these bounds the host has added or dropped something that dopt does not see.
-        if added > 300 and not self.rewritten and 0.6 < ratio < 2.5:
-            self.grown_tokens += ratio * added
-            self.grown_guess += added

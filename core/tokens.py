@@ -1,5 +1,6 @@
-"""A cheap guess of how many tokens a text is. Each session scales it by the usage that its host reports."""
+"""A cheap guess of how many tokens a text is, and its correction by the usage that a session's host reports."""
 
+from dataclasses import dataclass
 from typing import Any
 
 _CLASSES = bytes(
@@ -12,7 +13,62 @@ def estimate(text: str) -> int:
     """Tokenizers split where the class of character changes, so count those places: all of it runs in C."""
     shape = text.encode(errors="replace").translate(_CLASSES)
     words, numbers, signs = shape.count(b" a") + shape.count(b".a"), shape.count(b"0"), shape.count(b".")
-    return round(0.6 * words + 0.12 * shape.count(b"a") + 0.6 * numbers + 0.55 * signs + 0.25 * shape.count(255))
+    return round(0.68 * words + 0.136 * shape.count(b"a") + 0.68 * numbers + 0.62 * signs + 0.28 * shape.count(255))
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """An amount of text, by both of the measures that a provider's count of tokens may follow."""
+
+    guess: int = 0
+    chars: int = 0
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(self.guess + other.guess, self.chars + other.chars)
+
+    def __sub__(self, other: "Size") -> "Size":
+        return Size(self.guess - other.guess, self.chars - other.chars)
+
+
+def size(text: str) -> Size:
+    return Size(estimate(text), len(text))
+
+
+@dataclass
+class Calibration:
+    """Learns from reported usage what a Size is in the provider's tokens.
+
+    Each measure gets a least-squares factor, and the one that has fitted better weighs more. That matters because the
+    text that dopt removes, mostly logs, is of another shape than the text that is sent and can be checked.
+    """
+
+    # Sums of products, which start from one made-up sample that both measures fit, the characters a little worse.
+    tokens_tokens: float = 250_000
+    tokens_guess: float = 250_000
+    guess_guess: float = 250_001
+    tokens_chars: float = 1_000_000
+    chars_chars: float = 4_001_000
+
+    @property
+    def scale(self) -> float:
+        """Tokens for each one that `estimate` counts."""
+        return self.tokens_guess / self.guess_guess
+
+    def learn(self, added: Size, tokens: float) -> None:
+        # Outside these bounds the host has added or dropped something that dopt does not see.
+        if added.guess > 300 and 0.5 < tokens / added.guess < 2.5:
+            self.tokens_tokens += tokens * tokens
+            self.tokens_guess += tokens * added.guess
+            self.guess_guess += added.guess * added.guess
+            self.tokens_chars += tokens * added.chars
+            self.chars_chars += added.chars * added.chars
+
+    def tokens(self, amount: Size) -> float:
+        per_char = self.tokens_chars / self.chars_chars
+        guess_error = (self.tokens_tokens - self.scale * self.tokens_guess) ** 2
+        chars_error = (self.tokens_tokens - per_char * self.tokens_chars) ** 2
+        share = guess_error / (guess_error + chars_error or 1)
+        return (1 - share) * self.scale * amount.guess + share * per_char * amount.chars
 
 
 def flat(arguments: Any) -> str:

@@ -12,9 +12,8 @@ from dopt.core.hosts.calls import Call, Kind
 from dopt.core.hosts.outputs import readable, unwrap
 from dopt.core.markers import INPUT, marker, result_id
 
-MAX_MENTIONS = 400
 _STUDIED_CHARS = 400_000  # of a longer text, only the two ends are looked at
-_FACTS = re.compile(r"aged.*?(?P<ending>(?:, (?:exit -?\d+|failed))?)(?:, lines \d+-\d+|, \d+ lines?)?(?=; recover )")
+_EXTENT = re.compile(r", (?:lines \d+-\d+|\d+ lines)(?=; recover )")
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Sketch:
         if self.parts:
             lines.append("outline: " + ", ".join(map(str, self.parts)))
         if mentions:
-            lines.append("mentions: " + " ".join(mentions[:MAX_MENTIONS]))
+            lines.append("mentions: " + " ".join(mentions))
         return "\n".join(lines) + (f"\n\n{self.reminders}" if self.reminders else "")
 
 
@@ -69,7 +68,7 @@ def bare(digest: str) -> Sketch:
     own, _, reminders = digest.partition("\n\n")
     heading, *lines = own.split("\n")
     verdict = tuple(filter(gist.is_verdict, lines))[-1:]
-    return Sketch(_FACTS.sub(r"aged\g<ending>", heading, count=1), verdict, reminders=reminders)
+    return Sketch(_EXTENT.sub("", heading), verdict, reminders=reminders)
 
 
 def _subject(call: Call) -> str:

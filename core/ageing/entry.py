@@ -1,10 +1,11 @@
 """One tool call and its result, as the ageing planner sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from dopt.core.hosts.calls import Call
 from dopt.core.store.results import Age
+from dopt.core.tokens import Size
 
 
 @dataclass(slots=True)
@@ -14,13 +15,17 @@ class Entry:
     call: Call
     step: int
     is_error: bool
-    guess: int  # tokens of the result as shown
-    arguments_guess: int
-    saved_guess: int = 0  # against what the host alone would send
+    text: Size  # as shown
+    arguments: Size
+    saved: Size = field(default_factory=Size)  # against what the host alone would send
     age: Age = Age.FRESH
     modes: tuple[str, ...] = ()
     pointers: frozenset[int] = frozenset()
     pinned: bool = False  # the host cannot rewrite it
+
+    @property
+    def whole(self) -> Size:
+        return self.text + self.arguments
 
 
 @dataclass(frozen=True)

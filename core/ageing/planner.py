@@ -22,7 +22,7 @@ DIGEST_STEPS = 30  # after which a digest ages again
 
 # For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
 # token with its size, so a short text rests longer.
-EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 12, 8, 3, 6
+EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 26, 7, 3, 6
 SIZE_POWER = 0.7
 EDITED_SHARE, FINISHED_SHARE = 0.5, 0.7  # of that, once the file has been edited, and once the turn has ended
 

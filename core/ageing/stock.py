@@ -16,6 +16,7 @@ from dopt.core.tokens import estimate, flat
 
 _NAME_GUESS = 2  # tokens that a name adds to a digest, given that many are shown elsewhere
 _LEAST_GAIN_GUESS = 8
+_MENTIONS, _LOG_MENTIONS = 300, 40  # at most, in one digest
 _WHOLE_LIST = ("todos", "plan")  # a call with one of these replaces the to-do list
 
 
@@ -55,7 +56,7 @@ class Stock:
             return
         item = _Item(entry, turn, drawn, shown.arguments, _names_in(shown))
         item.held = call.kind is Kind.TODO or call.reads_instructions
-        size = entry.guess + entry.arguments_guess
+        size = entry.whole.guess
         left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
         item.gain_guess = size - left - min(_NAME_GUESS * len(item.names), size / 4)
         item.whole_guess = estimate(original.text) if entry.pointers else item.gain_guess
@@ -107,10 +108,12 @@ class Stock:
             outlined.update((entry.call.paths, part.name) for part in drawn.parts)
             reminded.add(drawn.reminders)
             visible.update(names(drawn.digest()))
-            text = drawn.digest([name for name in item.names if name not in visible])
-            visible.update(item.names)
+            mentions = [name for name in item.names if name not in visible]
+            del mentions[_MENTIONS if entry.call.reading else _LOG_MENTIONS :]
+            visible.update(mentions)
+            text = drawn.digest(mentions)
             left = estimate(f"{text} {flat(stubs[number] or item.arguments)}")
-            if left < entry.guess + entry.arguments_guess or entry.pointers:
+            if left < entry.whole.guess or entry.pointers:
                 changes.append(Change(entry, text, stubs[number], ages[number]))
             elif ages[number] is Age.BARE:  # it cannot shrink, now or later
                 self._lasting.update(self._digested.pop(number).names)
@@ -123,7 +126,7 @@ class Stock:
             self.settle(entry, shown)
         elif item := self._fresh.get(entry.number):
             item.arguments, item.names = shown.arguments, _names_in(shown)
-            item.gain_guess = min(item.whole_guess, entry.guess + entry.arguments_guess)
+            item.gain_guess = min(item.whole_guess, entry.whole.guess)
 
     def settle(self, entry: Entry, shown: Form) -> None:
         """Take in an entry that has aged."""
@@ -161,7 +164,7 @@ class Stock:
                 item.superseded |= call.kind is Kind.WRITE
             elif call.kind is Kind.TODO:
                 item.superseded |= old.tool == call.tool and _is_list(arguments)
-            elif call.reading and not newer.pointers and newer.guess * 2 > item.entry.guess:
+            elif call.reading and not newer.pointers and newer.text.guess * 2 > item.entry.text.guess:
                 item.superseded |= old == call and item.arguments == arguments
 
 

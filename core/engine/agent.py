@@ -21,7 +21,7 @@ from dopt.core.memory.secrets import mask
 from dopt.core.prices import cache_life_s
 from dopt.core.store import results, sessions, settings
 from dopt.core.store.results import Age, Form
-from dopt.core.tokens import estimate, flat
+from dopt.core.tokens import Size, flat, size
 
 CALL_FRAME_TOKENS = 60  # of output around a call's arguments
 TITLE_CHARS = 100
@@ -39,6 +39,7 @@ class Agent:
         self._early: list[Entry] | None = None  # while a request is under way: the results that have come already
         for loaded in self._history.load():
             self._ager.arrived(*loaded)
+        self._ager.study()
 
     def start(self, event: Event) -> Json:
         if "kept" in event.fields:
@@ -52,7 +53,7 @@ class Agent:
         self._remembering.end_turn()
         state.turn += 1
         state.since_protocol += 1
-        state.meter.seen_guess += estimate(text)
+        state.meter.seen += size(text)
         self._history.note_markers(text)
         self._ager.said(text)
         if state.turn == 1:
@@ -78,14 +79,15 @@ class Agent:
         usage = event.usage()
         reported = usage or Usage(input=event.number("prompt_tokens"), output=event.number("output_tokens"))
         needless = bool(names) and all(own_tool(name) in ONLY_OURS for name in names)
-        arguments_guess = sum(estimate(flat(call.arguments)) for call in calls)
-        guess, early = estimate(text) + arguments_guess, self._early or []
-        with state.meter.without(sum(each.guess for each in early), sum(each.saved_guess for each in early)):
+        arguments = sum((size(flat(call.arguments)) for call in calls), Size())
+        answer, early, meter = size(text) + arguments, self._early or [], state.meter
+        with meter.without(sum((each.text for each in early), Size()), sum((each.saved for each in early), Size())):
             self._charge(reported, event.at, has_cache=usage is not None, needless=needless)
-            state.meter.answered(guess, reported.output)
+            meter.answered(answer, reported.output)
         self._early = None
-        state.arguments_guess += arguments_guess
-        state.reasoning_tokens += max(reported.output - state.meter.scale * guess - CALL_FRAME_TOKENS * len(calls), 0)
+        state.arguments_guess += arguments.guess
+        state.reasoning_tokens += max(reported.output - meter.tokens(answer) - CALL_FRAME_TOKENS * len(calls), 0)
+        self._ager.study()
         state.since_protocol += 1
         self._ager.said(text)
         self._remembering.assistant(text)
@@ -129,7 +131,7 @@ class Agent:
 
     def aged(self, event: Event) -> Json:
         if event.get("applied", True):
-            self._ager.applied(event.texts("skipped"))
+            self._ager.applied(event.texts("skipped"), event.texts("skipped_notes"))
         else:
             self._ager.refused(event.get("reason", ""))
         return {}
@@ -167,9 +169,7 @@ class Agent:
         return {"data": json.loads(data), "rewrite": rewrite}
 
     def catalogue(self, event: Event) -> Json:
-        scale = self.context.state.meter.scale
-        sizes = {tool.name("name"): round(scale * tool.number("chars") / 4) for tool in event.parts("tools")}
-        self.offer.catalogue(sizes)
+        self.offer.catalogue({tool.name("name"): round(tool.number("chars") / 4) for tool in event.parts("tools")})
         return {}
 
     def notice(self, event: Event) -> Json:
@@ -209,7 +209,7 @@ class Agent:
             charge = meter.summarise_without(charge)
         prices = context.prices()
         usd = bill.count(context.counted, context.model, charge, prices)
-        context.count("catalogue_tokens", self.offer.hidden_guess)
+        context.count("catalogue_tokens", self.offer.hidden_tokens)
         state.step += 1
         context.store.query(
             "REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

@@ -16,9 +16,10 @@ from dopt.core.savings.seen import Seen
 from dopt.core.store import results, settings
 from dopt.core.store.results import Age, Form
 from dopt.core.tiers import SUPERSEDED
-from dopt.core.tokens import estimate
+from dopt.core.tokens import size
 
 RETRY_STEPS = 20  # after a host has failed to apply a batch
+MOST_UNSTUDIED = 50
 CROWDED_SHARE = 0.9  # of the size at which the host summarises
 WINDOW_SHARE = 0.8  # of a model's window: where a host summarises, if it has not said
 
@@ -33,6 +34,7 @@ class Ager:
     def __init__(self, context: Context, history: History, worker: Worker) -> None:
         self._context, self._history, self._worker = context, history, worker
         self._stock = Stock(stubs=context.state.can.stub_calls)
+        self._unstudied: list[tuple[Entry, Form, Form]] = []
         self._offered: Batch | None = None
         self._rent_step = context.state.step - 1
         self._turn = context.state.turn
@@ -41,6 +43,17 @@ class Ager:
         self._stock.said(text)
 
     def arrived(self, entry: Entry, original: Form, shown: Form) -> None:
+        self._unstudied.append((entry, original, shown))
+        if len(self._unstudied) > MOST_UNSTUDIED:
+            self.study()
+
+    def study(self) -> None:
+        """Work out what new results would age to. It waits for the model's answer, so that no request waits for it."""
+        arrivals, self._unstudied = self._unstudied, []
+        for arrival in arrivals:
+            self._study(*arrival)
+
+    def _study(self, entry: Entry, original: Form, shown: Form) -> None:
         context, host = self._context, self._context.session.host
         if any(names_tool(name, entry.call) for name in context.config.leave_alone):
             self._stock.said(shown.text)
@@ -54,10 +67,13 @@ class Ager:
     def forget(self) -> None:
         """The host's summary has taken the history's place."""
         self._offered, self._stock = None, Stock(stubs=self._context.state.can.stub_calls)
+        self._unstudied = []
         for entry in self._history.entries.values():
             self.arrived(
                 entry, *(load(self._context.store, entry.number) for load in (results.original, results.shown))
             )
+
+        self.study()
 
     def step(self, now: float, *, pressure: bool) -> Json:
         context, state = self._context, self._context.state
@@ -70,11 +86,12 @@ class Ager:
         notes = state.protocol_copies[:-1] if state.can.rewrite_notes else []
         if not (numbers or (asked and notes)):
             return {}
+        self.study()
         changes = self._stock.changes(numbers, state.step, context.choices.depth)
         changes += self._restored({change.entry.number for change in changes})
         self._offered = Batch(changes, notes)
         if not state.can.confirm_ageing:
-            self.applied(())
+            self.applied((), ())
         rewrite: Json = {
             "results": {change.entry.call_id: change.text for change in changes},
             "calls": {change.entry.call_id: change.arguments for change in changes if change.arguments},
@@ -83,7 +100,7 @@ class Ager:
             rewrite["notes"] = [{"old": note, "new": SUPERSEDED} for note in notes]
         return {"rewrite": rewrite}
 
-    def applied(self, skipped: Collection[str]) -> None:
+    def applied(self, skipped: Collection[str], skipped_notes: Collection[str]) -> None:
         context, state, batch = self._context, self._context.state, self._offered
         if not batch:
             return
@@ -93,10 +110,10 @@ class Ager:
                 change.entry.pinned = change.entry.call_id in skipped
                 if not change.entry.pinned:
                     self._stock.changed(change, self._history.rewrite(change))
-        shrunk = sum(estimate(note) - estimate(SUPERSEDED) for note in batch.notes)
+        for note in batch.notes:
+            if note not in skipped_notes:
+                state.meter.shrink(size(note) - size(SUPERSEDED))
         del state.protocol_copies[: len(batch.notes)]
-        state.meter.seen_guess -= shrunk
-        state.meter.removed_guess += shrunk
         if state.can.drop_reasoning:
             state.meter.dropped_tokens += state.reasoning_tokens
             state.meter.answer_tokens -= state.reasoning_tokens

@@ -14,7 +14,7 @@ from dopt.core.prices import Prices, prices_of
 from dopt.core.store import sessions, settings, totals
 from dopt.core.store.database import Store, StoreError, label
 from dopt.core.store.sessions import Session
-from dopt.core.tokens import estimate
+from dopt.core.tokens import Size, size
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Context:
             name
             for name, on in self.choices.modes.items()
             if on and (self.can_recover or not MODES[name].needs_recover)
-        )
+        ) - (set() if self.state.can.dedupe else {"dedupe"})
 
     def prices(self) -> Prices:
         listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)
@@ -52,9 +52,7 @@ class Context:
 
     def add_own(self, text: str) -> str:
         """Count text that dopt appends to the history."""
-        size = estimate(text)
-        self.state.meter.seen_guess += size
-        self.state.meter.removed_guess -= size
+        self.state.meter.shrink(Size() - size(text))
         return text
 
     def count(self, name: str, amount: float = 1) -> None:

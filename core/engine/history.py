@@ -16,7 +16,7 @@ from dopt.core.savings.pipeline import Policy, Shortened, shorten
 from dopt.core.savings.seen import Seen
 from dopt.core.store import results
 from dopt.core.store.results import Age, Form
-from dopt.core.tokens import estimate, flat
+from dopt.core.tokens import Size, flat, size
 
 MAX_STORED_CHARS = 64 << 20
 ONLY_OURS = ("recover", "claim", "analyst_brief")  # tools that stand in for none of the host's
@@ -43,8 +43,7 @@ class History:
                 entry.age, entry.modes = result.age, result.modes
                 self._point(entry, frozenset(result.pointers))
                 if shown != original:
-                    whole = estimate(self._as_sent(original.text)) + estimate(flat(original.arguments))
-                    entry.saved_guess = whole - entry.guess - entry.arguments_guess
+                    entry.saved = size(self._as_sent(original.text)) + size(flat(original.arguments)) - entry.whole
                 self._note_read_markers(entry, original.text)
                 if result.age is Age.FRESH:
                     self.seen.add(entry.number, call, shown.text)
@@ -90,8 +89,7 @@ class History:
     def rewrite(self, change: Change) -> Form:
         """Gives what the model now sees."""
         context, state, entry = self._context, self._context.state, change.entry
-        before = results.shown(context.store, entry.number)
-        after = Form(change.arguments or before.arguments, change.text)
+        after = Form(change.arguments or results.shown(context.store, entry.number).arguments, change.text)
         if change.age is not Age.FRESH and "ageing" not in entry.modes:
             entry.modes += ("ageing",)
             context.counted["tool", entry.call.tool, "aged"] += 1
@@ -99,25 +97,19 @@ class History:
         results.show(
             context.store, entry.number, change.text, change.arguments, entry.modes, change.age, change.pointers
         )
-        text, arguments = self._as_sent(change.text), flat(after.arguments)
-        less_text, less_arguments = entry.guess - estimate(text), entry.arguments_guess - estimate(arguments)
-        entry.guess -= less_text
-        entry.arguments_guess -= less_arguments
-        entry.saved_guess += less_text + less_arguments
-        entry.age = change.age
+        text, arguments = size(self._as_sent(change.text)), size(flat(after.arguments))
+        less = entry.whole - text - arguments
+        state.results_guess += text.guess - entry.text.guess
+        state.arguments_guess += arguments.guess - entry.arguments.guess
+        state.meter.shrink(less)
+        state.has_markers = True
+        entry.text, entry.arguments, entry.saved, entry.age = text, arguments, entry.saved + less, change.age
         self._point(entry, change.pointers)
         self.seen.drop(entry.number)
         if change.age is Age.FRESH:
-            self.seen.add(entry.number, entry.call, text)
-        state.results_guess -= less_text
-        state.arguments_guess -= less_arguments
-        state.meter.seen_guess -= less_text + less_arguments
-        state.meter.removed_guess += less_text + less_arguments
-        state.has_markers = True
-        chars = len(self._as_sent(before.text)) + len(flat(before.arguments)) - len(text) - len(arguments)
-        for topic, name in (("tool", entry.call.tool), ("mode", "ageing")):
-            context.counted[topic, name, "removed_chars"] += chars
-            context.counted[topic, name, "removed_tokens"] += state.meter.scale * (less_text + less_arguments)
+            self.seen.add(entry.number, entry.call, self._as_sent(change.text))
+        self._count_removal("tool", entry.call.tool, less)
+        self._count_removal("mode", "ageing", less)
         return after
 
     def forget(self, kept: Collection[str]) -> None:
@@ -126,11 +118,11 @@ class History:
         for entry in [entry for entry in self.entries.values() if entry.call_id not in kept]:
             self.seen.drop(self.entries.pop(entry.number).number)
             self._point(entry, frozenset())
-            state.meter.seen_guess -= entry.guess + entry.arguments_guess
-            state.meter.removed_guess -= entry.saved_guess
+            state.meter.seen -= entry.whole
+            state.meter.removed -= entry.saved
         results.mark_gone(context.store, context.session.id, self.entries)
-        state.results_guess = sum(entry.guess for entry in self.entries.values())
-        state.arguments_guess = sum(entry.arguments_guess for entry in self.entries.values())
+        state.results_guess = sum(entry.text.guess for entry in self.entries.values())
+        state.arguments_guess = sum(entry.arguments.guess for entry in self.entries.values())
 
     def note_markers(self, text: str) -> None:
         self.quoted_markers.update(MARKER.findall(text))
@@ -155,7 +147,7 @@ class History:
         return text[: sent_chars(self._host, text)]
 
     def _enter(self, number: int, call_id: str, call: Call, step: int, is_error: bool, shown: Form) -> Entry:
-        sizes = estimate(self._as_sent(shown.text)), estimate(flat(shown.arguments))
+        sizes = size(self._as_sent(shown.text)), size(flat(shown.arguments))
         entry = self.entries[number] = Entry(number, call_id, call, step, is_error, *sizes)
         if (namesake := self._by_call.get(call_id)) and namesake.number in self.entries:
             entry.pinned = namesake.pinned = True  # a rewrite could not say which of the two it means
@@ -166,25 +158,26 @@ class History:
         """Savings count against what the host would have sent, which may be far less than the original."""
         context, state, tool = self._context, self._context.state, entry.call.tool
         baseline = self._as_sent(original)
-        chars = len(baseline) - len(self._as_sent(short.text))
-        guess = estimate(baseline) - entry.guess if short.removed else 0
-        entry.saved_guess = -entry.guess - entry.arguments_guess if own_tool(tool) in ONLY_OURS else guess
-        state.results_guess += entry.guess
-        state.meter.seen_guess += entry.guess
-        state.meter.removed_guess += entry.saved_guess
+        less = size(baseline) - entry.text if short.removed else Size()
+        entry.saved = Size() - entry.whole if own_tool(tool) in ONLY_OURS else less
+        state.results_guess += entry.text.guess
+        state.meter.seen += entry.text
+        state.meter.removed += entry.saved
         state.has_markers |= any(MODES[mode].needs_recover for mode in short.removed)
         context.count("recoveries", entry.call.kind is Kind.RECOVER)
-        for measure, amount in {
+        counts = {
             "results": 1,
             "chars": len(baseline),
             "rewritten": bool(short.removed),
             "elided": "elide" in short.removed,
-            "removed_chars": chars,
-            "removed_tokens": state.meter.scale * guess,
-        }.items():
+        }
+        for measure, amount in counts.items():
             context.counted["tool", tool, measure] += amount
-        whole = sum(short.removed.values()) or 1
+        self._count_removal("tool", tool, less)
         for mode, removed in short.removed.items():
             context.counted["mode", mode, "results"] += 1
-            context.counted["mode", mode, "removed_chars"] += chars * removed / whole
-            context.counted["mode", mode, "removed_tokens"] += state.meter.scale * guess * removed / whole
+            self._count_removal("mode", mode, less, removed / (sum(short.removed.values()) or 1))
+
+    def _count_removal(self, topic: str, name: str, less: Size, share: float = 1) -> None:
+        self._context.counted[topic, name, "removed_chars"] += share * less.chars
+        self._context.counted[topic, name, "removed_tokens"] += share * self._context.state.meter.tokens(less)

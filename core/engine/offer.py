@@ -10,7 +10,7 @@ from dopt.core.hosts.calls import own_tool
 from dopt.core.modes import MODES
 from dopt.core.store import settings
 from dopt.core.tiers import protocol
-from dopt.core.tokens import estimate
+from dopt.core.tokens import size
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.definitions import definitions, shell_name
 from dopt.core.tools.recover import DEFINITION as RECOVER
@@ -22,7 +22,7 @@ class Offer:
         self._custom = CustomTools(context.config.tools_dir)
         self._shell = shell_name(context.config)
         self._sizes = settings.read(context.store, settings.of_catalogue(context.session.host))
-        self.hidden_guess = 0.0
+        self.hidden_tokens = 0.0
 
     def protocol(self) -> str:
         """The text to append now, if the tier has changed or a rearm is due."""
@@ -61,17 +61,19 @@ class Offer:
         if hide != state.hidden_tools or (always and hide):
             state.meter.rewritten |= settled and hide != state.hidden_tools
             state.hidden_tools = reply["hide"] = hide
-        self.hidden_guess = sum(self._sizes.get(name, 0) for name in hide)
-        state.meter.tools_guess = self.hidden_guess - (estimate(orjson.dumps(tools).decode()) if tools else 0)
+        self.hidden_tokens = sum(self._sizes.get(name, 0) for name in hide)
+        state.meter.tools_tokens = self.hidden_tokens - state.meter.tokens(
+            size(orjson.dumps(tools).decode() if tools else "")
+        )
         return reply
 
     def catalogue(self, sizes: dict[str, int]) -> None:
         """Learn which tools the host has, and what each costs."""
         scope = settings.of_catalogue(self._context.session.host)
-        for name, size in sizes.items():
-            if not own_tool(name) and name not in self._context.state.saved_tools and self._sizes.get(name) != size:
-                settings.write(self._context.store, scope, name, size)
-                self._sizes[name] = size
+        for name, tokens in sizes.items():
+            if not own_tool(name) and name not in self._context.state.saved_tools and self._sizes.get(name) != tokens:
+                settings.write(self._context.store, scope, name, tokens)
+                self._sizes[name] = tokens
 
     @property
     def host_tools(self) -> frozenset[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from dopt.core.engine.context import Context
 from dopt.core.errors import DoptError
 from dopt.core.memory.notes import Memory
-from dopt.core.tokens import estimate
+from dopt.core.tokens import size
 
 
 class Remembering:
@@ -32,7 +32,7 @@ class Remembering:
                 state.recalled += recalled.keys
                 found = context.add_own(recalled.text)
                 context.count("recalls", bool(found))
-                context.count("recall_tokens", state.meter.scale * estimate(found))
+                context.count("recall_tokens", state.meter.tokens(size(found)))
         if self._memory and "memo" in context.modes:
             with self._reported("memo"):
                 self._memory.write_user(session.id, session.host, state.turn, text)

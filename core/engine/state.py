@@ -1,6 +1,7 @@
 """What the engine remembers of a session beside its results. It is saved after every event."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
 
 import orjson
 
@@ -15,6 +16,7 @@ class Abilities:
 
     recover: bool = True  # the agent is offered the recover tool
     shell: bool = True  # the host's permission rules can govern our shell
+    dedupe: bool = True  # it tells dopt when results leave the context
     age: bool = True
     stub_calls: bool = True  # it applies `rewrite.calls`
     drop_reasoning: bool = True  # a rewrite takes earlier reasoning out of the prompt
@@ -61,7 +63,14 @@ class State:
 def load_state(store: Store, session: str) -> State:
     """An unreadable record gives a new state: the originals and the user's choices are kept apart from it."""
     try:
-        saved = orjson.loads(sessions.state(store, session))
-        return State(**saved | {"can": Abilities(**saved["can"]), "meter": Meter(**saved["meter"])})
-    except (orjson.JSONDecodeError, KeyError, TypeError):
+        loaded: State = _built(State, orjson.loads(sessions.state(store, session)))
+        return loaded
+    except (orjson.JSONDecodeError, TypeError):
         return State()
+
+
+def _built(kind: Any, saved: Any) -> Any:
+    """A field that an older version did not save gets its default."""
+    if not is_dataclass(kind):
+        return saved
+    return kind(**{each.name: _built(each.type, saved[each.name]) for each in fields(kind) if each.name in saved})  # type: ignore[operator]

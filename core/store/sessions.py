@@ -89,7 +89,8 @@ def newest(store: Store, limit: int, workspace: str | None = None) -> list[Sessi
 
 def live(store: Store) -> list[Session]:
     """Newest first, subagents included."""
-    return [session for session in select(store, "ended IS NULL ORDER BY started DESC") if session.live]
+    running = "ended IS NULL AND pid IN (SELECT value FROM json_each(?)) ORDER BY started DESC"
+    return [session for session in select(store, running, str(psutil.pids())) if session.live]
 
 
 def children(store: Store, parent: str) -> list[Session]:

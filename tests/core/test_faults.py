@@ -187,6 +187,7 @@ def test_a_stage_that_raises_or_hangs_leaves_the_agent_running(engine, monkeypat
         patch.setattr(timeout, "LIMIT_S", 0.5)
         patch.setattr(history if part == "shorten" else ager, part, broken)
         call_id = agent.use("Bash", build_log(), command="make")
+        agent.answer()
     release.set()
     assert (agent.shown(call_id) == build_log()) == (part == "shorten")
     assert cause in agent.command("status")["text"]

@@ -51,7 +51,7 @@ def test_a_test_run_keeps_its_failures_and_verdict_and_the_verdict_outlasts_a_se
         "FAILED tests/test_cart.py::test_tax - 3 != 4",
         "1 failed, 50 passed in 2s",
     ]
-    assert bare(first).digest() == "[dopt: aged, exit 1; recover r7]\n1 failed, 50 passed in 2s"
+    assert bare(first).digest() == "[dopt: aged pytest -v, exit 1; recover r7]\n1 failed, 50 passed in 2s"
 
 
 def test_a_diff_names_its_files():
