@@ -170,8 +170,8 @@ def test_a_hidden_tool_is_absent_and_a_later_change_waits_for_a_compaction(rig):
     rig.script(
         play(
             bash("true", before=lambda _: rig.dopt("catalogue", "hide", "ScheduleWakeup")),
-            bash("true", before=lambda _: status.append(rig.dopt("catalogue")), input_tokens=95_000),
-            bash("true", before=lambda _: status.append(rig.dopt("catalogue"))),
+            bash("true", before=lambda _: status.append(rig.dopt("catalogue", "--json")), input_tokens=95_000),
+            bash("true", before=lambda _: status.append(rig.dopt("catalogue", "--json"))),
         )
     )
     rig.run("claude", *flags(), env={"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100000"})
@@ -179,7 +179,7 @@ def test_a_hidden_tool_is_absent_and_a_later_change_waits_for_a_compaction(rig):
     steps = rig.model.steps
     assert not any("Workflow" in each.tools for each in steps)
     assert ["ScheduleWakeup" in each.tools for each in steps] == [True, True, False, False]
-    assert ["pending" in each for each in status] == [True, False]
+    assert [[row["name"] for row in each["tools"] if row["pending"]] for each in status] == [["ScheduleWakeup"], []]
     assert "Bash" in rig.dopt("--session", session_of(rig), "catalogue")
     assert rig.dopt("stats", "--json")["session"]["catalogue_tokens"] > 1000
 

@@ -2,7 +2,7 @@
 import { arm, checkAged } from './ageing.js'
 import { ask } from './bridge.js'
 import { consult, offerCommand } from './command.js'
-import { addLoop, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
+import { addLoop, asked, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
 import { inject, prepare } from './steps.js'
 import { offer, reportCatalogue } from './offer.js'
 
@@ -64,10 +64,19 @@ export function registerConversation(on) {
     const loop = loopOf(e.agentId)
     if (!loop) return yield* next(e)
     await checkAged($, loop)
-    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, steps: loop.steps + 1, made: [] })
+    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, steps: loop.steps + 1 })
     const at = Date.now() / 1000
-    const response = yield* next(e)
-    if (response.usage) await tell($, loop, 'assistant', answerOf(loop, response, at))
+    // A call may run, and end, while the rest of the response is still coming.
+    const stream = next(e), made = new Map()
+    for await (const chunk of stream) {
+      const { kind, index, id, name, json } = chunk
+      if (kind === 'tool') loop.calls.set(id, made.set(index, { id, name, json: '' }).get(index))
+      if (kind === 'input' && made.has(index)) made.get(index).json += json
+      yield chunk
+    }
+    const response = await stream.result
+    const told = response.usage && tell($, loop, 'assistant', answerOf(response, [...made.values()], at))
+    if (!made.size) await told // the host may be about to exit
     await reportCatalogue($, loop)
     return response
   })
@@ -77,6 +86,7 @@ export function registerConversation(on) {
     if (loop) {
       await checkAged($, loop, { isTurnOver: true })
       loop.isPrepared = false
+      loop.calls.clear()
       if (e.agentId) await end($, loop)
       else loop.turns = await $.session.turns()
     }
@@ -95,12 +105,12 @@ async function rewound($, loop) {
   await tell($, loop, 'compacted', { kept: callIds(await $.session.messages()) })
 }
 
-function answerOf(loop, { answer, usage }, at) {
+function answerOf({ answer, usage }, calls, at) {
   const hourly = usage.ephemeral_1h_input_tokens ?? 0
   return {
     at,
     text: answer,
-    calls: loop.made,
+    calls: calls.map(call => ({ id: call.id, name: call.name, arguments: asked(call).arguments })),
     model: usage.model,
     usage: {
       input: usage.input_tokens,

@@ -50,6 +50,14 @@ export async function endAll($) {
   await Promise.all(ending.map(loop => end($, loop)))
 }
 
+// A call as the engine's events have it.
+export function asked(call) {
+  try {
+    call.input ??= JSON.parse(call.json)
+  } catch {} // the model wrote no arguments, or broken ones
+  return { call_id: call.id, tool: call.name, arguments: call.input ?? {} }
+}
+
 export const callIds = messages => messages.flatMap(message => message.toolUses.map(use => use.tool_use_id))
 
 export async function isSandboxed($) {

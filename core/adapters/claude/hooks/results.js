@@ -1,20 +1,10 @@
-// Each call as the model makes it, and each result just before the host stores it.
-import { loopOf, tell } from './loops.js'
+// Each result, just before the host stores it.
+import { asked, loopOf, tell } from './loops.js'
 
 const SPILLED = /^(<persisted-output>|Error: result \()/ // the host's notice in place of a long result
 const MAX_ANSWER_CHARS = 250_000
 
 export function registerResults(on) {
-  on('session.append', { door: 'response' }, ($, e, next) => {
-    const loop = loopOf(e.agentId)
-    for (const { type, id, name, input } of loop ? e.message.content : []) {
-      if (type !== 'tool_use') continue
-      loop.calls.set(id, { asked: { call_id: id, tool: name, arguments: input } })
-      loop.made?.push({ id, name, arguments: input })
-    }
-    return next(e)
-  })
-
   // The path comes from the host's own record: a command could print a notice that names any file.
   on('classic.PostToolUse', { tool_response: { persistedOutputPath: /./ } }, ($, e, next) => {
     const call = loopOf(e.agent_id)?.calls.get(e.tool_use_id)
@@ -44,7 +34,7 @@ async function shortened($, loop, block) {
   // What the model asked one of our tools for is not sent to a file, as it would only have to ask again.
   let text = SPILLED.test(came) && call.answer?.length <= MAX_ANSWER_CHARS ? call.answer : came
   if (!call.isTold) {
-    const reply = await tell($, loop, 'result', { ...call.asked, text, is_error: block.is_error, spill: call.spill })
+    const reply = await tell($, loop, 'result', { ...asked(call), text, is_error: block.is_error, spill: call.spill })
     if (!reply.error) text = reply.text ?? text
   }
   return text === came ? block : { ...block, content: isPlain ? text : [{ type: 'text', text }] }

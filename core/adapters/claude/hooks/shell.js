@@ -8,7 +8,7 @@ const DESCRIPTION = "Run in dopt's persistent shell"
 const standing = new Map() // the call that is on its way through the host, by agent: the host runs an agent's in turn
 
 export function registerShell(on) {
-  on('tool.run', { tool: HOST_SHELLS }, async ($, e, next) => {
+  on('tool.run', { tool: ['Bash', 'PowerShell'] }, async ($, e, next) => {
     const run = next.origin.plugin === 'dopt' && standing.get(e.agentId)
     if (!run || (await isSandboxed($))) return next(e) // a sandbox switched on since the start: the host runs it there
     const reply = await run(e.command)

@@ -3,36 +3,44 @@ import { PREFIX, loopOf, tell } from './loops.js'
 import { HARMLESS, offer } from './offer.js'
 import { runCommand, verdictOn } from './shell.js'
 
-const OURS = /^mcp__dopt__/
+const checks = new Map() // by call id: the arguments that were checked, and what the engine said of them
 
 export function registerTools(on) {
+  // The engine refuses a call only for a marker in it, so no other waits for its answer.
   on('tool.check', async ($, e, next) => {
-    const own = await next(e)
-    if (own.decision === 'deny' || next.origin.plugin !== 'engine') return own
-    const loop = loopOf(e.agentId) ?? loopOf()
-    const checked = await tell($, loop, 'check', { tool: e.tool, arguments: e.input })
-    if (checked.deny) return { decision: 'deny', reason: checked.deny }
-    if (!OURS.test(e.tool)) return own
-    if (checked.error) return { decision: 'deny', reason: `${checked.error}. Use the host's own tools.` }
-    const isAskedFor = own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)
-    const call = loop.calls.get(e.tool_use_id)
-    if (call) call.checked = checked
-    if (checked.command !== undefined) return isAskedFor ? own : verdictOn($, checked)
-    return isAskedFor || !isHarmless(e) ? own : { decision: 'allow' }
-  }).catch(($, e, next) => (OURS.test(e.tool) ? { decision: 'deny', reason: "dopt's permission check failed" } : next(e)))
+    const { deny } = e.tool_use_id && JSON.stringify(e.input).includes('[dopt:') ? await check($, e) : {}
+    return deny ? { decision: 'deny', reason: deny } : next(e)
+  })
 
-  on('tool.run', { tool: OURS }, async ($, e, next) => {
+  on('tool.check', { tool: /^mcp__dopt__/ }, async ($, e, next) => {
+    const own = await next(e)
+    if (own.decision === 'deny' || !e.tool_use_id) return own
+    const checked = await check($, e)
+    if (checked.deny) return { decision: 'deny', reason: checked.deny }
+    if (checked.error) return { decision: 'deny', reason: `${checked.error}. Use the host's own tools.` }
+    checks.set(e.tool_use_id, { input: e.input, checked })
+    if (own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)) return own // someone wants to be asked
+    if (checked.command !== undefined) return verdictOn($, checked)
+    return isHarmless(e) ? { decision: 'allow' } : own
+  }).catch(() => ({ decision: 'deny', reason: "dopt's permission check failed" }))
+
+  on('tool.run', { tool: /^mcp__dopt__/ }, async ($, e, next) => {
     const loop = loopOf(e.agentId) ?? loopOf()
-    const { checked, asked } = loop.calls.get(e.tool_use_id) ?? {}
-    if (!checked) return { deny: 'This call was not checked, so it did not run.' }
+    const { input, checked } = checks.get(e.tool_use_id) ?? {}
+    if (!checks.delete(e.tool_use_id)) return { deny: 'This call was not checked, so it did not run.' }
+    const call = { call_id: e.tool_use_id, tool: e.tool, arguments: input }
     const reply = await (checked.command === undefined
-      ? tell($, loop, 'call', { ...asked, approved: '', shorten: false }, Infinity) // no command was approved, so none runs
-      : runCommand($, loop, asked, checked, next.signal))
+      ? tell($, loop, 'call', { ...call, approved: '', shorten: false }, Infinity) // no command was approved
+      : runCommand($, loop, call, checked, next.signal))
     Object.assign(loop.calls.get(e.tool_use_id) ?? {}, { answer: reply.text, isTold: Boolean(reply.id) })
     await offer($, loop, reply)
     if (reply.error || reply.is_error) return { deny: reply.text ?? reply.error }
     return { result: reply.text, context: reply.context }
   })
+}
+
+function check($, e) {
+  return tell($, loopOf(e.agentId) ?? loopOf(), 'check', { tool: e.tool, arguments: e.input })
 }
 
 // Saving a custom tool writes to dopt's folder and to later prompts, so the host decides on that as on any tool.
