@@ -76,7 +76,7 @@ _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "control": "c
 def bindings(*areas: str) -> list[BindingType]:
     """With priority a key acts before the next is routed, so that of `n12` in one burst the digits reach the box.
 
-    A box still gets the characters that are typed in it. It needs the arrows too, so those wait their turn.
+    A box needs the arrows, so those wait their turn.
     """
     return [
         Binding(

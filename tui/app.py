@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import BindingType
+from textual.widgets import Input
 
 from dopt.core.verbs.scope import Scope
 from dopt.themes import load_theme
@@ -55,6 +57,14 @@ class DoptApp(App[None], inherit_bindings=False):
         for name in () if self.is_headless else ("SIGTERM", "SIGHUP"):
             with suppress(AttributeError, NotImplementedError):  # Windows
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit)
+
+    async def on_event(self, event: events.Event) -> None:
+        """What is typed in a box is text. Textual's keymap would let `q` quit there, as its action has a second key."""
+        if isinstance(event, events.Key) and event.is_printable and isinstance(self.focused, Input):
+            if not event.is_forwarded:
+                self.focused.post_message(event)
+        else:
+            await super().on_event(event)
 
     def on_unmount(self) -> None:
         self.feed.close()

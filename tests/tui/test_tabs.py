@@ -22,7 +22,7 @@ async def test_the_overview_has_the_bill_the_saving_the_ageings_and_the_countdow
     busy.step(Move("Done."))
     bill = bill_of(totals.read(store, totals.of_session("first")))
     async with opened(workspace) as user:
-        await user.sees(money(bill.usd), percent(bill.net_percent, signed=True), "Saved, est.", "head", "prose")
+        await user.sees(money(bill.usd), percent(bill.net_percent, signed=True), "Prompt saved, est.", "head", "prose")
         assert "▲" in next(line for line in user.screen.split("\n") if "0└" in line)
         await user.sees("Cache cold in")
         clock = user.board.query_one("#cache").text
@@ -91,6 +91,17 @@ async def test_results_are_searched_by_their_output_and_compared(busy, workspace
         await user.sees("Go to the next match")
         await user.press("escape", "escape", "escape")
         await user.sees("git diff")
+
+
+async def test_no_character_typed_in_a_box_is_taken_for_a_key(busy, workspace):
+    typed = "q:?3[] x/"
+    async with opened(workspace) as user:
+        await user.press("e", "slash", *typed)
+        assert user.board.pane.search.value == typed
+        await user.press("escape")
+        await user.sees("git diff")
+        await user.press("enter", "slash", *typed)
+        assert user.app.screen.search.value == typed
 
 
 async def test_the_cursor_stays_on_its_result_while_more_come(agent, workspace):
@@ -213,7 +224,7 @@ async def test_markup_and_escapes_show_as_text(agent, workspace, size):
             assert not {"\x1b", "\x9b", "\u202e"} & set(user.screen)
 
 
-@pytest.mark.parametrize("size", [(20, 6), (120, 24), (80, 36), (80, 50)])
+@pytest.mark.parametrize("size", [(20, 6), NARROW, WIDE, (120, 24), (80, 36), (80, 50)])
 async def test_every_tab_draws_at_any_size_empty_or_full(engine, workspace, size):
     async with opened(workspace, size) as user:
         for filled in (False, True):
@@ -222,4 +233,6 @@ async def test_every_tab_draws_at_any_size_empty_or_full(engine, workspace, size
             for tab in TABS:
                 await user.press(ACTIONS[tab].keys)
                 await user.until(lambda tab=tab: user.board.tab == tab and user.board.pane.data is not None)
+                await user.pilot.pause()
                 assert not user.board.problems
+                assert size[0] < 60 or all(each.region.right <= size[0] for each in user.board.query("Canvas"))

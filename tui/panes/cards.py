@@ -58,7 +58,7 @@ def _cost(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
 def _net(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
     usd = "" if bill["net_usd"] is None else money(bill["net_usd"])
     note = " · ".join(filter(None, [say("of the prompt bill"), usd]))
-    label = say("Would save, est.") if glance.outside else say("Saved, est.")
+    label = say("Would save, est.") if glance.outside else say("Prompt saved, est.")
     value = percent(bill["net_percent"], signed=True)
     return Card(
         label, value, signed(bill["net_percent"]), usd, say("would save") + f" {usd}" if glance.outside else note

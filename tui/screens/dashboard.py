@@ -170,7 +170,7 @@ class Dashboard(Board):
         self.app.feed.want()
         self.last.tell(answer)
         hidden = self.has_class("-zoomed") or self.last.length > self.last.size.height
-        if in_full and hidden and "\n" in answer.text:
+        if in_full and hidden and ("\n" in answer.text or answer.exact):
             self.action_last_action(in_full)
         elif answer.is_error and hidden:
             self.notify(inert(retell(answer.text[:600])), severity="error", markup=False)
