@@ -12,7 +12,7 @@ import statistics
 import tempfile
 import threading
 import time
-from contextlib import chdir, closing
+from contextlib import chdir, closing, contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
@@ -47,13 +47,13 @@ class _Upstream(BaseHTTPRequestHandler):
         pass
 
 
-def _first_byte_ms(port, raw, thread):
+def _first_byte_ms(port, raw, thread, path):
     """On a new connection, as Codex hangs up after each answer."""
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         started = time.perf_counter()
         connection.connect()
         connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection.request("POST", "/127.0.0.1/v1/responses", raw, {"thread-id": thread})
+        connection.request("POST", path, raw, {"thread-id": thread, "content-type": "application/json"})
         response = connection.getresponse()
         assert response.read(1) and response.status == 200
         taken = (time.perf_counter() - started) * 1000
@@ -62,7 +62,7 @@ def _first_byte_ms(port, raw, thread):
     return taken
 
 
-def _session(proxy_port, upstream_port, kilobytes):
+def session_ms(proxy_port, upstream_port, kilobytes, path="/127.0.0.1/v1/responses"):
     chance, items = random.Random(kilobytes), opening()
 
     def add(lines):
@@ -77,14 +77,14 @@ def _session(proxy_port, upstream_port, kilobytes):
     for _ in range((kilobytes - STEPS // 2) // 5):
         add(83)
     for _ in range(5):  # the engine takes in the history
-        _first_byte_ms(proxy_port, body(), f"t{kilobytes}")
+        _first_byte_ms(proxy_port, body(), f"t{kilobytes}", path)
     through, again, straight = [], [], []
     for _ in range(STEPS):
         add(16)
         raw = body()
-        through.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}"))
-        again.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}"))
-        straight.append(_first_byte_ms(upstream_port, raw, ""))
+        through.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}", path))
+        again.append(_first_byte_ms(proxy_port, raw, f"t{kilobytes}", path))
+        straight.append(_first_byte_ms(upstream_port, raw, "", path))
     return map(statistics.median, (through, again, straight))
 
 
@@ -109,20 +109,37 @@ def run():
     yield from _in_codex()
 
 
-def _alone():
-    with tempfile.TemporaryDirectory() as made, ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
+@contextmanager
+def upstream_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
         threading.Thread(target=upstream.serve_forever, daemon=True).start()
+        yield upstream.server_port
+        upstream.shutdown()
+
+
+@contextmanager
+def dopt_proxy(upstream_port):
+    """Gives its port, the milliseconds that it took to start, and its process."""
+    with tempfile.TemporaryDirectory() as made:
         (Path(made) / "host").write_text(str(os.getpid()))
         (Path(made) / "listed").touch()
-        orders = Orders(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream.server_port}/v1")
+        orders = Orders(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream_port}/v1")
         started = time.perf_counter()
         with mock.patch.dict(os.environ, DOPT_HOME=f"{made}/dopt"), chdir(made), supervised(orders) as port:
-            yield Row("proxy: ready", (time.perf_counter() - started) * 1000, "ms")
-            process = next(each for each in psutil.Process().children() if "dopt.core.proxy" in each.cmdline())
-            yield Row("proxy: memory when ready", process.memory_info().rss / 1e6, "MB")
-            for kilobytes, target in TARGETS_MS.items():
-                through, again, straight = _session(port, upstream.server_port, kilobytes)
-                name = f"proxy: added to the first streamed byte, {kilobytes} KB request"
-                yield Row(name, through - straight, "ms", "the request without the proxy", straight, at_most=target)
-                yield Row(f"proxy: the same with no new result to take in, {kilobytes} KB", again - straight, "ms")
-        upstream.shutdown()
+            ready_ms = (time.perf_counter() - started) * 1000
+            yield (
+                port,
+                ready_ms,
+                next(each for each in psutil.Process().children() if "dopt.core.proxy" in each.cmdline()),
+            )
+
+
+def _alone():
+    with upstream_server() as upstream_port, dopt_proxy(upstream_port) as (port, ready_ms, process):
+        yield Row("proxy: ready", ready_ms, "ms", at_most=400)
+        yield Row("proxy: memory when ready", process.memory_info().rss / 1e6, "MB", at_most=70)
+        for kilobytes, target in TARGETS_MS.items():
+            through, again, straight = session_ms(port, upstream_port, kilobytes)
+            name = f"proxy: added to the first streamed byte, {kilobytes} KB request"
+            yield Row(name, through - straight, "ms", "the request without the proxy", straight, at_most=target)
+            yield Row(f"proxy: the same with no new result to take in, {kilobytes} KB", again - straight, "ms")
