@@ -103,10 +103,18 @@ def test_a_subagent_without_recover_gets_nothing_lossy(rig):
     ]
 
 
-def test_a_rule_that_denies_recover_means_nothing_lossy(rig):
+@pytest.mark.parametrize(
+    "args",
+    [
+        flags(permissions={"deny": ["mcp__dopt"]}),
+        [*flags(), "--agents", '{"bare": {"description": "Runs.", "prompt": "Run.", "tools": ["Bash"]}}', "--agent=bare"],
+    ],
+    ids=["rule", "agent"],
+)
+def test_a_main_agent_without_recover_gets_nothing_lossy(rig, args):
     build, log = build_script(rig)
     rig.script(play(bash(build)))
-    rig.run("claude", *flags(permissions={"deny": ["mcp__dopt"]}))
+    rig.run("claude", *args, level=1)
     assert answers(rig)[0] == "\n".join(log)
 
 

@@ -15,7 +15,7 @@ export function registerAgeing(on) {
   on('session.compact', async ($, e, next) => {
     const loop = loopOf(e.agentId)
     if (isOurs(e)) {
-      if (!armed.has(loop)) return { skip: 'dopt is ageing another agent' }
+      if (!armed.has(loop) || e.trigger !== 'auto') return { skip: 'set off by dopt, for another agent' }
       await disarm($, loop)
       return (await age($, loop, e)) ?? { skip: 'dopt found nothing to age' }
     }
@@ -57,7 +57,7 @@ const isClose = loop => loop.steps - loop.compactedStep < CLOSE_STEPS
 
 export async function arm($, loop) {
   if (!loop.rewrite || armed.has(loop)) return
-  if (isClose(loop) && loop.wasClose) return refuse($, loop, 'Claude Code does not allow it so often; ask again shortly')
+  if (isClose(loop) && loop.wasClose) return refuse($, loop, 'Claude Code does not allow it so often')
   armed.add(loop)
   for (const each of allLoops()) each.mayTrip = true
   await (arming ??= exchange($, ['100000', '1']))
@@ -85,7 +85,10 @@ async function disarm($, loop) {
 let exchanging = Promise.resolve()
 function exchange($, [window, percent]) {
   const swap = async () => {
-    const before = [await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW'), await $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE')]
+    const before = await Promise.all([
+      $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW'),
+      $.env.get('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE'),
+    ])
     await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', window)
     await $.env.set('CLAUDE_AUTOCOMPACT_PCT_OVERRIDE', percent)
     return before
@@ -102,8 +105,8 @@ async function age($, loop, e) {
     return refuse($, loop, `the history could not be rebuilt: ${error.message}`)
   }
   loop.rewrite = undefined
-  // If the engine has not recorded it, it would go on pointing at text that is gone.
   const { messages, ...left } = built
+  // If the engine has not recorded it, it would go on pointing at text that is gone.
   if ((await tell($, loop, 'aged', { applied: true, ...left })).error || !messages) return
   await compacted($, loop)
   const said = messages.filter(row => row.role === 'user' && row.text)

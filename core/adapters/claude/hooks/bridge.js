@@ -1,4 +1,4 @@
-// The line to the sidecar: `dopt bridge` as a child of the host, which ends it when it ends. No other process can reach it.
+// The line to the sidecar: `dopt bridge` on the pipes of a child of the host, which ends with it.
 import { DOPT } from './setup.js'
 
 const WAIT_MS = 5000

@@ -3,8 +3,8 @@ import { arm, checkAged } from './ageing.js'
 import { ask } from './bridge.js'
 import { consult, offerCommand } from './command.js'
 import { addLoop, asked, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
-import { inject, prepare } from './steps.js'
 import { offer, reportCatalogue } from './offer.js'
+import { inject, prepare } from './steps.js'
 
 const PEOPLE = ['composer', 'bridge', 'sdk', 'slack-ping'] // the origins of a prompt that a person wrote
 
@@ -28,7 +28,8 @@ export function registerConversation(on) {
   on('prompt.submit', async ($, e, next) => {
     const loop = loopOf()
     if (!e.turnId && (await $.session.turns()) < loop.turns) await rewound($, loop)
-    if (PEOPLE.includes(e.origin.kind) && !e.isMeta) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
+    const isTyped = PEOPLE.includes(e.origin.kind) && !e.isMeta
+    if (isTyped) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
     if (!e.turnId) await prepare($, Object.assign(loop, { awaitsPrompt: true }))
     return next(e)
   })
@@ -70,8 +71,10 @@ export function registerConversation(on) {
     const stream = next(e), made = new Map()
     for await (const chunk of stream) {
       const { kind, index, id, name, json } = chunk
-      if (kind === 'tool') loop.calls.set(id, made.set(index, { id, name, json: '' }).get(index))
-      if (kind === 'input' && made.has(index)) made.get(index).json += json
+      if (kind === 'tool') {
+        made.set(index, { id, name, json: '' })
+        loop.calls.set(id, made.get(index))
+      } else if (kind === 'input' && made.has(index)) made.get(index).json += json
       yield chunk
     }
     const response = await stream.result

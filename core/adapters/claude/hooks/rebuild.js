@@ -49,7 +49,7 @@ const isRebuildable = block => REBUILDABLE.includes(block.type)
 const resultsOf = row => row.toolResults ?? []
 const blocksOf = content => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []))
 const textOf = blocks => blocks.flatMap(block => (block.type === 'text' ? block.text : [])).join('\n')
-const allText = ({ blocks }) => textOf(blocks.flatMap(block => (block.type === 'text' ? block : blocksOf(block.content))))
+const allText = ({ blocks }) => textOf(blocks.flatMap(block => [block, ...blocksOf(block.content)]))
 
 // Each sent message, with the rows that it was made from.
 function align(rows, sent) {

@@ -20,7 +20,8 @@ export function registerShell(on) {
 async function judgeOf($, { shell }) {
   const names = (await $.tool.list()).map(tool => tool.name)
   const wanted = shell === 'pwsh' ? 'PowerShell' : 'Bash'
-  return { tool: names.includes(wanted) ? wanted : HOST_SHELLS.find(name => name !== wanted), fits: names.includes(wanted) }
+  const fits = names.includes(wanted)
+  return { fits, tool: fits ? wanted : HOST_SHELLS.find(name => name !== wanted) }
 }
 
 // On the wrapping call, which by itself runs nothing.

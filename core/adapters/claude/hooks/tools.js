@@ -19,7 +19,8 @@ export function registerTools(on) {
     if (checked.deny) return { decision: 'deny', reason: checked.deny }
     if (checked.error) return { decision: 'deny', reason: `${checked.error}. Use the host's own tools.` }
     checks.set(e.tool_use_id, { input: e.input, checked })
-    if (own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)) return own // someone wants to be asked
+    // Any unknown tool is asked about. That is passed over, but not a rule or hook that asks about this one.
+    if (own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)) return own
     if (checked.command !== undefined) return verdictOn($, checked)
     return isHarmless(e) ? { decision: 'allow' } : own
   }).catch(() => ({ decision: 'deny', reason: "dopt's permission check failed" }))
