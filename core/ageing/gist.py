@@ -17,6 +17,7 @@ _FAILURE = re.compile(
     r"|test \S+ \.\.\. FAILED|\S+:\d+(?::\d+)?: (?:fatal )?error|\S+\(\d+,\d+\): error|错误|失败).*",
     re.MULTILINE,
 )
+_PASS = re.compile(r" PASSED|\.\.\. ok|[✓✔]|--- PASS|=== RUN|\(pass\)")
 _VERDICT = re.compile(
     r"\b\d+ (?:pass|fail|error|test|example|issue|problem)|\b(?:Passed|Failed)!|test result:|^(?:OK|PASS|FAILED)\b"
     r"|Build (?:succeeded|FAILED)|BUILD (?:SUCCESS|FAIL)|Successfully "
@@ -62,6 +63,11 @@ def log(text: str, failed: bool) -> list[str]:
     more = [f"and {len(failures) - _FAILURES} more such lines"] if len(failures) > _FAILURES else []
     closing = verdict or ending[-2 if failed else -1 :]
     return list(dict.fromkeys([*failures[:_FAILURES], *more, *closing]))
+
+
+def without_passes(text: str) -> str:
+    """A log less its lines about tests that passed, whose names nobody needs."""
+    return "\n".join(line for line in text.split("\n") if not _PASS.search(line)) if _PASS.search(text) else text
 
 
 def is_verdict(line: str) -> bool:

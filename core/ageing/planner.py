@@ -12,19 +12,19 @@ from dopt.core.modes import Depth
 from dopt.core.prices import Prices
 
 LEAST_STALE_TOKENS = 4000
-LEAST_STEPS_APART = 10
+LEAST_STEPS_APART = 14
 LEAST_HURRIED_STEPS_APART = 3  # a host may give up on a session that is rewritten at every step
-TURN_PATIENCE = 0.3  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
-UPSET_TOKENS = 0  # a rewrite also takes the model's earlier reasoning: what that is reckoned to be worth
+TURN_PATIENCE = 0.4  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
+RISK = 0.12  # were the session to end right after a rewrite, it would have cost at most this share more
 STEPS_TO_COME = 15  # at the start; a session that has lasted is expected to last as long again
 MOST_STEPS_TO_COME = 200
-DIGEST_STEPS = 30  # after which a digest ages again
+DIGEST_STEPS = 20  # after which a digest ages again
 
 # For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
 # token with its size, so a short text rests longer.
-EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 26, 7, 3, 6
-SIZE_POWER = 0.7
-EDITED_SHARE, FINISHED_SHARE = 0.5, 0.7  # of that, once the file has been edited, and once the turn has ended
+EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 26, 5, 3, 6
+SIZE_POWER = 0.9
+EDITED_SHARE, FINISHED_SHARE = 0.2, 0.7  # of that, once the file has been edited, and once the turn has ended
 
 
 def rest_steps(call: Call, tokens: float, depth: Depth, *, same_turn: bool, edited_since: bool) -> float:
@@ -43,13 +43,15 @@ def rest_steps(call: Call, tokens: float, depth: Depth, *, same_turn: bool, edit
 
 @dataclass(frozen=True)
 class Outlook:
-    """A session before one request. Sizes are in the provider's tokens."""
+    """A session before one request. Sizes are in the provider's tokens, costs in uncached input tokens."""
 
     step: int
     steps_since_ageing: int
     stale_tokens: float  # what a rewrite would remove
     cached_tokens: float  # of history, which after a rewrite has to be written again
     rent: float  # paid on stale text since the last ageing
+    spent: float  # on prompts so far
+    saved: float
     new_turn: bool
     cold: bool  # the cache has expired, so a rewrite is free
     crowded: bool  # the host is about to summarise
@@ -65,6 +67,7 @@ def pays(outlook: Outlook, prices: Prices, depth: Depth) -> bool:
     patience = depth.patience * (TURN_PATIENCE if outlook.new_turn else 1)
     return (
         outlook.steps_since_ageing >= LEAST_STEPS_APART
-        and outlook.rent >= patience * (cost + UPSET_TOKENS)
+        and outlook.rent >= patience * cost
         and outlook.stale_tokens * prices.cache_read * steps_to_come >= cost
+        and cost <= outlook.saved + RISK * outlook.spent
     )

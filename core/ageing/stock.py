@@ -6,6 +6,7 @@ from typing import Any
 
 from dopt.core.ageing.digest import Sketch, bare
 from dopt.core.ageing.entry import Change, Entry
+from dopt.core.ageing.gist import without_passes
 from dopt.core.ageing.names import names
 from dopt.core.ageing.planner import DIGEST_STEPS, rest_steps
 from dopt.core.ageing.stubs import stubbed, without_replaced
@@ -16,7 +17,7 @@ from dopt.core.tokens import estimate, flat
 
 _NAME_GUESS = 2  # tokens that a name adds to a digest, given that many are shown elsewhere
 _LEAST_GAIN_GUESS = 8
-_MENTIONS, _LOG_MENTIONS = 300, 40  # at most, in one digest
+_MENTIONS, _LOG_MENTIONS = 300, 25  # at most, in one digest
 _WHOLE_LIST = ("todos", "plan")  # a call with one of these replaces the to-do list
 
 
@@ -54,7 +55,8 @@ class Stock:
         if call.kind is Kind.INSTRUCTION or (call.kind is Kind.TODO and not _is_list(shown.arguments)):
             self._lasting.update(_names_in(shown))
             return
-        item = _Item(entry, turn, drawn, shown.arguments, _names_in(shown))
+        telling = shown if call.reading else replace(shown, text=without_passes(shown.text))
+        item = _Item(entry, turn, drawn, shown.arguments, _names_in(telling))
         item.held = call.kind is Kind.TODO or call.reads_instructions
         size = entry.whole.guess
         left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")

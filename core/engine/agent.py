@@ -211,6 +211,8 @@ class Agent:
         usd = bill.count(context.counted, context.model, charge, prices)
         context.count("catalogue_tokens", self.offer.hidden_tokens)
         state.step += 1
+        state.spent += charge.paid.prompt_cost(prices)
+        state.saved += charge.without.prompt_cost(prices) - charge.paid.prompt_cost(prices)
         context.store.query(
             "REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(context.session.id, state.step, now, context.model),

@@ -148,6 +148,8 @@ class Ager:
             stale_tokens=stale_tokens,
             cached_tokens=meter.prompt_tokens - meter.head_tokens,
             rent=state.rent,
+            spent=state.spent,
+            saved=state.saved,
             new_turn=state.turn != self._turn,
             cold=meter.expired(now),
             crowded=crowded,

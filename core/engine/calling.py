@@ -40,7 +40,8 @@ class Calling:
         except DoptError as error:
             return {"deny": str(error)}
         if command is None:
-            return {}
+            saving = name == "custom_tool" and event.part("arguments").fields.get("action") in ("save", "remove")
+            return {"writes": str(self._config.tools_dir / "tool.json")} if saving else {}
         session = agent.context.session
         cwd = self._tools().cwd(session.id) or session.workspace or str(Path.cwd())
         return {"command": command, "cwd": cwd, "shell": shell_name(self._config)}

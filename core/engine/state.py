@@ -48,6 +48,8 @@ class State:
     reasoning_tokens: float = 0
 
     rent: float = 0  # paid on stale text since the last ageing, in uncached input tokens
+    spent: float = 0  # on prompts, likewise
+    saved: float = 0
     aged_step: int = 0
     aged_now: bool = False  # the request in flight is the first after an ageing
     next_usd: float | None = None  # the next step's prompt, if the cache is warm
