@@ -107,7 +107,12 @@ def test_a_subagent_without_recover_gets_nothing_lossy(rig):
     "args",
     [
         flags(permissions={"deny": ["mcp__dopt"]}),
-        [*flags(), "--agents", '{"bare": {"description": "Runs.", "prompt": "Run.", "tools": ["Bash"]}}', "--agent=bare"],
+        [
+            *flags(),
+            "--agents",
+            '{"bare": {"description": "Runs.", "prompt": "Run.", "tools": ["Bash"]}}',
+            "--agent=bare",
+        ],
     ],
     ids=["rule", "agent"],
 )

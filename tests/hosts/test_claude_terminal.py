@@ -68,6 +68,10 @@ def test_it_is_steered_and_aged_mid_turn_and_starts_anew_after_clear(rig):
     assert "[dopt:" not in answers(rig, 0)[0]
     assert rig.dopt("--session", before, "stats", "--json")["session"]["bill"]["steps"] == len(steps)
 
+    rig.run("claude", *flags(), "--resume", before, prompt="Go on.", dopt=False)
+    resumed = rig.model.steps[-1]
+    assert resumed.results == steps[-1].results and resumed.text.count("TYPED-MID-TURN") == 1
+
 
 def test_after_a_rewind_nothing_points_at_what_was_taken_back(rig):
     read = reading(rig, 0)

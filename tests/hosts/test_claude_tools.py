@@ -52,7 +52,7 @@ def test_one_run_uses_every_tool(rig):
             shell('echo "[$WORD]"'),
         ),
     )
-    rig.run("claude", *flags("Bash,mcp__dopt__custom_tool"), level=2)
+    rig.run("claude", *flags("Bash,Write"), level=2)
 
     got = answers(rig, 1)
     assert got[1] == "你好 in sub\n[exit code: 4]"
@@ -130,9 +130,9 @@ def test_the_users_bash_hooks_block_rewrite_and_redact(rig):
 
 
 def test_plan_mode_and_a_subagents_limits_hold(rig):
-    rig.script(play(shell("touch made"), step(ours("recover", pattern="made"))))
+    rig.script(play(shell("touch made"), step(ours("recover", pattern="made")), save("say", "echo {{text}}")))
     rig.run("claude", *flags("mcp__dopt__shell_run", mode="plan"), level=1)
-    assert len(answers(rig)) == 2 and "ermission" not in answers(rig)[1]
+    assert "ermission" not in answers(rig)[1] and not list(rig.dopt_home.glob("tools/*"))
 
     write(rig, ".claude/agents/calm.md", "---\nname: calm\ndescription: Reads.\ndisallowedTools: Bash\n---\nRead.")
     rig.script(
@@ -154,6 +154,13 @@ def test_there_is_no_shell_beside_the_hosts_sandbox(rig):
 
     assert "mcp__dopt__claim" in rig.model.steps[0].tools and "mcp__dopt__shell_run" not in rig.model.steps[0].tools
     assert "sandbox" in status[0] and not (rig.folder / "outside").exists()
+
+
+def test_a_powershell_command_is_always_asked_about_where_the_host_has_only_bash(rig):
+    rig.config('shell = "pwsh"')
+    rig.script(play(shell("New-Item made")))
+    rig.run("claude", *flags(), level=1)
+    assert "cannot judge" in answers(rig)[0] and not (rig.workspace / "made").exists()
 
 
 def test_a_write_that_holds_a_marker_is_stopped_in_any_mode(rig):

@@ -4,6 +4,7 @@ import { DOPT } from './setup.js'
 const WAIT_MS = 5000
 const START_MS = 15000
 const SLACK_MS = 500 // between the engine's deadline and ours, for its reply to travel
+const MISSES = 3 // of WAIT_MS in a row, before a running call is given up
 const STARTS = 4 // of the sidecar, in one run of the host
 const PIECE = /[^]{1,500000}/gu // the host sends 4 MiB at most at once
 
@@ -31,14 +32,25 @@ export async function ask($, event, waitMs = WAIT_MS) {
 
   let reply
   const replied = new Promise(resolve => line.waiting.set(id, value => resolve((reply = value))))
-  const timer = deadline && setTimeout(() => giveUp(line, id), waitMs)
+  const timer = deadline ? setTimeout(() => giveUp(line, id), waitMs) : watch($, line, id)
   // A hook has ten seconds of its own, but time spent in a call on `$` is free: so each waiter reads, for all.
   while (!reply) {
     const hasRead = await Promise.race([read($, line), replied])
     if (!hasRead) settle(line, id, { error: 'the host stopped waiting for dopt' })
   }
-  clearTimeout(timer)
+  if (deadline) clearTimeout(timer)
+  else clearInterval(timer)
   return reply
+}
+
+// A call takes as long as it takes, while the sidecar answers other events.
+function watch($, line, id) {
+  let missed = 0
+  return setInterval(() => {
+    missed = line.overdue ? missed + 1 : 0
+    if (missed === MISSES) giveUp(line, id)
+    else ask($, {})
+  }, WAIT_MS)
 }
 
 function open($) {

@@ -10,7 +10,9 @@ export function registerCommand(on) {
   on('command.run', { command: 'dopt' }, async ($, e) => {
     const reply = await tell($, loopOf(), 'command', { text: e.args })
     await showStatus($)
-    return { text: reply.text ?? reply.error, isTextDisplayOnly: true, exitCode: reply.error || reply.is_error ? 1 : 0 }
+    // The host puts the mod's name before the first line, which would shift a table's heading.
+    const text = (reply.text ?? reply.error).replace(/^(?=.*\n)/, '\n')
+    return { text, isTextDisplayOnly: true, exitCode: reply.error || reply.is_error ? 1 : 0 }
   })
 }
 

@@ -22,7 +22,11 @@ export function registerTools(on) {
     // Any unknown tool is asked about. That is passed over, but not a rule or hook that asks about this one.
     if (own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)) return own
     if (checked.command !== undefined) return verdictOn($, checked)
-    return isHarmless(e) ? { decision: 'allow' } : own
+    if (isHarmless(e)) return { decision: 'allow' }
+    // Saving or removing a custom tool is allowed where the host would let the agent write that file.
+    const input = { file_path: checked.writes, content: '' }
+    const asWrite = checked.writes && (await $.tool.check({ tool: 'Write', input }))
+    return asWrite?.decision === 'allow' ? asWrite : own
   }).catch(() => ({ decision: 'deny', reason: "dopt's permission check failed" }))
 
   on('tool.run', { tool: /^mcp__dopt__/ }, async ($, e, next) => {
@@ -44,5 +48,4 @@ function check($, e) {
   return tell($, loopOf(e.agentId) ?? loopOf(), 'check', { tool: e.tool, arguments: e.input })
 }
 
-// Saving a custom tool writes to dopt's folder and to later prompts, so the host decides on that as on any tool.
 const isHarmless = e => HARMLESS.includes(e.tool.slice(PREFIX.length)) || ['list', 'show'].includes(e.input?.action)
