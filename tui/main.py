@@ -27,6 +27,7 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
         sys.exit("dopt-tui: this needs a terminal; in a script, use `dopt status` or `dopt stats --json`")
     if not os.environ.get("NO_COLOR"):  # an empty one means colour, but not to Textual
         os.environ.pop("NO_COLOR", None)
+    _give_back_large_blocks()
     from dopt.core.demo import playing
 
     try:
@@ -45,3 +46,12 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
             sys.exit(f"dopt-tui: {inert(str(error))}")
         app.run()
     sys.exit(app.return_code)
+
+
+def _give_back_large_blocks() -> None:
+    """Left alone, glibc keeps the buffers that a large result passed through, for as long as the dashboard is open."""
+    if sys.platform == "linux":
+        import ctypes
+
+        mmap_threshold = -3
+        getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)(mmap_threshold, 1 << 20)

@@ -44,15 +44,15 @@ class Pair:
     original: str
 
 
-def pair(store: Store, number: int, *, arguments: bool = False) -> Pair:
-    """`arguments`: of the call, in place of its result."""
+def pair(store: Store, number: int, *, arguments: bool = False, known: Pair | None = None) -> Pair:
+    """`arguments`: of the call, in place of its result. `known`: an earlier pair, so that no original is held twice."""
     if (result := results.find(store, number)) is None:
         raise DoptError(f"{result_id(number)} is no longer stored")
-    original = results.original(store, number)
-    shown = results.shown(store, number) if result.modes else original
     if arguments:
-        return Pair(result, _spelt(shown.arguments), _spelt(original.arguments))
-    return Pair(result, shown.text, original.text)
+        return Pair(result, *(_spelt(load(store, number).arguments) for load in (results.shown, results.original)))
+    same = known and (known.result.number, known.result.at) == (number, result.at)
+    original = known.original if known and same else results.original(store, number).text
+    return Pair(result, results.shown(store, number).text if result.modes else original, original)
 
 
 def _spelt(arguments: Any) -> str:

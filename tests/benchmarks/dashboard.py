@@ -162,7 +162,9 @@ def _huge(folder, agent):
     text = "".join(
         f"{number:07} compiling unit {number * 7919 % 100_003} of the big build\n" for number in range(110_000)
     )
-    agent.step(Move("", "Bash", {"command": "make everything"}, text[:5_000_000] + "\nthe very end"))
+    agent.step(
+        Move("", "Bash", {"command": "make everything"}, text[:5_000_000] + "\n🚀 the very end")
+    )  # now 4 bytes a character
     agent.step(Move("", "Bash", {"command": "true"}, "ok"))
     with closing(Terminal(DASHBOARD, folder)) as terminal:
         terminal.until("all time")

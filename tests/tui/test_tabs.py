@@ -138,6 +138,8 @@ async def test_a_result_of_five_megabytes_opens_and_scrolls_to_its_end(agent, wo
         await user.sees("unit 0 of")
         await user.press("end")
         await user.sees("160001", "the end")
+        await user.pilot.click("#original", offset=(58, 1))  # the top of its scroll bar
+        await user.sees("unit 0 of")
 
 
 async def test_the_ledger_filters_and_leads_to_the_evidence(busy, workspace):

@@ -18,7 +18,10 @@ DASHBOARD = str(Path(sys.executable).with_name("dopt-tui"))
 @pytest.mark.host
 def test_a_tier_pressed_beside_claude_code_reaches_its_next_request(tmp_path):
     asked, pressed, seen = threading.Event(), threading.Event(), threading.Event()
-    with Rig(tmp_path) as rig, Terminal(rig, [DASHBOARD, "--language", "en"], rig.env, 60, 24) as terminal:
+    with (
+        Rig(tmp_path) as rig,
+        Terminal(rig, ["sh", "-c", '"$0"; echo "status $?"; read _', DASHBOARD], rig.env, 60, 24) as terminal,
+    ):
         counting = step(call("Bash", command="seq 1 3000"), before=lambda _: (asked.set(), pressed.wait(60)))
         rig.script(play(counting, step(text="Counted.", before=lambda _: seen.wait(60))), cache=True)
         terminal.wait_for("No agent is running")

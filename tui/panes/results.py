@@ -65,13 +65,13 @@ class Results(ListPane[Listing, Result]):
         if self._search.query != self._query:
             self._search = results.Search(self._query)
         found = self._search.results(scope.store, glance.shown.id, self._limit) if glance.shown else []
-        pair = self.data and self.data.pair
+        pair = self.data.pair if self.data else None
         wanted = next((each for each in found if each.number == self._wanted), found[0] if found else None)
         if not (wanted and self._roomy):
             pair = None
         elif not pair or pair.result != wanted:
-            pair = results.pair(scope.store, wanted.number)
-        return Listing(found, bool(self._search.query), pair or None)
+            pair = results.pair(scope.store, wanted.number, known=pair)
+        return Listing(found, bool(self._search.query), pair)
 
     def show(self, data: Listing) -> None:
         last = self.data and self.data.pair
@@ -103,21 +103,22 @@ class Results(ListPane[Listing, Result]):
         return fit([(say("{n} results", n=count) + " ", "muted")], width, ">")
 
     def chosen(self, row: Result) -> None:
-        self.app.dashboard.action_open(row.number, self._query)
+        self.app.dashboard.action_open(row.number, self._query, known=self.data.pair if self.data else None)
 
     def on_input_changed(self) -> None:
         self._query, self._limit = self.search.value.strip(), PAGE
 
     def on_table_moved(self) -> None:
-        if self.table.cursor + PAGE // 4 >= self._limit:
-            self._limit *= 2
-            self.app.feed.want()
         self._aim()
 
     def on_resize(self) -> None:
         self._aim()
 
     def _aim(self) -> None:
+        """Have the next read fetch the cursor's result, and enough rows that new ones cannot push it off the end."""
+        if self.table.cursor + PAGE // 4 >= self._limit:
+            self._limit *= 2
+            self.app.feed.want()
         row = self.table.current
         aim = (row.number if row and self.table.cursor else 0, self.comparison.display)
         if aim != (self._wanted, self._roomy):

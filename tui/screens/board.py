@@ -95,7 +95,7 @@ class Board(Screen[None]):
 
     async def action_tab(self, name: str) -> None:
         """A tab is built when it is first opened."""
-        if name != self.tab:
+        if name != self.tab and self.is_attached:  # a key may come as the app is closing
             last, built = self.pane, self.query(f"#panes > #{name}")
             module = importlib.import_module(f"dopt.tui.panes.{name}")
             pane = built.first(Pane) if built else getattr(module, name.title().replace("_", ""))(id=name)

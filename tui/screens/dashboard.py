@@ -1,6 +1,7 @@
 """What the main screen does for each key: it hands the user's wish to a verb, or opens something."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dopt.core.display import inert
@@ -16,6 +17,7 @@ from dopt.tui.widgets.controls import Threshold
 from dopt.tui.words import retell, say
 
 if TYPE_CHECKING:
+    from dopt.core.views.results import Pair
     from dopt.tui.screens.palette import Command
     from dopt.tui.screens.switcher import Entry
 
@@ -111,12 +113,12 @@ class Dashboard(Board):
             self.remove_class("-zoomed")
         self.pane.enter()
 
-    def action_open(self, number: int, *wanted: str) -> None:
+    def action_open(self, number: int, *wanted: str, known: "Pair | None" = None) -> None:
         from dopt.core.views.results import pair
         from dopt.tui.screens.viewer import Viewer
 
         if scope := self.scope:
-            self.app.push_screen(Viewer(lambda arguments: pair(scope.store, number, arguments=arguments), wanted))
+            self.app.push_screen(Viewer(partial(pair, scope.store, number, known=known), wanted))
 
     def action_last_action(self, heading: str = "") -> None:
         from dopt.tui.screens.viewer import Paging

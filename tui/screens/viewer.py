@@ -83,8 +83,8 @@ class Viewer(Paging):
     ]
     AUTO_FOCUS = ""
 
-    def __init__(self, load: Callable[[bool], Pair], wanted: Sequence[str]) -> None:
-        """`load` gives the result, or its arguments. It opens at the first of `wanted` that the original holds."""
+    def __init__(self, load: Callable[..., Pair], wanted: Sequence[str]) -> None:
+        """`load` is `pair` for one result. It opens at the first of `wanted` that the original holds."""
         super().__init__("")
         self._load, self._wanted, self._arguments = load, [words for words in wanted if words], False
         self.pair: Pair | None = None
@@ -100,6 +100,12 @@ class Viewer(Paging):
     def on_mount(self) -> None:
         self._turn_to(self.comparison.original if self._wanted else self.comparison.shown)
         self.run_worker(self._fetch(), group="pair", exclusive=True)
+
+    def on_unmount(self) -> None:
+        """A closed screen lingers until the collector runs, and its texts may be large."""
+        del self._load
+        self.pair = None
+        self.comparison.shown.content_text = self.comparison.original.content_text = ""
 
     def hints(self) -> list[Hint]:
         other = say("Original") if self.pager is self.comparison.shown else say("What the model sees")
@@ -135,7 +141,7 @@ class Viewer(Paging):
 
     async def _fetch(self) -> None:
         try:
-            self.pair = await self.app.feed.read(lambda: self._load(self._arguments))
+            self.pair = await self.app.feed.read(lambda: self._load(arguments=self._arguments))
         except DoptError as error:
             self._heading = str(error)
         self.call_after_refresh(self._show)
