@@ -5,6 +5,8 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 
+export const NOTE = '[dopt:' // how each note that stands for text begins
+
 const WAIT_MS = 4000
 const START_WAIT_MS = 15_000 // a first start compiles Python's modules
 const MARGIN_MS = 500 // for a reply that was made just in time to get here
@@ -21,9 +23,11 @@ if (process.env.DOPT_LAUNCH) {
 
 /** The link for one place in this process, or nothing if another copy of the plugin has it. */
 export function claim(place, installed) {
-  if (shared.places.has(place)) return undefined
+  const settings = { ...installed, ...shared.launch }
+  // With no settings, this host has merely inherited the config of a run from its parent.
+  if (!settings.argv || shared.places.has(place)) return undefined
   shared.places.add(place)
-  return new Link(place, { ...installed, ...shared.launch })
+  return new Link(place, settings)
 }
 
 class Link {
@@ -71,6 +75,12 @@ class Link {
         resolve(reply)
       })
     })
+  }
+
+  /** Why a call to one of the host's tools must not run. Only one that holds a note is worth the round trip. */
+  async objection(session, tool, given) {
+    if (!JSON.stringify(given ?? '').includes(NOTE)) return undefined
+    return (await this.ask('check', session, { tool, arguments: given })).deny
   }
 
   /** Run one of dopt's tools. `permit(command, cwd)` throws to refuse, and may give more fields for the call. */

@@ -1,11 +1,12 @@
-// Does what a person at DSH's front end, or another plugin, would do. `typed` is {call id: what is typed while it runs}.
+// Does what a person at DSH's front end, or another plugin, would do.
+// `typed` is {call id: what is typed while it runs}.
 import { randomUUID } from 'node:crypto'
 import { appendFileSync } from 'node:fs'
 
 export const name = 'person'
 export const inject = ['tools', 'commands']
 
-export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture }) {
+export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture, fails }) {
   const saw = what => appendFileSync(log, `${JSON.stringify(what)}\n`)
   const text = text => ({ type: 'text', text })
 
@@ -18,7 +19,10 @@ export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, pictu
     return asks && name === 'bash' && given.command.includes(asks) ? { kind: 'ask', reason: given.command } : next()
   })
   ctx.on('approval/request', ({ reason }) => (saw({ asked: reason }), answer))
-  if (guards) ctx.tools.guard(call => (call.name === 'bash' && call.arguments.command.includes(guards) ? 'GUARDED' : undefined))
+  if (guards)
+    ctx.tools.guard(call => (call.name === 'bash' && call.arguments.command.includes(guards) ? 'GUARDED' : undefined))
+
+  if (fails) ctx.on('agent/request', () => Promise.reject(new Error('no route')))
 
   if (!picture) return
   let image
@@ -27,7 +31,10 @@ export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, pictu
     name: 'illustrated',
     description: 'Text, the first image that was read, and more text',
     parameters: { type: 'object', properties: {} },
-    output: { schema: { type: 'string' }, render: () => [text('before\n'.repeat(400)), image, text('after\n'.repeat(400))] },
+    output: {
+      schema: { type: 'string' },
+      render: () => [text('before\n'.repeat(400)), image, text('after\n'.repeat(400))],
+    },
     execute: () => '',
   })
 }

@@ -6,6 +6,9 @@ export function apply(ctx, { cwd }) {
   ctx.appReady.onReady(async () => {
     const { sessionId } = await ctx.sessionController.create({ cwd })
     const content = [{ type: 'text', text: 'Run the scripted check.' }]
-    await ctx.sessionController.prompt({ sessionId, requestId: 'first', mode: 'queue', content }, new AbortController().signal)
+    await ctx.sessionController.prompt(
+      { sessionId, requestId: 'first', mode: 'queue', content },
+      new AbortController().signal,
+    )
   })
 }

@@ -196,6 +196,14 @@ def test_a_program_gets_whole_results_and_can_use_the_tools(rig):
     assert answers(rig)[0].strip() == str(len(log) + 1)
 
 
+def test_the_protocol_is_not_lost_with_a_step_that_fails_before_its_request(rig):
+    rig.script(play())
+    rig.run("dsh", *person(rig, "dsh", fails=True), level=2, check=False)
+    assert rig.model.steps == []
+    rig.run("dsh", *resume(rig, "dsh"))
+    assert rig.model.steps[0].said.count("dopt protocol 2") == 1
+
+
 def test_an_adapter_that_does_not_load_is_reported(rig):
     rig.script(play(bash("echo hi")))
     done = rig.run("dsh", *dsh_patch(rig, {"id": "dopt-run", "disabled": True}))

@@ -3,7 +3,10 @@ import { shellTool } from './permission.mjs'
 
 export async function abilities(ctx, agent) {
   const { provider, model, maxTokens } = agent.session.requestHeader()?.config ?? agent.options
-  const info = await ctx.get('llm')?.resolveModelInfo(provider, model).catch(() => undefined)
+  const info = await ctx
+    .get('llm')
+    ?.resolveModelInfo(provider, model)
+    .catch(() => undefined)
   const metered = Boolean(ctx.get('tokenMeter'))
   return {
     model,

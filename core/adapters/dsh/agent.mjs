@@ -1,13 +1,14 @@
 // One agent's side of the conversation with the engine.
+import { NOTE } from '../link.mjs'
 import { abilities } from './abilities.mjs'
-import { note, pieces, textOf, withTexts } from './content.mjs'
+import { blocks, note, pieces, textOf, withTexts } from './content.mjs'
 import { Surface } from './surface.mjs'
 import { Tools } from './tools.mjs'
 
 export class Agent {
   #started // the `start` that the engine took, as JSON
   #said = [] // by the user, not yet passed on
-  #notes = [] // from the engine, not yet in the history
+  #notes = [] // from the engine, until the log shows them: a step can fail or be cancelled before that
   #hidden = []
   #catalogue = ''
   #working = false // the last answer called tools
@@ -26,6 +27,7 @@ export class Agent {
   logged({ type, data }) {
     if (type === 'compaction/summary') this.#cut = 'summarised'
     if (type === 'compaction/prune' && !this.surface.ageing) this.#cut ??= 'pruned'
+    if (type === 'user/message') this.#notes = this.#notes.filter(each => each.id !== data.id)
     if (type === 'turn/end') this.#working = false
     if (type !== 'assistant/message' || !this.#started) return
     const { message, usage } = data
@@ -68,18 +70,17 @@ export class Agent {
   /** What to append after `messages`. A note alone would keep a finished turn going, so it waits. */
   async notes(messages) {
     if (await this.#reportCut()) await this.#step(false) // the protocol must follow a summary at once
-    return this.#working || messages.length ? this.#notes.splice(0).map(note) : []
+    return this.#working || messages.length ? [...this.#notes] : []
   }
 
-  async objection({ name, arguments: given }) {
-    if (!this.#started || this.tools.has(name)) return undefined
-    return (await this.link.ask('check', this.id, { tool: name, arguments: given })).deny
+  objection({ name, arguments: given }) {
+    return this.#started && !this.tools.has(name) && this.link.objection(this.id, name, given)
   }
 
   /** The content to show instead, if any. */
   async result(call, content, isError) {
     const own = this.tools.answerTo(call)
-    if (own !== undefined) return isError && textOf(content) === `Error: ${own}` ? note(own).content : undefined
+    if (own !== undefined) return isError && textOf(content) === `Error: ${own}` ? blocks(own) : undefined
     if (!this.#started) return undefined
     const texts = {}
     for (const { id, text } of pieces(call.callId, content)) {
@@ -96,6 +97,7 @@ export class Agent {
 
   end() {
     this.tools.offer([])
+    if (this.#notes.length) this.link.tell('command', this.id, { text: 'rearm' }) // for the resume
     if (this.#started) this.link.tell('end', this.id)
   }
 
@@ -121,7 +123,7 @@ export class Agent {
     for (const id of unknown) {
       const { text, callId, isError } = results.get(id)
       const call = calls.get(callId)
-      if (!call || text.includes('[dopt:')) continue
+      if (!call || text.includes(NOTE)) continue
       const fields = { call_id: id, tool: call.name, arguments: parsed(call.arguments), text, is_error: isError }
       await this.link.ask('result', this.id, { ...fields, deadline: 0 })
     }
@@ -145,7 +147,7 @@ export class Agent {
   }
 
   #take({ inject, tools, hide }) {
-    if (inject) this.#notes.push(inject)
+    if (inject) this.#notes.push(note(inject))
     if (hide) this.#hidden = hide
     if (tools) this.tools.offer(tools)
   }

@@ -22,5 +22,8 @@ export function pieces(callId, content) {
 export function withTexts(callId, content, texts) {
   const changed = pieces(callId, content).filter(({ id }) => typeof texts[id] === 'string')
   if (!changed.length) return undefined
-  return changed.reduceRight((all, { id, start, end }) => all.toSpliced(start, end - start, ...blocks(texts[id])), content)
+  return changed.reduceRight(
+    (all, { id, start, end }) => all.toSpliced(start, end - start, ...blocks(texts[id])),
+    content,
+  )
 }

@@ -12,12 +12,16 @@ export const isTrial = call => trials.has(call.parent)
 
 /** A trial is a call to the host's shell that meets every guard and approval, and is stopped before it runs. */
 export function answerTrials(ctx) {
-  ctx.on('tools/execute', (call, next) => {
-    if (!isTrial(call)) return next()
-    trials.set(call.parent, true)
-    const message = "allowed, and passed to dopt's shell"
-    return { isError: true, error: { message }, content: [{ type: 'text', text: message }] }
-  }, { prepend: true })
+  ctx.on(
+    'tools/execute',
+    (call, next) => {
+      if (!isTrial(call)) return next()
+      trials.set(call.parent, true)
+      const message = "allowed, and passed to dopt's shell"
+      return { isError: true, error: { message }, content: [{ type: 'text', text: message }] }
+    },
+    { prepend: true },
+  )
 }
 
 /** Throws unless the host would run `command`. Gives the fields that put dopt's shell in the host's sandbox. */
@@ -27,7 +31,15 @@ export async function permit(ctx, { agent, callId, rootCallId, token, signal }, 
   trials.set(token, false)
   try {
     const given = { command, description: "Run in dopt's persistent shell" }
-    const verdict = await ctx.tools.execute({ name, arguments: given, agent, callId, rootCallId, parent: token, signal })
+    const verdict = await ctx.tools.execute({
+      name,
+      arguments: given,
+      agent,
+      callId,
+      rootCallId,
+      parent: token,
+      signal,
+    })
     if (!trials.get(token)) throw new Error(verdict.error?.message ?? 'The host did not allow the command.')
   } finally {
     trials.delete(token)

@@ -31,6 +31,7 @@ export class Surface {
   /** Apply a `rewrite`. Gives the fields of the `aged` event. */
   age({ results, notes = [] }) {
     const present = this.results()
+    const unwritten = new Set(notes.map(note => note.old))
     const left = new Set(Object.keys(results))
     this.ageing = true
     try {
@@ -44,14 +45,18 @@ export class Surface {
       for (const { old, new: text } of notes) {
         const ours = this.#events('user/message').filter(({ data }) => data.source.kind === SOURCE)
         const event = ours.find(({ data }) => textOf(data.content).includes(old))
-        if (event) this.#replace(event, { ...event.data, content: blocks(textOf(event.data.content).replace(old, () => text)) })
+        if (!event) continue
+        const content = blocks(textOf(event.data.content).replace(old, () => text))
+        this.#replace(event, { ...event.data, content })
+        unwritten.delete(old)
       }
     } catch (error) {
-      if (left.size === Object.keys(results).length) return { applied: false, reason: `the host refused: ${error.message}` }
+      if (left.size === Object.keys(results).length)
+        return { applied: false, reason: `the host refused: ${error.message}` }
     } finally {
       this.ageing = false
     }
-    return { applied: true, skipped: [...left] }
+    return { applied: true, skipped: [...left], skipped_notes: [...unwritten] }
   }
 
   #events(type) {
@@ -60,8 +65,17 @@ export class Surface {
 
   /** The first event keeps the host's running token count right. */
   #replace({ seq, type }, data) {
-    const shadowedTokenCount = this.ctx.get('tokenMeter').estimateMessage(this.session.deriveEventMessage(this.session.eventAt(seq)))
-    this.session.append('compaction/prune', { shadowedRange: { start: seq, end: seq }, shadowedSeqs: [seq], shadowedTokenCount })
-    this.session.append(type, data, { surfaceOp: { op: 'replace', startSeq: seq, endSeq: seq }, sourceEventSeqs: [seq] })
+    const shadowedTokenCount = this.ctx
+      .get('tokenMeter')
+      .estimateMessage(this.session.deriveEventMessage(this.session.eventAt(seq)))
+    this.session.append('compaction/prune', {
+      shadowedRange: { start: seq, end: seq },
+      shadowedSeqs: [seq],
+      shadowedTokenCount,
+    })
+    this.session.append(type, data, {
+      surfaceOp: { op: 'replace', startSeq: seq, endSeq: seq },
+      sourceEventSeqs: [seq],
+    })
   }
 }

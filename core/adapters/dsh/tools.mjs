@@ -44,7 +44,12 @@ export class Tools {
   async #run(call) {
     refuseWrite(this.ctx, call)
     const fields = { tool: call.name, arguments: call.arguments, call_id: call.callId, shorten: !call.parent }
-    const reply = await this.link.call(call.agent.session.id, fields, command => permit(this.ctx, call, command), call.signal)
+    const reply = await this.link.call(
+      call.agent.session.id,
+      fields,
+      command => permit(this.ctx, call, command),
+      call.signal,
+    )
     if (reply.tools) this.offer(reply.tools)
     this.#answers.set(call, reply.text)
     if (reply.is_error) throw new Error(reply.text)

@@ -7,7 +7,9 @@ const TOKEN = new RegExp(
     /(?<stop>&&|\|\||\|&|[;|\n]|&(?!>))/,
     /<<|\$['"[]|(?<=^|[\s;&|<>])#/, // a heredoc, a special string or a comment: matched only to be refused
     /(?<text>[<>]&|&>|'[^'‘-„]*'|"(?![^"]*\$[({[])[^"`\\‘-„]*"|[^;&|\n\r'"`\\(){}‘-„])/,
-  ].map(part => part.source).join('|'),
+  ]
+    .map(part => part.source)
+    .join('|'),
   'y',
 )
 const KEYWORD = /^(!|\[\[|time|if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|coproc)(\s|$)/

@@ -27,7 +27,9 @@ export class Host {
   async session(id, agent) {
     this.#agents ??= await data(this.client.app.agents())
     const record = await data(this.client.session.get({ path: { id } }))
-    const own = this.#agents.find(each => each.name === agent)?.permission ?? [{ permission: '*', pattern: '*', action: 'deny' }]
+    const own = this.#agents.find(each => each.name === agent)?.permission ?? [
+      { permission: '*', pattern: '*', action: 'deny' },
+    ]
     return { record, rules: [...own, ...(record.permission ?? [])] }
   }
 
@@ -57,13 +59,16 @@ export class Host {
     if (this.#catalogued.has(model)) return undefined
     this.#catalogued.add(model)
     const tools = await data(this.client.tool.list({ query: { provider, model } }))
-    return tools.filter(tool => tool.id !== 'invalid').map(tool => ({ name: tool.id, chars: JSON.stringify(tool).length }))
+    return tools
+      .filter(tool => tool.id !== 'invalid')
+      .map(tool => ({ name: tool.id, chars: JSON.stringify(tool).length }))
   }
 
   /** Show text to the user alone. A message would give a busy agent one more step, so that gets a toast. */
   async show(id, text) {
     const status = (await data(this.client.session.status()))[id]
-    if (status && status.type !== 'idle') return this.client.tui.showToast({ body: { title: 'dopt', message: text, variant: 'info' } })
+    if (status && status.type !== 'idle')
+      return this.client.tui.showToast({ body: { title: 'dopt', message: text, variant: 'info' } })
     // Any message sets the session's agent and model, so this one repeats them.
     const { agent, model } = await data(this.client.session.get({ path: { id } }))
     const variant = model?.variant === 'default' ? undefined : model?.variant

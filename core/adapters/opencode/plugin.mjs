@@ -8,10 +8,18 @@ export async function Dopt({ client, directory, worktree }, installed) {
   if (!link) return {}
   // The host takes tools only now. Each request then leaves out those that its session is not offered.
   const { tools = [] } = await link.hello()
-  const host = new Host(client, directory, worktree, tools.map(tool => tool.name))
+  const host = new Host(
+    client,
+    directory,
+    worktree,
+    tools.map(tool => tool.name),
+  )
   const sessions = new Map()
   const of = id => sessions.get(id) ?? sessions.set(id, new Session(host, link, id)).get(id)
-  const end = id => [sessions.get(id)?.end(), sessions.delete(id)]
+  const end = id => {
+    sessions.get(id)?.end()
+    sessions.delete(id)
+  }
   const safely = hook => (input, output) => link.attempt(() => hook(input, output))
 
   return {
@@ -29,7 +37,10 @@ export async function Dopt({ client, directory, worktree }, installed) {
     }),
 
     config: safely(config => {
-      config.command = { dopt: { template: 'dopt', description: 'Steer dopt: status, level, stats, modes' }, ...config.command }
+      config.command = {
+        dopt: { template: 'dopt', description: 'Steer dopt: status, level, stats, modes' },
+        ...config.command,
+      }
       host.configure(config)
     }),
 

@@ -45,14 +45,15 @@ export class Session {
     this.#answer = undefined
     this.link.tell('assistant', this.id, {
       text: typed({ parts }),
-      calls: parts.filter(each => each.type === 'tool').map(each => ({ id: each.id, name: each.tool, arguments: each.state.input })),
+      calls: parts
+        .filter(each => each.type === 'tool')
+        .map(each => ({ id: each.id, name: each.tool, arguments: each.state.input })),
       usage: { input, cache_read: cache.read, cache_write: cache.write, output: output + reasoning },
     })
   }
 
-  async objection(tool, given) {
-    if (!this.#start || this.host.ours.includes(tool)) return undefined
-    return (await this.link.ask('check', this.id, { tool, arguments: given })).deny
+  objection(tool, given) {
+    return this.#start && !this.host.ours.includes(tool) && this.link.objection(this.id, tool, given)
   }
 
   /** The host stores the whole reply. It is shortened with the other results, for the next request. */
@@ -85,16 +86,16 @@ export class Session {
     this.#view.needsRecover ||= this.#start.can.recover
     const after = messages.at(-1).info.id
     const note = ({ inject }) => inject && this.#view.notes.push({ after, text: inject })
-    for (const [id, fields] of results) {
-      if (!this.#isNew(id)) continue
-      const { text } = await this.link.ask('result', this.id, fields)
-      if (text !== undefined) this.#view.results[id] = text
-    }
-    for (const message of messages) {
-      const text = message.info.role === 'user' && this.#isNew(message.info.id) && typed(message)
-      if (text) note(await this.link.ask('user', this.id, { text }))
-    }
-    const reply = await this.link.ask('step', this.id)
+    // Sent together: the bridge answers in order, and the request waits only once.
+    const fresh = [...results.values()].filter(fields => this.#isNew(fields.call_id))
+    const said = messages.filter(({ info }) => info.role === 'user' && this.#isNew(info.id)).map(typed)
+    const [shown, recalled, reply] = await Promise.all([
+      Promise.all(fresh.map(fields => this.link.ask('result', this.id, fields))),
+      Promise.all(said.filter(Boolean).map(text => this.link.ask('user', this.id, { text }))),
+      this.link.ask('step', this.id),
+    ])
+    fresh.forEach(({ call_id: id }, at) => (this.#view.results[id] = shown[at].text))
+    recalled.forEach(note)
     this.#take(reply)
     if (reply.rewrite) {
       this.#view.rewrite(reply.rewrite)
@@ -131,7 +132,10 @@ export class Session {
     Object.assign(this.#view, data ?? { summary: summaryOf(messages) }).rewrite(rewrite)
     for (const id of unknown) await this.link.ask('result', this.id, { ...results.get(id), deadline: 0 })
     const answered = messages.slice(0, messages.findLastIndex(message => message.info.role === 'assistant') + 1)
-    this.#known = new Set([...results.keys(), ...answered.flatMap(({ info }) => (info.role === 'user' ? [info.id] : []))])
+    this.#known = new Set([
+      ...results.keys(),
+      ...answered.flatMap(({ info }) => (info.role === 'user' ? [info.id] : [])),
+    ])
     return true
   }
 

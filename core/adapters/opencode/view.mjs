@@ -46,7 +46,10 @@ export class View {
     const text = this.results[part.id]
     if (text === undefined && !this.calls[part.id]) return part
     const field = part.state.status === 'error' ? 'error' : 'output'
-    return { ...part, state: { ...part.state, [field]: text ?? part.state[field], input: this.calls[part.id] ?? part.state.input } }
+    return {
+      ...part,
+      state: { ...part.state, [field]: text ?? part.state[field], input: this.calls[part.id] ?? part.state.input },
+    }
   }
 }
 
@@ -58,7 +61,8 @@ export function resultsOf(messages) {
     const text = state.status === 'error' ? state.error : state.output
     const failed = state.status === 'error' || Boolean(state.metadata?.exit)
     const ran = tool === 'custom_tool' ? state.metadata?.ran : undefined
-    if (typeof text === 'string') found.set(id, { call_id: id, tool, arguments: state.input, text, is_error: failed, ran })
+    if (typeof text === 'string')
+      found.set(id, { call_id: id, tool, arguments: state.input, text, is_error: failed, ran })
   }
   return found
 }
