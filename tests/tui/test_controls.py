@@ -65,7 +65,7 @@ async def test_the_threshold_commits_on_enter_or_blur_and_never_on_a_key(agent, 
     async with opened(workspace) as user:
         await user.press("n", "0", "x", "3", "q", "4")
         agent.step(Move("Done."))  # a refresh in the middle of typing
-        await user.sees("This session")
+        await user.sees("Next step")
         assert user.board.controls.threshold.has_focus and user.board.controls.threshold.value == "034"
         assert (choices().rearm, choices().level) == (0, 2)
         await user.press("enter")
@@ -164,6 +164,6 @@ async def test_it_follows_the_newest_session_until_one_is_picked(busy, engine, w
 
 async def test_an_agent_in_another_folder_is_followed_and_stays_on_screen_when_it_ends(busy, tmp_path):
     async with opened(tmp_path / "user") as user:
-        await user.sees("● live", "This session")
+        await user.sees("● live", "Next step")
         busy.end()
-        await user.sees("○ ended", "No agent is running", "This session", "→ next session")
+        await user.sees("○ ended", "No agent is running", "Next step", "→ next session")

@@ -31,7 +31,7 @@ def test_a_tier_pressed_beside_claude_code_reaches_its_next_request(tmp_path):
         terminal.press("2")
         terminal.wait_for("pending: tier")
         pressed.set()
-        terminal.wait_for("This session")
+        terminal.wait_for("Next step")
         wait_until(lambda: "pending" not in terminal.screen)
         terminal.press("e")
         terminal.wait_for("seq 1 3000")

@@ -30,7 +30,7 @@ async def test_a_deleted_data_folder_is_reported_and_the_agent_comes_back(agent,
         shutil.rmtree(dopt_home.rename(dopt_home.with_name("going")))
         await user.sees("The data folder was deleted", "No agent is running")
         agent.step(Move("Done."))
-        await user.sees("● live", "This session")
+        await user.sees("● live", "Next step")
 
 
 async def test_a_damaged_store_is_reported_until_it_is_gone(workspace, dopt_home):
@@ -62,7 +62,7 @@ async def test_a_broken_config_or_theme_is_named_and_a_mended_one_taken_up(works
 async def test_an_agent_whose_sidecar_is_gone_is_shown_as_gone(busy, workspace, store):
     async with opened(workspace, WIDE) as user:
         store.query("UPDATE sessions SET pid_started = 0")
-        await user.sees("✕ agent gone", "it does so without dopt", "This session")
+        await user.sees("✕ agent gone", "it does so without dopt", "Next step")
 
 
 async def test_a_pinned_session_that_is_purged_gives_way_to_the_newest(agent, workspace, store):

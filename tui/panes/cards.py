@@ -37,7 +37,7 @@ def card(name: str, glance: Glance, context: Context, width: int, height: int) -
     value = [(shown.value, f"{shown.style} bold")]
     if height < 4:
         more = [(f" {shown.beside}", "muted")]
-        return [[(shown.label, "muted")], value + more * (columns(value + more) < width)]
+        return [[(shown.label, "muted")], value + more * (columns(value + more) <= width)]
     large = _large(shown.value, shown.style)
     lines = large if large and columns(large[2]) <= width else [[], value, []]
     note = shown.note if cell_len(shown.note) <= width else shown.note.partition(" · ")[0]
@@ -52,7 +52,7 @@ def _cost(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
     elif bill["estimated_steps"]:
         note = f"{steps} · {say('estimated')}"
     partial = "+?" * bool(bill["usd"] and bill["unpriced_steps"])
-    return Card(say("This session"), dollars(glance.paid_usd) + partial, "", "", note)
+    return Card(say("Cost"), dollars(glance.paid_usd) + partial, "", "", note)
 
 
 def _net(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:

@@ -120,8 +120,8 @@ class Savings(ListPane[Switches, str]):
             told = facts(
                 [
                     (say("cannot act"), retell(mode["cannot"] or ""), "warning"),
-                    (say("removes"), say(mode["removes"]), ""),
-                    (say("to undo"), say(mode["undo"]), ""),
+                    (say("removes") if width > 70 or roomy else "−", say(mode["removes"]), ""),
+                    (say("to undo") if width > 70 or roomy else "↺", say(mode["undo"]), ""),
                 ],
                 width,
             )
