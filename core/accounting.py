@@ -93,6 +93,11 @@ class Meter:
             return DEFAULT_HEAD_TOKENS + self.tokens(self.seen)
         return self.prompt_tokens + self.answer_tokens + self.tokens(self.seen - self.sent)
 
+    @property
+    def unseen_tokens(self) -> float:
+        """Of the last request and its answer: what is neither head nor text that dopt has seen."""
+        return max(self.next_tokens - self.head_tokens - self.tokens(self.seen), 0)
+
     def shrink(self, less: Size) -> None:
         """dopt has made the history smaller than the host's own."""
         self.seen -= less

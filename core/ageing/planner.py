@@ -12,32 +12,28 @@ from dopt.core.modes import Depth
 from dopt.core.prices import Prices
 
 LEAST_STALE_TOKENS = 4000
-LEAST_STEPS_APART = 14
+LEAST_STEPS_APART = 13
 LEAST_HURRIED_STEPS_APART = 3  # a host may give up on a session that is rewritten at every step
 TURN_PATIENCE = 0.4  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
-RISK = 0.12  # were the session to end right after a rewrite, it would have cost at most this share more
+RISK = 0.13  # were the session to end right after a rewrite, it would have cost at most this share more
 STEPS_TO_COME = 15  # at the start; a session that has lasted is expected to last as long again
 MOST_STEPS_TO_COME = 200
 DIGEST_STEPS = 20  # after which a digest ages again
 
 # For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
 # token with its size, so a short text rests longer.
-EDIT_STEPS, READ_STEPS, SEARCH_STEPS, REPORT_STEPS = 26, 5, 3, 6
+EDIT_STEPS, READ_STEPS = 26, 6
 SIZE_POWER = 0.9
-EDITED_SHARE, FINISHED_SHARE = 0.2, 0.7  # of that, once the file has been edited, and once the turn has ended
+FINISHED_SHARE = 0.7  # of that, once its turn has ended
+REPORT_STEPS = 6  # a subagent's, whatever its size
 
 
 def rest_steps(call: Call, tokens: float, depth: Depth, *, same_turn: bool, edited_since: bool) -> float:
-    """How long a result stays whole beyond the newest steps. A log is stale as soon as it has been seen."""
-    steps: float
+    """How long a result stays whole. Logs, searches and reads of a file edited since are stale once seen."""
     if call.kind is Kind.AGENT:
         return REPORT_STEPS * depth.rest
-    if call.kind in (Kind.EDIT, Kind.WRITE):
-        steps = EDIT_STEPS
-    elif call.reading and call.paths:
-        steps = READ_STEPS * (EDITED_SHARE if edited_since else 1)
-    else:
-        steps = SEARCH_STEPS * call.reading
+    is_current_text = call.reading and bool(call.paths) and not edited_since
+    steps = EDIT_STEPS if call.kind in (Kind.EDIT, Kind.WRITE) else READ_STEPS * is_current_text
     return steps * depth.rest * (1 if same_turn else FINISHED_SHARE) * math.pow(1000 / max(tokens, 100), SIZE_POWER)
 
 

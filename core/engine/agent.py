@@ -87,6 +87,7 @@ class Agent:
         self._early = None
         state.arguments_guess += arguments.guess
         state.reasoning_tokens += max(reported.output - meter.tokens(answer) - CALL_FRAME_TOKENS * len(calls), 0)
+        state.reasoning_tokens = min(state.reasoning_tokens, meter.unseen_tokens)  # not every host sends it back
         self._ager.study()
         state.since_protocol += 1
         self._ager.said(text)
