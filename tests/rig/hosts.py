@@ -1,8 +1,12 @@
 """Where each host is, and how it is pointed at the scripted model with a made-up key and its telemetry off."""
 
+import atexit
+import functools
 import json
 import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -61,8 +65,17 @@ def _codex(home, url):
     return {"CODEX_HOME": str(home / ".codex"), "CODEX_API_KEY": KEY}
 
 
+@functools.cache
+def _unpacked_dsh():
+    """It unpacks 83 MB into each new home, unless it is given one place for that."""
+    folder = tempfile.mkdtemp(prefix="dsh-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 def _dsh(home, url):
     return {
+        "PKG_NATIVE_CACHE_PATH": _unpacked_dsh(),
         "DSH_HOME": str(home / ".dsh"),
         "DSH_TELEMETRY_DISABLED": "1",
         "DEEPSEEK_BASE_URL": url,
