@@ -25,7 +25,8 @@ def amount(value: float) -> str:
 def money(usd: float | None) -> str:
     if usd is None:
         return "unknown"
-    return f"{'-' if usd < 0 else ''}${abs(usd):,.{4 if 0 < abs(usd) < 0.1 else 2}f}"
+    decimals = 2 if not usd or abs(usd) >= 0.1 else 4 if abs(usd) >= 0.001 else 5
+    return f"{'-' if usd < 0 else ''}${abs(usd):,.{decimals}f}"
 
 
 def percent(value: float | None, *, signed: bool = False) -> str:

@@ -9,7 +9,8 @@ from dopt.core.ageing import gist
 from dopt.core.ageing.outline import Part, outline
 from dopt.core.ageing.stubs import SETTING_UP
 from dopt.core.hosts.calls import Call, Kind
-from dopt.core.hosts.outputs import readable, unwrap
+from dopt.core.hosts.outputs import first_line, readable, unwrap
+from dopt.core.hosts.outputs import lines as counted_lines
 from dopt.core.markers import INPUT, marker, result_id
 
 _STUDIED_CHARS = 400_000  # of a longer text, only the two ends are looked at
@@ -52,7 +53,9 @@ def sketch(host: str, call: Call, text: str, is_error: bool, number: int) -> Ske
     elif call.kind is not Kind.READ and (files := gist.diff_files(body) or gist.search_files(body) * call.searches):
         lines = [files]
     elif call.reading and call.kind is not Kind.SEARCH:
-        found = outline(body, call.paths[0] if call.paths else "")
+        above = output.head.count("\n")  # of the lines as `recover` counts them, which `body` does not keep
+        source = "\n".join(counted_lines(host, call, text)[above:]).removesuffix(output.tail)
+        found = outline(source, call.paths[0] if call.paths else "", first_line(call, text) + above)
         parts, lines = found.parts, [] if found.parts else gist.opening(body)
         extent = f"lines {found.first}-{found.last}" if call.kind is Kind.READ else extent
     else:

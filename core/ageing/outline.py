@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 MAX_PARTS = 60
 _PROSE_FILE = re.compile(r"\.(?:mdx?|markdown|rst|txt)\Z", re.IGNORECASE)
-_NUMBERED = re.compile(r"^ *+(\d{1,7})(?:[\t→]|: ?)", re.MULTILINE)
 _PREFIX = r"\n(?: *+\d{1,7}+(?:[\t→]|: ?))?+"
 _HEADING = re.compile(_PREFIX + r"#{1,3} +(?P<name>[^\n]{1,50})")
 _MODIFIER = (
@@ -36,26 +35,20 @@ class Part:
 
 @dataclass(frozen=True)
 class Outline:
-    first: int  # the file's own line numbers if the text shows them, else the text's
+    first: int
     last: int
     parts: tuple[Part, ...]
 
 
-def outline(text: str, path: str) -> Outline:
+def outline(text: str, path: str, first: int) -> Outline:
+    """`first`: the number of the text's first line."""
     text = f"\n{text.rstrip()}\n"
-    opening = _NUMBERED.search(text, 0, 400)
-    first = int(opening[1]) if opening else 1
-    line = first - (text.count("\n", 0, opening.start()) if opening else 1)
-    last = line + text.count("\n") - 1
-    if opening and (closing := _NUMBERED.findall(text, max(len(text) - 600, 0))):
-        last = max(first, int(closing[-1]))
+    line, position, last = first - 1, 0, first + text.count("\n") - 2
     starts: list[tuple[str, int]] = []
-    position = 0
     for found in (_HEADING if _PROSE_FILE.search(path) else _DEFINITION).finditer(text):
         line += text.count("\n", position, found.start() + 1)
         position = found.start() + 1
-        own = _NUMBERED.match(text, position) if opening else None
-        starts.append((found[found.lastgroup or 0].strip(), int(own[1]) if own else line))
+        starts.append((found[found.lastgroup or 0].strip(), line))
     ends = [start - 1 for _, start in starts[1:]] + [last]
     parts = [Part(name, start, max(start, end)) for (name, start), end in zip(starts, ends, strict=False)]
     if len(parts) > MAX_PARTS:  # the longest say most about the file

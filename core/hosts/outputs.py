@@ -10,6 +10,7 @@ from dopt.core.hosts.screen import has_controls, settled
 
 _WRAPPER_CHARS = 1000  # a host's closing lines are looked for only this far from the end
 _WRAPPERS = 4  # at most this many at each end
+_GUTTER = re.compile(r"^ *+(\d{1,7})[\t→:].*+\n *+(\d{1,7})[\t→:]", re.MULTILINE)
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
 _LEADING_REMINDER = re.compile(rf"\s*+{_OPEN}[\s\S]*?{_CLOSE}\n*")
 
@@ -56,8 +57,14 @@ def may_be_escaped(host: str, call: Call, body: str) -> bool:
     return '"' in body and (not call.reading or call.tool in host_named(host).profile.envelope_tools)
 
 
+def first_line(call: Call, text: str) -> int:
+    """The number of a result's first line. A read that shows line numbers is counted by those, as a model would."""
+    found = _GUTTER.search(text, 0, 3 * _WRAPPER_CHARS) if call.kind is Kind.READ else None
+    return int(found[1]) - text.count("\n", 0, found.start()) if found and int(found[2]) == int(found[1]) + 1 else 1
+
+
 def lines(host: str, call: Call, text: str) -> list[str]:
-    """The lines that markers count, from 1: those of the result, with escaped output counted as the lines it holds."""
+    """The lines that markers count: those of the result, with escaped output counted as the lines it holds."""
     output = unwrap(host, call, text, False)
     if may_be_escaped(host, call, output.body):
         parts = (part for line in output.body.split("\n") for part in envelopes.opened(line, call.reading))

@@ -7,16 +7,14 @@ import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
 
 import orjson
-import zstandard
 
 from dopt.core.errors import DoptError
 from dopt.core.logs.entries import Json
+from dopt.core.zstd import zstd
 
 MAX_LINE_BYTES = 16_000_000
-_PACKED_BYTES = 1024  # at a time: each byte may unpack to 32,000
 
 
 class Rows:
@@ -30,12 +28,12 @@ class Rows:
         try:
             with self.path.open("rb") as file:
                 yield from self._rows(_unpacked(file))
-        except (EOFError, zlib.error, gzip.BadGzipFile, zstandard.ZstdError):
+        except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError):
             yield None
         except OSError as error:
             raise DoptError(f"{self.path}: {error.strerror}") from error
 
-    def _rows(self, stream: IO[bytes] | gzip.GzipFile) -> Iterator[Json | None]:
+    def _rows(self, stream: io.BufferedIOBase) -> Iterator[Json | None]:
         inside_long_line = False
         while line := stream.readline(MAX_LINE_BYTES):
             self.bytes_read += len(line)
@@ -46,39 +44,13 @@ class Rows:
             inside_long_line = cut
 
 
-def _unpacked(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
+def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
     start = file.peek(4)
     if start.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=file)
-    if start.startswith(zstandard.FRAME_HEADER):
-        return io.BufferedReader(_Frames(file))
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        return zstd.ZstdFile(file)
     return file
-
-
-class _Frames(io.RawIOBase):
-    """The library's own reader does not tell when the last frame is torn."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._pieces, self._piece = self._unpack(file), memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._piece = self._piece or memoryview(next(filter(None, self._pieces), b""))
-        size = min(len(buffer), len(self._piece))
-        buffer[:size], self._piece = self._piece[:size], self._piece[size:]
-        return size
-
-    @staticmethod
-    def _unpack(file: IO[bytes]) -> Iterator[bytes]:
-        unpacker, frame, packed = zstandard.ZstdDecompressor(), None, b""
-        while packed := packed or file.read(_PACKED_BYTES):
-            frame = frame or unpacker.decompressobj()
-            yield frame.decompress(packed)
-            packed, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-        if frame:
-            raise EOFError
 
 
 def _parsed(line: bytes) -> object:

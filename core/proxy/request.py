@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Any
 
 import orjson
-import zstandard
 
 from dopt.core.logs.entries import text_of
 from dopt.core.logs.typed import typed
+from dopt.core.zstd import zstd
 
 Json = dict[str, Any]
 CALLS = ("function_call", "custom_tool_call")
@@ -25,12 +25,12 @@ _Codings = dict[str, Callable[[bytes], bytes]]
 _UNPACK: _Codings = {
     "": bytes,
     "gzip": gzip.decompress,
-    "zstd": lambda data: zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(),
+    "zstd": zstd.decompress,
 }
 _PACK: _Codings = {
     "": bytes,
     "gzip": lambda data: gzip.compress(data, 1),
-    "zstd": lambda data: zstandard.compress(data, 1),
+    "zstd": lambda data: zstd.compress(data, 1),
 }
 
 
@@ -58,7 +58,7 @@ class Request:
             self.keys = _keys(self.items)
             about = orjson.loads(headers.get("x-codex-turn-metadata") or "{}")
             self.kind: str = about.get("request_kind", "turn")
-        except (KeyError, TypeError, AttributeError, OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+        except (KeyError, TypeError, AttributeError, OSError, EOFError, zlib.error, zstd.ZstdError) as error:
             raise ValueError("not a Responses request") from error
         if not self.items or self.body.get("previous_response_id"):
             raise ValueError("not a whole history")

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import orjson
-import zstandard
 
 from dopt.core.accounting import Usage
 from dopt.core.logs.entries import count
 from dopt.core.markers import OPENING
 from dopt.core.proxy.request import CALLS, Json
+from dopt.core.zstd import zstd
 
 STOPPED = "dopt_stopped__"  # before a tool's name: Codex knows no such tool, and runs nothing
 _ITEM = "response.output_item.done"
@@ -23,8 +23,22 @@ def decoder(coding: str) -> Callable[[bytes], bytes] | None:
     if coding == "gzip":
         return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress
     if coding == "zstd":
-        return zstandard.ZstdDecompressor().decompressobj(read_across_frames=True).decompress
+        return _Frames().decompress
     return None if coding else bytes
+
+
+class _Frames:
+    """A zstd stream may be many frames, and a decompressor takes one."""
+
+    def __init__(self) -> None:
+        self._frame = zstd.ZstdDecompressor()
+
+    def decompress(self, packed: bytes) -> bytes:
+        pieces = [self._frame.decompress(packed)]
+        while self._frame.eof:
+            packed, self._frame = self._frame.unused_data, zstd.ZstdDecompressor()
+            pieces.append(self._frame.decompress(packed))
+        return b"".join(pieces)
 
 
 @dataclass(frozen=True)

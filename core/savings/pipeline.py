@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dopt.core.config import Config
 from dopt.core.hosts.calls import Call, Kind
-from dopt.core.hosts.outputs import may_be_escaped, unwrap
+from dopt.core.hosts.outputs import first_line, may_be_escaped, unwrap
 from dopt.core.markers import MARKER
 from dopt.core.savings.budget import budget_for, names_tool, own_budget
 from dopt.core.savings.columns import shrink_columns
@@ -48,7 +48,7 @@ def shorten(host: str, call: Call, text: str, is_error: bool, number: int, polic
     if len(text) <= least_gain or not policy.modes or _left_alone(call, text, policy.config):
         return Shortened(text)
     output = unwrap(host, call, text, is_error)
-    lines, first = output.body.split("\n"), output.head.count("\n") + 1
+    lines, first = output.body.split("\n"), output.head.count("\n") + first_line(call, text)
     escaped = "\\" in output.body and may_be_escaped(host, call, output.body)
     rows = counted(lines, first, call.reading) if escaped else numbered(lines, first)
     removed: dict[str, int] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from dopt.core.errors import DoptError
 from dopt.core.hosts.calls import describe, own_tool
+from dopt.core.hosts.outputs import first_line
 from dopt.core.hosts.outputs import lines as lines_of
 from dopt.core.markers import INPUT, marker, result_number
 from dopt.core.store import results, sessions
@@ -43,11 +44,10 @@ def recover(store: Store, session: str | None, name: object, lines: object = Non
     result = _find(store, session, str(name).strip().removesuffix(INPUT))
     if not (search or lines or wants_input):
         return results.original(store, result.number).text
-    rows = _rows(store, result, wants_input)
-    first, last = _range(lines, len(rows), str(name)) if lines else (1, len(rows))
-    if not search:
-        return "\n".join(rows[first - 1 : last])
-    return _listed(_hits(rows[first - 1 : last], search, "", first), pattern)
+    start, rows = _rows(store, result, wants_input)
+    first, last = _range(lines, start, start + len(rows) - 1, str(name)) if lines else (start, start + len(rows) - 1)
+    rows = rows[first - start : last - start + 1]
+    return _listed(_hits(first, rows, search, ""), pattern) if search else "\n".join(rows)
 
 
 def _find(store: Store, session: str | None, name: str) -> Result:
@@ -71,25 +71,27 @@ def _may_read(store: Store, session: str, owner: str) -> bool:
     return bool(ours and theirs and ours.workspace and ours.workspace == theirs.workspace)
 
 
-def _rows(store: Store, result: Result, wants_input: bool) -> list[str]:
+def _rows(store: Store, result: Result, wants_input: bool) -> tuple[int, list[str]]:
+    """The number of the first line, and the lines."""
     original = results.original(store, result.number)
     if wants_input:
         fields = original.arguments if isinstance(original.arguments, dict) else {"arguments": original.arguments}
-        return "\n".join(f"{key}:\n{flat(value)}" for key, value in fields.items()).split("\n")
+        return 1, "\n".join(f"{key}:\n{flat(value)}" for key, value in fields.items()).split("\n")
     owner = sessions.find(store, result.session)
     host = owner.host if owner else ""
-    return lines_of(host, describe(host, result.tool, original.arguments), original.text)
+    call = describe(host, result.tool, original.arguments)
+    return first_line(call, original.text), lines_of(host, call, original.text)
 
 
-def _range(lines: object, count: int, name: str) -> tuple[int, int]:
+def _range(lines: object, start: int, end: int, name: str) -> tuple[int, int]:
     found = _RANGE.fullmatch(str(lines).strip("[]"))
     if not found or not (found[1] or found[3]):
         raise DoptError(f"lines must be a range such as 10-40, not {str(lines)[:80]!r}")
-    first = max(int(found[1] or 1), 1)
-    last = int(found[3] or count) if found[2] else first
-    if first > count or last < first:
-        raise DoptError(f"{name} has lines 1-{count}, not {lines}")
-    return first, last
+    first = int(found[1] or start)
+    last = int(found[3] or end) if found[2] else first
+    if first > end or last < max(first, start):
+        raise DoptError(f"{name} has lines {max(start, 1)}-{end}, not {lines}")
+    return max(first, start), last
 
 
 def _compile(pattern: str) -> _Search:
@@ -113,7 +115,7 @@ def _compile(pattern: str) -> _Search:
     return search
 
 
-def _hits(rows: list[str], search: _Search, prefix: str, first: int = 1) -> Iterator[str]:
+def _hits(first: int, rows: list[str], search: _Search, prefix: str) -> Iterator[str]:
     for number, row in enumerate(rows, first):
         if (column := search(row)) is not None:
             if len(row) > MAX_HIT_CHARS:
@@ -125,7 +127,7 @@ def _hits(rows: list[str], search: _Search, prefix: str, first: int = 1) -> Iter
 def _search_all(store: Store, session: str, search: _Search) -> Iterator[str]:
     for result in results.of_session(store, session):
         if own_tool(result.tool) != "recover":
-            yield from _hits(_rows(store, result, False), search, f"{result.id}:")
+            yield from _hits(*_rows(store, result, False), search, f"{result.id}:")
 
 
 def _listed(hits: Iterable[str], pattern: object) -> str:

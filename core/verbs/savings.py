@@ -17,14 +17,14 @@ _SPELLINGS = {"aging": "ageing", "catalog": "catalogue", "trade_off": "trade-off
 def obstacles(scope: Scope) -> dict[str, str]:
     """Why a mode cannot act, for each that cannot."""
     can, found = scope.state().can, {}
+    reported = settings.read(scope.store, scope.scopes[0])
     if not can.age:
-        found["ageing"] = "this host cannot rewrite its history"
+        found["ageing"] = str(reported.get("notice:ageing", "this host cannot rewrite its history"))
     if not (scope.config.recovery and can.recover):
         why = "this agent has no recover tool" if scope.config.recovery else "recovery is off in the config"
         found |= {name: why for name, mode in MODES.items() if mode.needs_recover}
     if scope.session and not scope.session.workspace:
         found |= dict.fromkeys(("memo", "recall"), "the session has no workspace")
-    reported = settings.read(scope.store, scope.scopes[0])
     return {name: str(reported[f"notice:{name}"]) for name in MODES if f"notice:{name}" in reported} | found
 
 
@@ -114,7 +114,15 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
     if not sizes:
         lines = [f"{host} has not listed its tools yet; hidden: {', '.join(sorted(choices.hidden_tools)) or 'none'}"]
     elif not action:
-        cells = [(row["name"], row["tokens"], row["calls"] or "never", "hidden" * row["hidden"]) for row in rows]
+        cells = [
+            (
+                row["name"],
+                row["tokens"],
+                row["calls"] or "never",
+                "hidden" * row["hidden"] + " (pending)" * row["pending"],
+            )
+            for row in rows
+        ]
         lines.insert(0, table([("tool", "tokens", "called", ""), *cells], " >>"))
     if unknown:
         lines.append(f"ignored, as {host} has no such tool: {', '.join(unknown)}")

@@ -12,8 +12,7 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import zstandard
-
+from dopt.core.zstd import zstd
 from tests.rig.cache import PrefixCache, blocks
 from tests.rig.wire import APIS, Reply, sse
 
@@ -201,7 +200,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, {"input_tokens": len(raw) // 4})
         if not api or not raw:
             return self._send(404, {"error": {"type": "not_found_error", "message": "not scripted"}})
-        unpack = {"gzip": gzip.decompress, "zstd": zstandard.ZstdDecompressor().decompressobj().decompress}
+        unpack = {"gzip": gzip.decompress, "zstd": zstd.decompress}
         body = json.loads(unpack.get(self.headers.get("content-encoding"), bytes)(raw))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, raw, body)
         self.server.requests.append(request)

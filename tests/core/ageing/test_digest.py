@@ -37,7 +37,7 @@ def test_a_file_becomes_its_outline_with_the_files_own_line_ranges():
     ],
 )
 def test_definitions_are_found_in_many_languages(path, line, name):
-    assert [part.name for part in outline(f"the type of thing\n{line}\nbody", path).parts] == [name]
+    assert [part.name for part in outline(f"the type of thing\n{line}\nbody", path, 1).parts] == [name]
 
 
 def test_a_test_run_keeps_its_failures_and_verdict_and_the_verdict_outlasts_a_second_ageing():

@@ -37,6 +37,24 @@ def test_a_range(agent, lines, wanted):
     assert recovered(agent, id="r1", lines=lines)["text"] == "\n".join(build_log().split("\n")[wanted])
 
 
+@pytest.mark.parametrize(
+    ("host", "tool", "wrapper", "row"),
+    [
+        ("claude-code", "Read", "{}", "{:6}→{}"),
+        ("dsh", "read", "<path>a.py</path>\n<type>file</type>\n<content>\n{}\n\n(End of file)\n</content>", "{}: {}"),
+    ],
+)
+def test_a_range_from_an_outline_gives_that_part_of_the_file(engine, host, tool, wrapper, row):
+    agent = Harness(engine, host=host)
+    rows = [row.format(number, line) for number, line in enumerate(source(1).split("\n"), 500)]
+    call_id = agent.use(tool, wrapper.format("\n".join(rows)), file_path="a.py", offset=500)
+    agent.idle(3)
+    agent.command("age")
+    agent.step()
+    assert "_1_2 516-523," in agent.shown(call_id)
+    assert recovered(agent, id="r1", lines="516-523")["text"] == "\n".join(rows[16:24])
+
+
 def test_a_pattern_gives_numbered_lines_and_alone_searches_the_session(agent):
     assert recovered(agent, id="r1", pattern="undecl.red")["text"] == "351: src/net.c:41:9: error: 'port' undeclared"
     assert recovered(agent, pattern="*** [all")["text"] == "r1:701: make: *** [all] Error 1"

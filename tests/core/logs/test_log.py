@@ -2,7 +2,6 @@ import gzip
 from functools import partial
 
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +9,7 @@ from dopt.core.logs import rows as row_reading
 from dopt.core.logs.entries import Compacted, Returned, Said, Step
 from dopt.core.logs.log import EmptyLog, Log, NotALog
 from dopt.core.logs.typed import typed
+from dopt.core.zstd import zstd
 from tests.core.logs.writers import WORKSPACE, claude, claude_rows, codex, dsh, lines, moves, pi, save
 
 MOVES = moves(4, lines=3)
@@ -61,7 +61,7 @@ def test_the_oldest_codex_log_has_steps_without_usage(path):
     "pack",
     [
         lambda rows: gzip.compress(b"".join(rows)),
-        lambda rows: b"".join(map(zstandard.compress, rows)),
+        lambda rows: b"".join(map(zstd.compress, rows)),
         lambda rows: b"\xef\xbb\xbf" + b"\r\n".join(rows).strip(),
     ],
 )
@@ -71,7 +71,7 @@ def test_a_packed_or_resaved_log_reads_like_a_plain_one(path, pack):
     assert (list(log := Log(path)), log.torn_lines) == (plain, 0)
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress])
 def test_a_log_that_breaks_off_gives_what_it_has_and_says_so(path, pack):
     path.write_bytes(b"".join(map(pack, lines(dsh(MOVES))))[:-30])
     log = Log(path)

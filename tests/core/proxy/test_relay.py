@@ -9,12 +9,12 @@ import sys
 
 import aiohttp
 import pytest
-import zstandard
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from yarl import URL
 
 from dopt.core.proxy import peer, upstream
+from dopt.core.zstd import zstd
 from tests.core.proxy.stage import LOG, body_of, events, exchange, opening
 
 
@@ -66,7 +66,7 @@ async def test_a_429_keeps_its_status_headers_and_body_and_the_retry_is_the_same
 @pytest.mark.parametrize(
     ("coding", "pack", "unpack"),
     [
-        ("zstd", zstandard.ZstdCompressor(write_content_size=False).compress, zstandard.decompress),
+        ("zstd", lambda data: zstd.compress(data[:20]) + zstd.compress(data[20:]), zstd.decompress),
         ("gzip", gzip.compress, gzip.decompress),
     ],
 )
