@@ -48,8 +48,8 @@ class Depth:
 DEPTHS = {
     depth.name: depth
     for depth in (
-        Depth("standard", 1500, 3, 1.0, 1.0),
-        Depth("deep", 1100, 2, 0.5, 0.85),
-        Depth("extreme", 750, 1, 0.2, 0.7),
+        Depth("standard", 1500, 3, 1.0, 1.1),
+        Depth("deep", 1100, 2, 0.5, 0.9),
+        Depth("extreme", 750, 1, 0.2, 0.8),
     )
 }

@@ -10,6 +10,7 @@ from typing import Any
 from dopt.core.config import PriceOverride
 
 SHORT_CACHE_S, LONG_CACHE_S = 300, 3600
+_TIER_TOKENS = 8000
 _ROUTE = re.compile(r"^.*/|^(?:\w+\.)?anthropic\.|-v\d+:\d+$|\[\w+\]$")  # a gateway's or host's additions to a name
 
 
@@ -34,8 +35,19 @@ def prices_of(model: str, prompt_tokens: int, overrides: Mapping[str, PriceOverr
     plain = _ROUTE.sub("", model)
     if own := overrides.get(model) or overrides.get(plain):
         return _relative(own, None)
-    listed = _listed(plain, int(time.time() // 1800))  # some prices follow the time of day
-    if listed is None:
+    # Tiers begin at round sizes, and some prices follow the time of day.
+    return _listed(plain, -(-prompt_tokens // _TIER_TOKENS) * _TIER_TOKENS, int(time.time() // 1800))
+
+
+@lru_cache(maxsize=256)
+def _listed(model: str, prompt_tokens: int, _half_hour: int) -> Prices:
+    if not model:
+        return Prices()
+    import genai_prices  # 200 ms and 30 MB
+
+    try:
+        listed = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model)
+    except LookupError:
         return Prices()
 
     def usd(name: str) -> Any:
@@ -60,15 +72,3 @@ def _relative(usd: PriceOverride, window_tokens: int | None) -> Prices:
         usd_per_token=usd.input / 1e6,
         window_tokens=window_tokens,
     )
-
-
-@lru_cache(maxsize=64)
-def _listed(model: str, _half_hour: int) -> Any:
-    if not model:
-        return None
-    import genai_prices  # 200 ms and 30 MB
-
-    try:
-        return genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model)
-    except LookupError:
-        return None

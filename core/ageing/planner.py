@@ -14,18 +14,18 @@ from dopt.core.prices import Prices
 LEAST_STALE_TOKENS = 4000
 LEAST_STEPS_APART = 13
 LEAST_HURRIED_STEPS_APART = 3  # a host may give up on a session that is rewritten at every step
-TURN_PATIENCE = 0.4  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
-RISK = 0.13  # were the session to end right after a rewrite, it would have cost at most this share more
-STEPS_TO_COME = 15  # at the start; a session that has lasted is expected to last as long again
+TURN_PATIENCE = 0.35  # a finished turn's results are mostly dead, and a pause may have cost the cache anyway
+RISK = 0.1  # were the session to end right after a rewrite, it would have cost at most this share more
+STEPS_TO_COME = 40  # at the start; a session that has lasted is expected to last as long again
 MOST_STEPS_TO_COME = 200
-DIGEST_STEPS = 20  # after which a digest ages again
+DIGEST_STEPS = 10  # after which a digest ages again
 
 # For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
 # token with its size, so a short text rests longer.
 EDIT_STEPS, READ_STEPS = 26, 6
 SIZE_POWER = 0.9
 FINISHED_SHARE = 0.7  # of that, once its turn has ended
-REPORT_STEPS = 6  # a subagent's, whatever its size
+REPORT_STEPS = 3  # a subagent's, whatever its size
 
 
 def rest_steps(call: Call, tokens: float, depth: Depth, *, same_turn: bool, edited_since: bool) -> float:

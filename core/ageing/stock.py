@@ -111,7 +111,7 @@ class Stock:
             reminded.add(drawn.reminders)
             visible.update(names(drawn.digest()))
             mentions = [name for name in item.names if name not in visible]
-            del mentions[_MENTIONS if entry.call.reading else _LOG_MENTIONS :]
+            del mentions[_MENTIONS if entry.call.reading or entry.call.kind is Kind.LIST else _LOG_MENTIONS :]
             visible.update(mentions)
             text = drawn.digest(mentions)
             left = estimate(f"{text} {flat(stubs[number] or item.arguments)}")

@@ -43,7 +43,8 @@ class Context:
 
     def prices(self) -> Prices:
         listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)
-        return replace(listed, **self.state.price_multiples)  # type: ignore[arg-type]
+        given = self.state.price_multiples
+        return replace(listed, **given) if given else listed  # type: ignore[arg-type]
 
     def own_name(self, tool: str) -> str | None:
         """The bare name of one of our tools, or of a custom tool that the host offers by its own name."""

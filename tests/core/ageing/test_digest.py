@@ -73,8 +73,9 @@ def test_a_report_keeps_its_opening_and_sections():
 
 
 def test_names_are_those_that_cannot_be_guessed():
-    text = "Reading src/cart_total.py: parseOrder failed at commit 9ea266a, ordinary words, id 1712345678901"
-    assert names(text) == ("cart_total.py", "parseOrder", "9ea266a")
+    text = f"Reading src\\totals.py: parseOrder failed at commit 9ea266a, ordinary words, sum {'ab12' * 10}\n"
+    assert names(text) == ("totals.py", "parseOrder", "9ea266a")
+    assert names('{\\"out\\": \\"ok\\nparseOrder\\"}') == ("parseOrder",)
 
 
 def test_a_long_command_keeps_its_opening_and_a_url_stays_whole():
