@@ -18,7 +18,7 @@ TURN_PATIENCE = 0.35  # a finished turn's results are mostly dead, and a pause m
 RISK = 0.1  # were the session to end right after a rewrite, it would have cost at most this share more
 STEPS_TO_COME = 40  # at the start; a session that has lasted is expected to last as long again
 MOST_STEPS_TO_COME = 200
-DIGEST_STEPS = 10  # after which a digest ages again
+DIGEST_STEPS = 20  # after which a digest ages again
 
 # For a text of 1,000 tokens. In recorded sessions the chance that an edit quotes a text falls with its age, and per
 # token with its size, so a short text rests longer.

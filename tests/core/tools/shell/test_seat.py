@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -130,7 +131,11 @@ def test_a_read_only_sandbox_holds_and_the_shell_restarts_when_it_changes(either
 
 @needs_bwrap
 def test_a_timeout_in_a_sandbox_keeps_the_shell_and_a_reset_ends_all(either, store, workspace):
-    confined = either.but(sandbox=(*READ_ONLY, "--tmpfs", "/tmp", "--bind", str(workspace), str(workspace), "--"))
+    installed = str(Path(shutil.which("pwsh") or shutil.which("bash")).resolve().parents[2])  # it may be under /tmp
+    shown = ("--ro-bind", installed, installed) if installed.startswith("/tmp/") else ()
+    confined = either.but(
+        sandbox=(*READ_ONLY, "--tmpfs", "/tmp", *shown, "--bind", str(workspace), str(workspace), "--")
+    )
     with ThreadPoolExecutor() as pool:  # --die-with-parent goes by the thread that started the sandbox
         pool.submit(confined.run, "x=kept; touch made", pwsh="$x = 'kept'; touch made")
     shell = psutil.Process(state(store)["pid"])
