@@ -129,7 +129,7 @@ class Harness:
         return call_id
 
     def read(self, seed, functions=30):
-        return self.use("Read", numbered(source(seed, functions)), file_path=f"/work/module_{seed}.py")
+        return self.use("Read", numbered(source(seed, functions)), file_path=f"/repo/module_{seed}.py")
 
     def idle(self, steps):
         for _ in range(steps):

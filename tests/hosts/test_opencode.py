@@ -50,6 +50,13 @@ def test_originals_stay_stored_and_the_users_inline_config_holds(rig):
     assert "glob" in rig.dopt("catalogue", "--session", "ses")
 
 
+def test_no_reasoning_follows_a_change_of_tools(rig):
+    rig.script(play(reading(rig, 1, thinking="THOUGHT."), reading(rig, 2, before=lambda _: rig.dopt("level", 1))))
+    rig.run("opencode")
+    sent = [("shell_run" in each.tools, "THOUGHT" in each.text) for each in rig.model.steps[1:]]
+    assert sent == [(False, True), (True, False)]
+
+
 def test_a_deny_rule_holds_for_compound_commands(rig):
     opencode_config(rig, permission={"bash": {"*": "allow", "rm *": "deny"}, "external_directory": "deny"})
     write(rig, "x", "")

@@ -99,9 +99,14 @@ export class Session {
     this.#take(reply)
     if (reply.rewrite) {
       this.#view.rewrite(reply.rewrite)
-      this.#view.reasoningThrough = messages.findLast(({ info }) => info.role === 'assistant')?.info.time.created ?? 0
       this.link.tell('aged', this.id, { applied: true })
     }
+    // Providers refuse reasoning that follows a change to the history or to the tools.
+    const hidden = this.hidden().join()
+    if (reply.rewrite || hidden !== (this.#view.hidden ?? hidden)) {
+      this.#view.reasoningThrough = messages.findLast(({ info }) => info.role === 'assistant')?.info.time.created ?? 0
+    }
+    this.#view.hidden = hidden
     note(reply)
     const saved = JSON.stringify(this.#view.saved)
     if (saved !== this.#saved) this.link.tell('saved', this.id, { data: this.#view.saved })

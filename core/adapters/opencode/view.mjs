@@ -6,13 +6,14 @@ export class View {
   calls = {}
   // The rest is kept by the engine for the next process.
   notes = [] // {after: a message's id, text}
-  reasoningThrough = 0 // when the last answer before the latest ageing was begun
+  reasoningThrough = 0 // when the last answer before the latest ageing, or change of tools, was begun
+  hidden // the names of the tools that the last request left out
   summary = '' // the host's latest
   needsRecover = false // it was made for an agent with that tool
 
   get saved() {
-    const { notes, reasoningThrough, summary, needsRecover } = this
-    return { notes, reasoningThrough, summary, needsRecover }
+    const { notes, reasoningThrough, hidden, summary, needsRecover } = this
+    return { notes, reasoningThrough, hidden, summary, needsRecover }
   }
 
   rewrite({ results, calls, notes = [] }) {

@@ -71,7 +71,7 @@ def test_the_newest_steps_instructions_and_open_to_dos_stay(engine):
     kept = [
         agent.use("Skill", source(1), skill="review"),
         agent.use("ExitPlanMode", source(2), plan=source(3)),
-        agent.use("Read", numbered(source(4)), file_path="/work/sub/AGENTS.md"),
+        agent.use("Read", numbered(source(4)), file_path="/repo/sub/AGENTS.md"),
         agent.use("TaskCreate", "created", description=source(5)),
     ]
     old_list = agent.use("TodoWrite", source(6), todos=todos[:5])
@@ -88,7 +88,7 @@ def test_a_hosts_reminder_survives_two_ageings_and_its_repeats_go(engine):
     agent = Harness(engine)
     reminder = "\n\n<system-reminder>\nIn this folder, never touch the vendored files.\n</system-reminder>"
     for seed in range(3):
-        agent.use("Read", numbered(source(seed)) + reminder, file_path=f"/work/{seed}.py")
+        agent.use("Read", numbered(source(seed)) + reminder, file_path=f"/repo/{seed}.py")
     aged(agent)
     agent.idle(DIGEST_STEPS)
     agent.read(9)
@@ -133,8 +133,8 @@ def test_text_that_has_left_the_context_is_not_pointed_to(engine, event):
 
 def test_a_written_body_becomes_a_stub_that_recover_undoes(engine):
     agent = Harness(engine)
-    call_id = agent.use("Write", "File created", file_path="/work/new.py", content=source(1))
-    assert aged(agent)["rewrite"]["calls"] == {call_id: {"file_path": "/work/new.py", "content": "[dopt: aged]"}}
+    call_id = agent.use("Write", "File created", file_path="/repo/new.py", content=source(1))
+    assert aged(agent)["rewrite"]["calls"] == {call_id: {"file_path": "/repo/new.py", "content": "[dopt: aged]"}}
     assert "recover r1.in]" in agent.shown(call_id)
     assert source(1) in agent.ask("call", tool="recover", arguments={"id": "r1.in"})["text"]
 
@@ -142,7 +142,7 @@ def test_a_written_body_becomes_a_stub_that_recover_undoes(engine):
 def test_what_a_host_cannot_or_the_user_will_not_rewrite_stays(make_engine):
     agent = Harness(make_engine(leave_alone=("read",)), can={"stub_calls": False})
     agent.read(1)
-    agent.use("Write", "File created", file_path="/work/new.py", content=source(2))
+    agent.use("Write", "File created", file_path="/repo/new.py", content=source(2))
     assert aged(agent) == {}
 
 
