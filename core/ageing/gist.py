@@ -1,9 +1,8 @@
 """The few lines that tell what an output held, drawn from its structure."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 LINE_CHARS = 140
 _FILES, _FAILURES = 20, 6
@@ -92,6 +91,9 @@ def _some(items: list[str], most: int, between: str = ", ") -> str:
     return between.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def _shared_folder(paths: Iterable[str]) -> str:
-    shared = os.path.commonprefix(list(paths))  # noqa: RUF071 - it is cut back to a whole folder
-    return shared[: shared.rfind("/") + 1]
+def _shared_folder(paths: Collection[str]) -> str:
+    first, last = min(paths), max(paths)  # what these two share, all do
+    folder = first[: first.rfind("/") + 1]
+    while not last.startswith(folder):
+        folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return folder

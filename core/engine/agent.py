@@ -105,7 +105,8 @@ class Agent:
             self._history.entries[number].call_id = call_id
             results.rename(context.store, number, call_id)
             return {"id": result_id(number)}
-        if known := results.by_call(context.store, context.session.id, call_id):
+        known = results.by_call(context.store, context.session.id, call_id)
+        if known and not (call_id in self.asked and known.step < context.state.step):  # some models reuse ids
             shown = results.shown(context.store, known.number).text
             if known.age is not Age.GONE and text in (shown, results.original(context.store, known.number).text):
                 return _showing(known.number, text, shown)  # a retry gets the same answer

@@ -188,6 +188,14 @@ def test_an_id_that_a_host_uses_twice_is_never_rewritten_for_the_wrong_call(engi
     assert "same" not in aged(agent).get("rewrite", {}).get("results", {})
 
 
+def test_a_new_call_with_an_old_id_gets_its_text_and_not_the_old_digest(engine):
+    agent = Harness(engine)
+    call = {"id": agent.read(1), "name": "Read", "arguments": {"file_path": "/repo/module_1.py"}}
+    aged(agent)
+    agent.answer(calls=[call])
+    assert "text" not in agent.ask("result", call_id=call["id"], tool="Read", text=numbered(source(1)))
+
+
 def test_deeper_depths_save_more(engine):
     costs = []
     for depth in DEPTHS:
