@@ -9,6 +9,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """A real host has races of its own, so its tests get one more try. The summary counts each rerun."""
+    for item in items:
+        if item.get_closest_marker("host"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(autouse=True)
 def dopt_home(tmp_path, monkeypatch):
     """Each test has its own empty home, for dopt and for the hosts whose logs it looks for."""

@@ -1,6 +1,7 @@
 """Claude Code's interactive screen, on a real terminal."""
 
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -89,7 +90,13 @@ def test_after_a_rewind_nothing_points_at_what_was_taken_back(rig):
         terminal.wait_for("(current)")
         terminal.press("Up", "Enter")
         terminal.wait_for("Restore conversation")
-        wait_until(lambda: terminal.press("Enter") or "Restore conversation" not in terminal.screen)
+        # A new dialog ignores keys for a moment; but one Enter too many would send the restored prompt again.
+        for _ in range(3):
+            if "Restore conversation" not in terminal.screen:
+                break
+            terminal.press("Enter")
+            with suppress(AssertionError):
+                wait_until(lambda: "Restore conversation" not in terminal.screen, 5)
         terminal.press("C-u")
         terminal.enter("THIRD")
         terminal.wait_for("THIRD-DONE")
