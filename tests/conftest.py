@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store, store_path
 

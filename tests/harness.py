@@ -5,7 +5,7 @@ import random
 import subprocess
 import sys
 
-from dopt.core.tokens import flat
+from dopt.core.billing.tokens import flat
 
 DOPT = [sys.executable, "-P", "-m", "dopt.core"]
 HEAD_TOKENS = 10_000
@@ -66,7 +66,7 @@ class Bridge:
 class Harness:
     """`engine` is an Engine or a Bridge. Usage is reported as a prefix cache would, at four characters a token."""
 
-    def __init__(self, engine, session="s", *, host="claude-code", model="claude-opus-4-6", **start):
+    def __init__(self, engine, session="s", *, host="claude", model="claude-opus-4-6", **start):
         self.engine, self.session = engine, session
         self.start = {"host": host, "model": model, **start}
         self.history = []  # [kind, call id, text]

@@ -6,8 +6,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from dopt.core.errors import DoptError
-from dopt.core.home import home
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home
 
 ROLES = (
     *("background", "surface", "selection", "border", "foreground", "muted"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textual.binding import Binding, BindingType
 from textual.keys import Keys
 
-from dopt.core.tiers import TIERS
+from dopt.core.protocol.tiers import TIERS
 
 
 @dataclass(frozen=True)

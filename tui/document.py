@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from dopt.core.display import inert
+from dopt.core.base.display import inert
 
 LOOK_BACK_ROWS = 50  # in a longer line, scrolling up wraps from here and not from the line's start
 TAB = "  "

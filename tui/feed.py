@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from dopt.core.config import Config
-from dopt.core.errors import DoptError
-from dopt.core.home import home
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home
+from dopt.core.config.model import Config
 from dopt.core.store import sessions
 from dopt.core.store.database import Store, store_path
 from dopt.core.verbs.scope import Answer, Scope

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from dopt.core.display import inert
+from dopt.core.base.display import inert
 
 # A style is words: a role of the theme, `on-ROLE`, `bold`, `underline`, `reverse`, and `@ACTION` for a click.
 Span = tuple[str, str]

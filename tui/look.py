@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dopt.core.config import Config, config_path, load_config
-from dopt.core.errors import DoptError
-from dopt.core.home import home, write_private
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home, write_private
+from dopt.core.config.file import config_path, load_config
+from dopt.core.config.model import Config
 from dopt.themes import Palette, load_theme, parse_theme, theme_files
 from dopt.tui.actions import keymap
 from dopt.tui.words import LANGUAGES, by_locale

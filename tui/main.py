@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from dopt.core.display import inert
-from dopt.core.errors import DoptError
+from dopt.core.base.display import inert
+from dopt.core.base.errors import DoptError
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

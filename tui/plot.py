@@ -3,7 +3,7 @@
 import math
 from itertools import groupby
 
-from dopt.core.display import amount
+from dopt.core.base.display import amount
 from dopt.core.views.overview import Point
 from dopt.tui.lines import Line
 

@@ -8,10 +8,11 @@ from pathlib import PureWindowsPath
 from dopt.core.ageing import gist
 from dopt.core.ageing.outline import Part, outline
 from dopt.core.ageing.stubs import SETTING_UP
-from dopt.core.hosts.calls import Call, Kind
-from dopt.core.hosts.outputs import first_line, readable, unwrap
-from dopt.core.hosts.outputs import lines as counted_lines
-from dopt.core.markers import INPUT, marker, result_id
+from dopt.core.base.markers import INPUT, marker, result_id
+from dopt.core.calls.describe import Call
+from dopt.core.calls.outputs import first_line, readable, unwrap
+from dopt.core.calls.outputs import lines as counted_lines
+from dopt.core.hosts.profile import Kind
 
 _STUDIED_CHARS = 400_000  # of a longer text, only the two ends are looked at
 _EXTENT = re.compile(r", (?:lines \d+-\d+|\d+ lines)(?=; recover )")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from dopt.core.hosts.calls import Call
+from dopt.core.billing.tokens import Size
+from dopt.core.calls.describe import Call
 from dopt.core.store.results import Age
-from dopt.core.tokens import Size
 
 
 @dataclass(slots=True)
-class Entry:
+class HistoryEntry:
     number: int
     call_id: str
     call: Call
@@ -32,7 +32,7 @@ class Entry:
 class Change:
     """What a rewrite makes of one entry."""
 
-    entry: Entry
+    entry: HistoryEntry
     text: str
     arguments: Any  # None: as they are
     age: Age

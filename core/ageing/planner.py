@@ -7,9 +7,10 @@ has reached the price is never far from best, however long the session turns out
 import math
 from dataclasses import dataclass
 
-from dopt.core.hosts.calls import Call, Kind
-from dopt.core.modes import Depth
-from dopt.core.prices import Prices
+from dopt.core.billing.prices import Prices
+from dopt.core.calls.describe import Call
+from dopt.core.config.modes import Depth
+from dopt.core.hosts.profile import Kind
 
 LEAST_STALE_TOKENS = 4000
 LEAST_STEPS_APART = 13

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from dopt.core.hosts.calls import Call, Kind
-from dopt.core.markers import marker
+from dopt.core.base.markers import marker
+from dopt.core.calls.describe import Call
+from dopt.core.hosts.profile import Kind
 from dopt.core.store.results import Age
 
 STUB = marker("aged")  # the result's digest has the id

@@ -1,3 +1,1 @@
-"""Attaching dopt to a host. Each name in HOSTS is a module here with the `attach` of `launch.Host`."""
-
-HOSTS = ("claude", "codex", "dsh", "opencode")
+"""Attaching dopt to a host, for one run or for good, and checking that it works. The same for every host."""

@@ -8,17 +8,17 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from dopt.core import faults
-from dopt.core.attach import HOSTS
 from dopt.core.attach.lasting import installable
 from dopt.core.attach.launch import find_host
 from dopt.core.attach.trial import try_host
-from dopt.core.config import Config, config_path, load_config
-from dopt.core.errors import DoptError
-from dopt.core.home import home
+from dopt.core.base import error_log
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home
+from dopt.core.config.file import config_path, load_config
+from dopt.core.config.model import Config
+from dopt.core.hosts.registry import hosts_with
 from dopt.core.store import settings
-from dopt.core.store.database import Store, StoreError, store_path
-from dopt.core.tools.definitions import shell_name
+from dopt.core.store.database import NewerStoreError, Store, StoreError, store_path
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ def check(hosts: Sequence[str] = ()) -> Iterator[Finding]:
     yield from _config(config)
     yield _store()
     yield _shell(config)
-    if fault := faults.recent(home()):
-        yield Finding("fault", "note", fault)
-    for name in hosts or HOSTS:
+    if failure := error_log.latest(home()):
+        yield Finding("fault", "note", str(failure))
+    for name in hosts or hosts_with("launcher"):
         with _throw_away_home():
             finding = _host(name, wanted=bool(hosts))
         yield finding
@@ -63,14 +63,14 @@ def _store() -> Finding:
             for value in (True, None):
                 settings.write(store, "doctor", "writable", value)
     except StoreError as error:
-        return Finding("store", "failed", str(error), "" if "newer dopt" in str(error) else mend)
+        return Finding("store", "failed", str(error), "" if isinstance(error, NewerStoreError) else mend)
     if os.name == "posix" and path.stat().st_mode & 0o044 and home().stat().st_mode & 0o011:
         return Finding("store", "failed", f"other users can read {path}", f"Run `chmod 700 '{home()}'`.")
     return Finding("store", "ok", f"{path} is sound and writable")
 
 
 def _shell(config: Config) -> Finding:
-    if (name := shell_name(config)) is None:
+    if (name := config.shell_program) is None:
         return Finding("shell", "ok", "off")
     if found := shutil.which(name):
         return Finding("shell", "ok", found)
@@ -91,7 +91,7 @@ def _host(name: str, *, wanted: bool) -> Finding:
     try:
         try_host(name, executable)
     except DoptError as error:
-        why = (faults.recent(home()) or "").partition("unchanged: ")[2]
+        why = (failure := error_log.latest(home())) and failure.message
         first = f"Run `dopt install {name}` again, in case dopt or its Python has moved. Then" if installed else "First"
         mend = f"{first} see that `{name}` starts by itself with plugins on, in a version that docs/hosts.md lists."
         return Finding(name, "failed", f"{error}; {why}" if why else str(error), mend)

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
 
-from dopt.core.errors import DoptError
-from dopt.core.home import home, write_private
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home, write_private
 
 Change = Callable[[str], str]
 _BOM = "\ufeff"

@@ -1,15 +1,15 @@
 """What `dopt install`, `uninstall` and `doctor` need of a host's module."""
 
-import importlib
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from dopt.core.attach.launch import Command, Launch
+from dopt.core.attach.launch import HostCommand, Launch
+from dopt.core.hosts import registry
 
 
 class Triable(Protocol):
-    def trial(self, launch: Launch) -> AbstractContextManager[Command]:
+    def trial(self, launch: Launch) -> AbstractContextManager[HostCommand]:
         """A run that reaches no model, and makes `launch.attached` exist once the adapter has heard from the engine.
 
         If dopt is installed it goes through the install, and else as `dopt run` does. It is killed once attached.
@@ -28,7 +28,7 @@ class Installable(Protocol):
 
 
 def triable(name: str) -> Triable:
-    host: Triable = importlib.import_module(f"dopt.core.attach.{name}")
+    host: Triable = registry.load(name, "launcher")
     return host
 
 

@@ -1,6 +1,5 @@
 """`dopt run`: start a host with its adapter, and stay out of the way until it exits."""
 
-import importlib
 import os
 import shutil
 import signal
@@ -14,10 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.hosts import registry
 
 DOPT = (sys.executable, "-I", "-m", "dopt.core")  # -I: no file of a workspace can shadow a module
-ADAPTERS = Path(__file__).parent.parent / "adapters"
+ADAPTERS = Path(__file__).parent.parent / "hosts"
 _SOCKET_FOLDER_BYTES = 64  # a Unix socket's whole path has 104 on macOS
 
 
@@ -37,7 +37,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Command:
+class HostCommand:
     """How to start the host."""
 
     argv: Sequence[str]
@@ -45,8 +45,8 @@ class Command:
     attaches: bool = True  # False for a run that starts no agent, such as `--version`
 
 
-class Host(Protocol):
-    def attach(self, launch: Launch) -> AbstractContextManager[Command]:
+class Launcher(Protocol):
+    def attach(self, launch: Launch) -> AbstractContextManager[HostCommand]:
         """Whatever it sets up lasts until the host has exited."""
 
 
@@ -70,7 +70,7 @@ def run_folder() -> Iterator[Path]:
 
 def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
     """Run the host to its end. Gives its exit code, or minus the signal that ended it."""
-    host: Host = importlib.import_module(f"dopt.core.attach.{name}")
+    host: Launcher = registry.load(name, "launcher")
     with run_folder() as folder:
         asked = Launch(find_host(name), tuple(args), level, folder)
         with host.attach(asked) as command:
@@ -80,23 +80,35 @@ def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
     return code
 
 
-def _wait_for(command: Command) -> int:
-    try:
-        child = subprocess.Popen(command.argv, env=os.environ | dict(command.env), close_fds=False)
-    except OSError as error:
-        raise DoptError(f"cannot start {command.argv[0]}: {error.strerror}") from None
+def _wait_for(command: HostCommand) -> int:
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []  # signals that came while the host was being started
 
     def forward(number: int, _frame: object) -> None:
-        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT", "SIGBREAK") and _has_keyboard()):
+        if child is None:
+            early.append(number)
+        elif not (signal.Signals(number).name in ("SIGINT", "SIGQUIT", "SIGBREAK") and _has_keyboard()):
             child.send_signal(number)
 
     names = ("SIGINT", "SIGQUIT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
-    before = {number: signal.signal(number, forward) for name in names if (number := getattr(signal, name, None))}
+    numbers = [number for name in names if (number := getattr(signal, name, None))]
+    # A signal that our caller ignores is left so, and the host then ignores it too.
+    before = {each: signal.signal(each, forward) for each in numbers if signal.getsignal(each) != signal.SIG_IGN}
     try:
+        child = _start(command)
+        for number in early:
+            child.send_signal(number)
         return child.wait()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _start(command: HostCommand) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(command.argv, env=os.environ | dict(command.env), close_fds=False)
+    except OSError as error:
+        raise DoptError(f"cannot start {command.argv[0]}: {error.strerror}") from None
 
 
 def _has_keyboard() -> bool:

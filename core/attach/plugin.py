@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from dopt.core.attach.launch import DOPT, Launch
-from dopt.core.home import home
+from dopt.core.base.home import home
 
 
 def settings() -> dict[str, object]:

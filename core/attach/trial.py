@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 
 from dopt.core.attach.lasting import triable
-from dopt.core.attach.launch import Command, Launch, run_folder
-from dopt.core.errors import DoptError
+from dopt.core.attach.launch import HostCommand, Launch, run_folder
+from dopt.core.base.errors import DoptError
 
 LIMIT_S = 40
 _READ_STDIN_FIRST = ("codex",)  # the others would exit at its end
@@ -27,7 +27,7 @@ def try_host(name: str, executable: str) -> None:
             raise DoptError(f"{name} {ending} and dopt was not attached{_last_words(folder / 'stderr')}")
 
 
-def _run(name: str, command: Command, launch: Launch) -> str:
+def _run(name: str, command: HostCommand, launch: Launch) -> str:
     empty = launch.folder / "workspace"  # a project's own config is no part of the check
     empty.mkdir()
     with (launch.folder / "stderr").open("wb") as said:

@@ -9,8 +9,8 @@ import click
 @click.command()
 def bridge() -> None:
     """Attach any harness: JSON events on stdin, one reply a line on stdout."""
-    from dopt.core.bridge import serve
     from dopt.core.engine.live import live_engine
+    from dopt.core.servers.bridge import serve
 
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     with live_engine() as engine:

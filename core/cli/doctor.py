@@ -2,11 +2,11 @@
 
 import click
 
-from dopt.core.attach import HOSTS
+from dopt.core.hosts.registry import hosts_with
 
 
 @click.command()
-@click.argument("hosts", nargs=-1, type=click.Choice(HOSTS))
+@click.argument("hosts", nargs=-1, type=click.Choice(hosts_with("launcher")))
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
     """Check the config, the store and each agent's attachment, and name the mend.
@@ -17,7 +17,7 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
     from dataclasses import asdict
 
     from dopt.core.attach.checkup import check
-    from dopt.core.display import inert
+    from dopt.core.base.display import inert
 
     findings = []
     for finding in check(hosts):

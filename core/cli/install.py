@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dopt.core.attach import HOSTS
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.hosts.registry import hosts_with
 
 if TYPE_CHECKING:
     from dopt.core.attach.lasting import Installable
 
 
 @click.command()
-@click.argument("host", type=click.Choice(HOSTS))
+@click.argument("host", type=click.Choice(hosts_with("launcher")))
 def install(host: str) -> None:
     """Attach to an agent for good, also in its desktop, web and IDE front ends.
 
@@ -29,7 +29,7 @@ def install(host: str) -> None:
 
 
 @click.command()
-@click.argument("host", type=click.Choice(HOSTS))
+@click.argument("host", type=click.Choice(hosts_with("launcher")))
 def uninstall(host: str) -> None:
     """Undo `dopt install`. Stored sessions stay until `dopt purge`."""
     changed = _installable(host).uninstall()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 
 if TYPE_CHECKING:
     from dopt.core.verbs.scope import Answer
@@ -60,7 +60,7 @@ def dopt(context: click.Context, session: str | None) -> None:
     tells what dopt would have saved in your past sessions.
     """
     if context.invoked_subcommand not in _PROGRAMS:
-        from dopt.core.config import load_config
+        from dopt.core.config.file import load_config
         from dopt.core.store.database import Store, store_path
         from dopt.core.verbs.scope import Scope
 
@@ -76,7 +76,7 @@ def _print(outcome: "tuple[Answer, bool] | None", session: str | None) -> None:
         return
     import json
 
-    from dopt.core.display import inert
+    from dopt.core.base.display import inert
 
     answer, as_json = outcome
     if as_json:
@@ -93,6 +93,6 @@ def main() -> None:
     try:
         dopt(prog_name="dopt")
     except DoptError as error:
-        from dopt.core.display import inert
+        from dopt.core.base.display import inert
 
         sys.exit(f"dopt: {inert(str(error))}")

@@ -13,8 +13,8 @@ def mcp(level: str | None) -> None:
     import anyio
 
     from dopt.core.engine.live import live_engine
-    from dopt.core.mcp_server.server import ToolServer
-    from dopt.core.tiers import parse_level
+    from dopt.core.protocol.tiers import parse_level
+    from dopt.core.servers.mcp.server import ToolServer
 
     tier = None if level is None else parse_level(level)
     with live_engine() as engine:

@@ -3,16 +3,16 @@
 import json
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from dopt.core.config import Config, load_config
-from dopt.core.display import inert, percent
-from dopt.core.errors import DoptError
-from dopt.core.modes import DEPTHS
+from dopt.core.base.display import inert, percent
+from dopt.core.base.errors import DoptError
+from dopt.core.config.file import load_config
+from dopt.core.config.model import Config
+from dopt.core.config.modes import DEPTHS
 
 if TYPE_CHECKING:
     from dopt.core.measure.survey import Plan, Survey
@@ -95,13 +95,13 @@ def _configured(depth: Any, budgets: tuple[str, ...], off: dict[str, bool]) -> C
     config = load_config()
     _warn(list(config.problems))
     modes = config.modes | {mode: False for mode, wanted in off.items() if wanted}
-    config = replace(config, depth=depth or config.depth, modes=modes)
+    config = config.changed(depth=depth or config.depth, modes=modes)
     for given in budgets:
         tool, _, chars = (part.strip() for part in given.rpartition("="))
         if not (chars.isdecimal() and len(chars) < 12 and int(chars) >= MIN_BUDGET_CHARS):
             raise DoptError(f"--budget must be {MIN_BUDGET_CHARS} or more, as in 3000 or Bash=3000, not {given!r}")
         config = (
-            replace(config, budgets=config.budgets | {tool: int(chars)}) if tool else replace(config, budget=int(chars))
+            config.changed(budgets=config.budgets | {tool: int(chars)}) if tool else config.changed(budget=int(chars))
         )
     return config
 

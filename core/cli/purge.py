@@ -13,9 +13,9 @@ def purge(context: click.Context, session: str | None, older_than: float | None,
 
     The config, custom tools and each workspace's .dopt/memory.md stay.
     """
-    from dopt.core import retention
-    from dopt.core.config import Config
-    from dopt.core.display import amount
+    from dopt.core.base.display import amount
+    from dopt.core.config.model import Config
+    from dopt.core.store import retention
     from dopt.core.store.database import Store, store_path
     from dopt.core.verbs.scope import Scope
 

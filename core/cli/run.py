@@ -7,12 +7,12 @@ from contextlib import suppress
 
 import click
 
-from dopt.core.attach import HOSTS
+from dopt.core.hosts.registry import hosts_with
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("--level", metavar="N", help="The reasoning tier to start at: 0 to 4, or its name.")
-@click.argument("host", type=click.Choice(HOSTS))
+@click.argument("host", type=click.Choice(hosts_with("launcher")))
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 def run(level: str | None, host: str, args: tuple[str, ...]) -> None:
     """Start an agent with dopt attached.
@@ -20,7 +20,7 @@ def run(level: str | None, host: str, args: tuple[str, ...]) -> None:
     Everything after the agent's name goes to the agent, whose config files stay as they are.
     """
     from dopt.core.attach.launch import launch
-    from dopt.core.tiers import parse_level
+    from dopt.core.protocol.tiers import parse_level
 
     code = launch(host, args, None if level is None else parse_level(level))
     if code < 0:  # end as the host did, so that a calling shell sees the signal

@@ -16,8 +16,8 @@ def serve(port: int) -> None:
 
     from aiohttp import web
 
-    from dopt.core import api
-    from dopt.core.errors import DoptError
+    from dopt.core.base.errors import DoptError
+    from dopt.core.servers import api
     from dopt.core.store.database import Store, store_path
 
     try:

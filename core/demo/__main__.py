@@ -6,8 +6,8 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from dopt.core import faults
-from dopt.core.config import Config
+from dopt.core.base import error_log
+from dopt.core.config.model import Config
 from dopt.core.demo.player import play
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store
@@ -25,7 +25,7 @@ def main(root: Path, pace_s: float) -> None:
         with closing(Store(root / "home" / "store.db")) as store, closing(Engine(store, Config())) as engine:
             play(engine, root, pace_s, stop)
     except Exception as error:  # nobody sees this process's stderr, but the dashboard shows a fault
-        faults.record(root / "home", f"the demo stopped: {error!r}", error)
+        error_log.record(root / "home", f"the demo stopped: {error!r}", error)
     stop.wait()
     if root.name.startswith("dopt-demo-"):
         shutil.rmtree(root, ignore_errors=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from dopt.core.billing.tokens import estimate, flat
 from dopt.core.engine.engine import Engine
-from dopt.core.engine.events import Json
-from dopt.core.hosts.calls import own_tool
-from dopt.core.tokens import estimate, flat
+from dopt.core.engine.replies import Reply
+from dopt.core.protocol.own_tools import ToolDefinition, own_tool
 
 MODEL = "claude-sonnet-4-5"
 SYSTEM_TOKENS = 6000
@@ -47,7 +47,7 @@ class Harness:
         self.steps = 0
         self._history: dict[str, int] = {}  # tokens, by message
         self._cached: list[tuple[str, int]] = []
-        self._tools: list[Json] = []
+        self._tools: list[ToolDefinition] = []
         self._hidden: list[str] = []
         self._send("start", host=host, model=MODEL, workspace=workspace, **start)
         self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in TOOL_CHARS.items()])
@@ -91,7 +91,7 @@ class Harness:
         tokens = self._history[name or f"text-{len(self._history)}"] = estimate(text) + FRAME_TOKENS
         return tokens
 
-    def _send(self, event: str, **fields: Any) -> Json:
+    def _send(self, event: str, **fields: Any) -> Reply:
         reply = self.engine.handle({"event": event, "session": self.session, **fields})
         self._tools, self._hidden = reply.get("tools", self._tools), reply.get("hide", self._hidden)
         for call_id, text in reply.get("rewrite", {}).get("results", {}).items():

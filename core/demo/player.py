@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from dopt.core import retention
 from dopt.core.demo import PROJECT, outputs, script
 from dopt.core.demo.harness import Harness
 from dopt.core.engine.engine import Engine
+from dopt.core.store import retention
 
 HEAD_START_STEPS = 110
 TURNS = 8
@@ -18,7 +18,7 @@ PAST = ((1, "mobile-app", "opencode", 2), (2, "docs-site", "codex", 1), (2, "mob
 
 def play(engine: Engine, root: Path, pace_s: float, stop: threading.Event) -> None:
     for number in itertools.count(1):
-        agent = start(engine, root / PROJECT, f"demo-{number}", "claude-code")
+        agent = start(engine, root / PROJECT, f"demo-{number}", "claude")
         retention.purge(engine.store, only=f"demo-{number - 2}")
         past = _past(engine, root) if number == 1 else iter(())
         for _ in session(agent, TURNS):

@@ -1,181 +1,173 @@
-"""One agent's session: a method for each event of its conversation."""
+"""One agent's session: a method for each event of its conversation, which calls on the parts that it concerns."""
 
 import json
 from dataclasses import replace
 from typing import Any
 
-from dopt.core import bill
-from dopt.core.accounting import Usage
-from dopt.core.ageing.entry import Entry
+from dopt.core.base.errors import DoptError
+from dopt.core.base.markers import MARKER, result_id
+from dopt.core.billing.tokens import Size, flat, size
+from dopt.core.calls.describe import describe
+from dopt.core.engine import events
+from dopt.core.engine.accountant import Accountant
 from dopt.core.engine.ager import Ager
-from dopt.core.engine.context import Context
-from dopt.core.engine.events import Event, Json
-from dopt.core.engine.history import MAX_STORED_CHARS, ONLY_OURS, History
-from dopt.core.engine.offer import Offer
-from dopt.core.engine.remembering import Remembering
+from dopt.core.engine.context import SessionContext
+from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory
+from dopt.core.engine.protocol_sender import ProtocolSender
+from dopt.core.engine.replies import Reply, Rewrite
+from dopt.core.engine.session_memory import SessionMemory
 from dopt.core.engine.timeout import Worker
-from dopt.core.errors import DoptError
-from dopt.core.hosts.calls import Kind, describe, own_tool
-from dopt.core.markers import MARKER, result_id
+from dopt.core.engine.tool_offer import ToolOffer
+from dopt.core.hosts.profile import Kind
 from dopt.core.memory.secrets import mask
-from dopt.core.prices import cache_life_s
+from dopt.core.protocol.own_tools import own_tool
 from dopt.core.store import results, sessions, settings
-from dopt.core.store.results import Age, Form
-from dopt.core.tokens import Size, flat, size
+from dopt.core.store.results import Age, CallContent
+from dopt.core.tools.reply import ToolReply
 
-CALL_FRAME_TOKENS = 60  # of output around a call's arguments
 TITLE_CHARS = 100
 
 
 class Agent:
-    def __init__(self, context: Context, worker: Worker) -> None:
-        self.context = context
-        self.offer = Offer(context)
-        self._history = History(context, worker)
-        self._ager = Ager(context, self._history, worker)
-        self._remembering = Remembering(context)
-        self.asked: dict[str, Any] = {}  # arguments of the calls that await their results
-        self._answered: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
-        self._early: list[Entry] | None = None  # while a request is under way: the results that have come already
+    def __init__(self, context: SessionContext, worker: Worker) -> None:
+        self.context, self._progress = context, context.state.progress
+        self.tools = ToolOffer(context)
+        self._protocol = ProtocolSender(context)
+        self._history = ResultHistory(context, worker)
+        self._ager = Ager(context, self._history, self._protocol, worker)
+        self._memory = SessionMemory(context)
+        self._accountant = Accountant(context)
+        self.open_calls: dict[str, Any] = {}  # the arguments of the calls that await their results, by id
+        self._own_replies: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
         for loaded in self._history.load():
             self._ager.arrived(*loaded)
         self._ager.study()
 
-    def start(self, event: Event) -> Json:
-        if "kept" in event.fields:
-            self._keep_only(event.texts("kept"))
-        inject = self.offer.protocol() if self.context.state.can.inject_at_start else ""
-        return self.offer.tools(always=True) | _injecting(inject)
+    def start(self, event: events.Start) -> Reply:
+        if event.kept is not None:
+            self._keep_only(event.kept)
+        inject = self._protocol.text_due() if self.context.state.can.inject_at_start else ""
+        return self.tools.changes(starting=True) | _injecting(inject)
 
-    def user(self, event: Event) -> Json:
-        context, state, text = self.context, self.context.state, event.text()
+    def user(self, event: events.User) -> Reply:
+        context, text = self.context, event.text
         context.refresh()
-        self._remembering.end_turn()
-        state.turn += 1
-        state.since_protocol += 1
-        state.meter.seen += size(text)
-        self._history.note_markers(text)
+        self._memory.end_turn()
+        self._progress.turn += 1
+        self._protocol.count_message()
+        context.state.meter.add(size(text))
+        self._history.allow_markers_in(text)
         self._ager.said(text)
-        if state.turn == 1:
+        if self._progress.turn == 1:
             sessions.entitle(context.store, context.session.id, " ".join(mask(text[:2000]).split())[:TITLE_CHARS])
-        return _injecting(self._remembering.user(text))
+        return _injecting(self._memory.user(text))
 
-    def step(self, event: Event) -> Json:
+    def step(self, event: events.Step) -> Reply:
         if event.late:
             return {}
-        if not self.context.state.replayed:
+        if not self.context.state.setup.replayed:
             self.context.refresh()
-        self._answered.clear()
-        self._early = []
-        reply = self._ager.step(event.at, pressure=event.get("pressure", False))
-        return reply | self.offer.tools(rewriting=bool(reply)) | _injecting(self.offer.protocol())
+        self._own_replies.clear()
+        self._accountant.request_sent()
+        reply = self._ager.step(event.time, pressure=event.pressure)
+        return reply | self.tools.changes(rewriting=bool(reply)) | _injecting(self._protocol.text_due())
 
-    def assistant(self, event: Event) -> Json:
-        context, state, text = self.context, self.context.state, event.get("text", "")
-        calls = event.parts("calls")
-        names = [call.name("name", "") for call in calls]
-        self.asked = {call.name("id", ""): call.arguments for call in calls}
-        context.model = event.name("model", "") or context.model
-        usage = event.usage()
-        reported = usage or Usage(input=event.number("prompt_tokens"), output=event.number("output_tokens"))
-        needless = bool(names) and all(own_tool(name) in ONLY_OURS for name in names)
-        arguments = sum((size(flat(call.arguments)) for call in calls), Size())
-        answer, early, meter = size(text) + arguments, self._early or [], state.meter
-        with meter.without(sum((each.text for each in early), Size()), sum((each.saved for each in early), Size())):
-            self._charge(reported, event.at, has_cache=usage is not None, needless=needless)
-            meter.answered(answer, reported.output)
-        self._early = None
-        state.arguments_guess += arguments.guess
-        state.reasoning_tokens += max(reported.output - meter.tokens(answer) - CALL_FRAME_TOKENS * len(calls), 0)
-        state.reasoning_tokens = min(state.reasoning_tokens, meter.unseen_tokens)  # not every host sends it back
+    def assistant(self, event: events.Assistant) -> Reply:
+        context = self.context
+        self.open_calls = {call.id: call.arguments for call in event.calls}
+        context.model = event.model or context.model
+        arguments = sum((size(flat(call.arguments)) for call in event.calls), Size())
+        self._accountant.answered(event, arguments, self._progress.step + 1)
+        self._progress.step += 1
+        context.count("catalogue_tokens", self.tools.hidden_tokens)
+        self._history.calls_made(arguments)
         self._ager.study()
-        state.since_protocol += 1
-        self._ager.said(text)
-        self._remembering.assistant(text)
-        if not calls:
-            self._remembering.end_turn()
+        self._protocol.count_message()
+        self._ager.said(event.text)
+        self._memory.assistant(event.text)
+        if not event.calls:
+            self._memory.end_turn()
         return {}
 
-    def result(self, event: Event) -> Json:
-        context, call_id, text = self.context, event.name("call_id"), event.text()
-        tool, is_error = event.name("tool", ""), event.get("is_error", False)
+    def result(self, event: events.Result) -> Reply:
+        context, call_id, text = self.context, event.call_id, event.text
         if len(text) > MAX_STORED_CHARS:
             raise DoptError(f"a result of {len(text)} characters is over the limit of {MAX_STORED_CHARS}")
-        if self.context.own_name(tool) and (number := self._answered.pop(text, None)):  # our reply, come back
-            self._history.entries[number].call_id = call_id
-            results.rename(context.store, number, call_id)
+        if context.own_name(event.tool) and (number := self._own_replies.pop(text, None)):
+            self._history.rename(number, call_id)  # it is our own tool's reply, which has been stored already
             return {"id": result_id(number)}
-        known = results.by_call(context.store, context.session.id, call_id)
-        if known and not (call_id in self.asked and known.step < context.state.step):  # some models reuse ids
-            shown = results.shown(context.store, known.number).text
-            if known.age is not Age.GONE and text in (shown, results.original(context.store, known.number).text):
-                return _showing(known.number, text, shown)  # a retry gets the same answer
-        arguments = event.fields.get("arguments") or self.asked.get(call_id, event.arguments)
-        number, shown = self._arrive(event, call_id, tool, Form(arguments, text), is_error, event.get("ran", ""))
+        if repeated := self._repeated_reply(call_id, text):
+            return repeated
+        arguments = event.arguments or self.open_calls.get(call_id, event.arguments)
+        number, shown = self._arrive(event, CallContent(arguments, text))
         return _showing(number, text, shown)
 
-    def own_result(self, event: Event, tool: str, text: str, ran: str, is_error: bool) -> Json:
+    def own_result(self, event: events.Call, reply: ToolReply) -> Reply:
         """Pass the output of one of our tools through the savings."""
-        call_id = event.name("call_id", "") or f"dopt-{self.context.state.step}-{len(self._history.entries)}"
-        name = tool if own_tool(tool) or not ran else "custom_tool"
-        number, shown = self._arrive(event, call_id, name, Form(event.arguments, text), is_error, ran)
-        self._answered[shown] = number
+        result = events.Result(
+            session=event.session,
+            call_id=event.call_id or f"dopt-{self._progress.step}-{len(self._history.entries)}",
+            tool=event.tool if own_tool(event.tool) or not reply.ran else "custom_tool",
+            text=reply.text,
+            is_error=reply.is_error,
+            ran=reply.ran,
+        )
+        number, shown = self._arrive(
+            result.model_copy(update={"deadline": event.deadline}), CallContent(event.arguments, reply.text)
+        )
+        self._own_replies[shown] = number
         return {"text": shown, "id": result_id(number)}
 
-    def stray_marker(self, tool: str, arguments: Any) -> str | None:
-        """One of our notes that a call would write to a file, as though it were the text that it stands for."""
-        notes = [note for note in MARKER.findall(flat(arguments)) if note not in self._history.quoted_markers]
-        if not notes:
+    def copied_marker(self, tool: str, arguments: Any) -> str | None:
+        """One of our markers that a call would write to a file, as though it were the text that it stands for."""
+        markers = [each for each in MARKER.findall(flat(arguments)) if each not in self._history.allowed_markers]
+        if not markers:
             return None
         call = describe(self.context.session.host, tool, arguments)
         writes = call.kind in (Kind.WRITE, Kind.EDIT, Kind.SHELL) or own_tool(tool) == "custom_tool"
-        return notes[0] if writes and (self.context.modes or self.context.state.has_markers) else None
+        return markers[0] if writes and (self.context.modes or self.context.state.history.has_markers) else None
 
-    def aged(self, event: Event) -> Json:
-        if event.get("applied", True):
-            self._ager.applied(event.texts("skipped"), event.texts("skipped_notes"))
+    def aged(self, event: events.Aged) -> Reply:
+        if event.applied:
+            self._ager.applied(event.skipped, event.skipped_notes)
         else:
-            self._ager.refused(event.get("reason", ""))
+            self._ager.refused(event.reason)
         return {}
 
-    def compacted(self, event: Event) -> Json:
-        state = self.context.state
-        self._keep_only(event.texts("kept"))
-        state.meter.restart()
-        self._early = None
-        state.first_turn, state.rent, state.reasoning_tokens, state.aged_step = state.turn, 0, 0, state.step
-        state.protocol_due, state.protocol_copies, state.recalled = True, [], []
+    def compacted(self, event: events.Compacted) -> Reply:
+        self._keep_only(event.kept)
+        self._progress.first_turn = self._progress.turn
+        for part in (self._accountant, self._ager, self._protocol, self._memory):
+            part.summarised()
         self.context.count("host_summaries")
         return {}
 
-    def kept(self, event: Event) -> Json:
-        calls = event.texts("calls")
-        self._keep_only(calls)
+    def kept(self, event: events.Kept) -> Reply:
+        self._keep_only(event.calls)
         known = {entry.call_id for entry in self._history.entries.values()}
-        return {"unknown": [call_id for call_id in calls if call_id not in known]}
+        return {"unknown": [call_id for call_id in event.calls if call_id not in known]}
 
-    def saved(self, event: Event) -> Json:
+    def saved(self, event: events.Saved) -> Reply:
         """Keep a harness's own record; or give it back, with every change that the harness has to repeat."""
-        store, session = self.context.store, self.context.session.id
-        if "data" in event.fields:
-            settings.write(store, settings.of_harness(session), "data", json.dumps(event.fields["data"]))
+        store, scope = self.context.store, settings.of_harness(self.context.session.id)
+        if event.data is not None:
+            settings.write(store, scope, "data", json.dumps(event.data))
             return {}
-        rewrite: Json = {"results": {}, "calls": {}}
+        rewrite: Rewrite = {"results": {}, "calls": {}}
         for number, entry in self._history.entries.items():
             original, shown = results.original(store, number), results.shown(store, number)
             if shown.text != original.text:
                 rewrite["results"][entry.call_id] = shown.text
             if shown.arguments != original.arguments:
                 rewrite["calls"][entry.call_id] = shown.arguments
-        data = settings.read(store, settings.of_harness(session)).get("data", "null")
-        return {"data": json.loads(data), "rewrite": rewrite}
+        return {"data": json.loads(settings.read(store, scope).get("data", "null")), "rewrite": rewrite}
 
-    def catalogue(self, event: Event) -> Json:
-        self.offer.catalogue({tool.name("name"): round(tool.number("chars") / 4) for tool in event.parts("tools")})
+    def catalogue(self, event: events.Catalogue) -> Reply:
+        self.tools.learn_catalogue({tool.name: round(tool.chars / 4) for tool in event.tools})
         return {}
 
-    def notice(self, event: Event) -> Json:
-        self.context.notice(event.name("topic"), event.get("text", ""))
+    def notice(self, event: events.Notice) -> Reply:
+        self.context.notice(event.topic, event.text)
         return {}
 
     @property
@@ -183,55 +175,43 @@ class Agent:
         return max(self._history.entries, default=0)
 
     def close(self) -> None:
-        self._remembering.close()
+        self._memory.close()
+
+    def _repeated_reply(self, call_id: str, text: str) -> Reply | None:
+        """A result that is sent a second time gets the same reply."""
+        store = self.context.store
+        known = results.by_call(store, self.context.session.id, call_id)
+        if not known or known.age is Age.GONE:
+            return None
+        if call_id in self.open_calls and known.step < self._progress.step:  # some models reuse ids for new calls
+            return None
+        shown = results.shown(store, known.number).text
+        is_same = text in (shown, results.original(store, known.number).text)
+        return _showing(known.number, text, shown) if is_same else None
 
     def _keep_only(self, calls: list[str]) -> None:
         kept = set(calls)
         if any(entry.call_id not in kept for entry in self._history.entries.values()):
             self._history.forget(kept)
-            self._ager.forget()
+            self._ager.start_over()
 
-    def _arrive(
-        self, event: Event, call_id: str, tool: str, original: Form, is_error: bool, ran: str = ""
-    ) -> tuple[int, str]:
+    def _arrive(self, event: events.Result, original: CallContent) -> tuple[int, str]:
+        """Gives the result's number, and the text to show."""
         host = self.context.session.host
-        call = describe(host, "shell_run", {"command": ran}) if ran else describe(host, tool, original.arguments)
-        entry, shown = self._history.arrive(event, call_id, replace(call, tool=tool), original, is_error)
-        self._ager.arrived(entry, original, Form(original.arguments, shown))
-        if self._early is not None:
-            self._early.append(entry)
-        self.context.state.since_protocol += 1
+        if event.ran:
+            call = describe(host, "shell_run", {"command": event.ran})
+        else:
+            call = describe(host, event.tool, original.arguments)
+        entry, shown = self._history.arrive(event, replace(call, tool=event.tool), original)
+        self._ager.arrived(entry, original, CallContent(original.arguments, shown))
+        self._accountant.result_arrived(entry)
+        self._protocol.count_message()
         return entry.number, shown
 
-    def _charge(self, reported: Usage, now: float, *, has_cache: bool, needless: bool) -> None:
-        context, state, meter = self.context, self.context.state, self.context.state.meter
-        meter.cache_life_s = meter.cache_life_s or cache_life_s(context.model)
-        charge = meter.charge(reported, now, has_cache=has_cache, replayed=state.replayed, needless=needless)
-        if meter.prompt_tokens < state.compacts_at_tokens < meter.without_tokens and not (state.replayed or needless):
-            charge = meter.summarise_without(charge)
-        prices = context.prices()
-        usd = bill.count(context.counted, context.model, charge, prices)
-        context.count("catalogue_tokens", self.offer.hidden_tokens)
-        state.step += 1
-        state.spent += charge.paid.prompt_cost(prices)
-        state.saved += charge.without.prompt_cost(prices) - charge.paid.prompt_cost(prices)
-        context.store.query(
-            "REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(context.session.id, state.step, now, context.model),
-            *(round(meter.prompt_tokens), round(meter.without_tokens), state.aged_now, usd),
-        )
-        state.aged_now = False
-        if prices.usd_per_token is None:
-            state.next_usd = state.next_cold_usd = None
-        else:
-            cached, new = meter.prompt_tokens * prices.usd_per_token, reported.output * prices.usd_per_token
-            state.next_usd = cached * prices.cache_read + new * prices.cache_write
-            state.next_cold_usd = (cached + new) * prices.cache_write
 
-
-def _injecting(text: str) -> Json:
+def _injecting(text: str) -> Reply:
     return {"inject": text} if text else {}
 
 
-def _showing(number: int, came: str, shown: str) -> Json:
-    return {"id": result_id(number)} | ({"text": shown} if shown != came else {})
+def _showing(number: int, original: str, shown: str) -> Reply:
+    return {"id": result_id(number)} if shown == original else {"id": result_id(number), "text": shown}

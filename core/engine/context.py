@@ -1,24 +1,23 @@
-"""What every part of the engine needs of one agent."""
+"""What every part of the engine needs of one agent: its store, config, state and the user's choices."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import orjson
 
-from dopt.core.choices import Choices, choices_of, scopes_of
-from dopt.core.config import Config
-from dopt.core.engine.state import State
-from dopt.core.hosts.calls import own_tool
-from dopt.core.modes import MODES
-from dopt.core.prices import Prices, prices_of
+from dopt.core.billing.prices import Prices, prices_of
+from dopt.core.config.model import Config
+from dopt.core.config.modes import MODES
+from dopt.core.protocol.own_tools import own_tool
+from dopt.core.session.choices import Choices, choices_of, scopes_of
+from dopt.core.session.state import State
 from dopt.core.store import sessions, settings, totals
-from dopt.core.store.database import Store, StoreError, label
+from dopt.core.store.database import Store, StoreError, storable
 from dopt.core.store.sessions import Session
-from dopt.core.tokens import Size, size
 
 
 @dataclass
-class Context:
+class SessionContext:
     store: Store
     config: Config
     session: Session
@@ -34,27 +33,22 @@ class Context:
     def refresh(self) -> None:
         """Read the user's choices. They act from the next step, so this is done once a step."""
         self.choices: Choices = choices_of(self.store, self.config, self.scopes, self.session.host)
-        self.can_recover = self.config.recovery and self.state.can.recover
-        self.modes = frozenset(
-            name
-            for name, on in self.choices.modes.items()
-            if on and (self.can_recover or not MODES[name].needs_recover)
-        ) - (set() if self.state.can.dedupe else {"dedupe"})
+        self.modes = frozenset(name for name, on in self.choices.modes.items() if on and self._can_act(name))
+
+    def _can_act(self, mode: str) -> bool:
+        if mode == "dedupe" and not self.state.can.dedupe:
+            return False
+        return not MODES[mode].needs_recover or (self.config.recovery and self.state.can.recover)
 
     def prices(self) -> Prices:
         listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)
-        given = self.state.price_multiples
+        given = self.state.setup.price_multiples
         return replace(listed, **given) if given else listed  # type: ignore[arg-type]
 
     def own_name(self, tool: str) -> str | None:
         """The bare name of one of our tools, or of a custom tool that the host offers by its own name."""
         last = tool.rpartition("__")[2]
-        return own_tool(tool) or (last if last in self.state.saved_tools else None)
-
-    def add_own(self, text: str) -> str:
-        """Count text that dopt appends to the history."""
-        self.state.meter.shrink(Size() - size(text))
-        return text
+        return own_tool(tool) or (last if last in self.state.tools.custom else None)
 
     def count(self, name: str, amount: float = 1) -> None:
         self.counted["count", name, "total"] += amount
@@ -63,10 +57,10 @@ class Context:
         """Tell the user, through status, of something that does not work; None when it works again."""
         if self._notices.get(topic) != (text or ""):
             with suppress(StoreError):
-                settings.write(self.store, self.scopes[0], f"notice:{topic}", label(text)[:500] if text else None)
+                settings.write(self.store, self.scopes[0], f"notice:{topic}", storable(text)[:500] if text else None)
                 self._notices[topic] = text or ""
 
-    def fault(self, cause: str) -> None:
+    def saving_failed(self, cause: str) -> None:
         self.count("stage_faults")
         self.notice("savings", f"a saving failed, so some text stayed as it was: {cause}")
 

@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
-from dopt.core import faults
-from dopt.core.config import Config
+from dopt.core.base import error_log
+from dopt.core.base.errors import DoptError
+from dopt.core.config.model import Config
+from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
-from dopt.core.engine.calling import Calling
-from dopt.core.engine.events import Event, Json
 from dopt.core.engine.opening import open_session
+from dopt.core.engine.replies import Reply
 from dopt.core.engine.timeout import Worker
-from dopt.core.errors import DoptError
+from dopt.core.engine.tool_calls import ToolCalls
+from dopt.core.protocol.own_tools import OWN_TOOLS, all_definitions
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store, StoreError
-from dopt.core.tools.definitions import definitions, shell_name
-from dopt.core.tools.recover import DEFINITION as RECOVER
 
-_CONVERSATION = ("user", "step", "assistant", "result", "aged", "compacted", "kept", "saved", "catalogue", "notice")
+E = TypeVar("E", bound=events.SessionEvent)
 
 
 class Engine:
@@ -29,109 +30,125 @@ class Engine:
         self.store, self.config = store, config
         self._lock = threading.RLock()
         self._worker = Worker(inline=store.path is None)
-        self._calling = Calling(store, config)
+        self._tool_calls = ToolCalls(store, config)
         self._agents: dict[str, Agent] = {}
         self._open: set[str] = set()
-        self._starts: dict[str, Event] = {}  # kept, so that a session can begin anew in a store that was lost
-        self._unstarted: set[str] = set()  # whose `start` the store has not taken
-        self._failures: Counter[str] = Counter()  # to store, not yet counted in it
-        self._handlers: dict[str, Callable[[str, Event], Json]] = {
-            **dict.fromkeys(_CONVERSATION, self._converse),
-            "start": self._start,
-            "check": self._check,
-            "call": self._call,
-            "cancel": self._cancel,
-            "command": self._command,
-            "original": self._original,
-            "end": self._end,
+        self._starts: dict[str, events.Start] = {}  # kept, so that a session can begin anew if the store is lost
+        self._unstarted: set[str] = set()  # sessions whose `start` has not reached the store
+        self._store_failures: Counter[str] = Counter()  # by session, until the store works and can count them
+
+        self._handlers: dict[type[events.Event], Callable[[Any], Reply]] = {
+            events.Hello: self._hello,
+            events.Start: self._start,
+            events.User: self._by_agent(Agent.user),
+            events.Step: self._by_agent(Agent.step),
+            events.Assistant: self._by_agent(Agent.assistant),
+            events.Result: self._by_agent(Agent.result),
+            events.Aged: self._by_agent(Agent.aged),
+            events.Compacted: self._by_agent(Agent.compacted),
+            events.Kept: self._by_agent(Agent.kept),
+            events.Saved: self._by_agent(Agent.saved),
+            events.Catalogue: self._by_agent(Agent.catalogue),
+            events.Notice: self._by_agent(Agent.notice),
+            events.Check: self._check,
+            events.Call: self._call,
+            events.Cancel: self._cancel,
+            events.Command: self._command,
+            events.Original: self._original,
+            events.End: self._end,
         }
 
-    def handle(self, fields: object) -> Json:
-        """Never raises. A reply with `error` changes nothing."""
-        kind = name = ""
+    def handle(self, given: events.Event | object) -> Reply:
+        """Takes an event, or its JSON object. Never raises: a reply with `error` changes nothing."""
+        event = None
         try:
-            event = Event(fields)
-            if (kind := event.name("event")) == "hello":
-                return {"tools": [RECOVER, *definitions(shell_name(self.config))]}
-            name = event.name("session")
-            if kind not in self._handlers:
-                raise DoptError(f"unknown event {kind!r}; there are: hello, {', '.join(self._handlers)}")
-            return self._handlers[kind](name, event)
+            event = given if isinstance(given, events.Event) else events.parse_event(given)
+            return self._handlers[type(event)](event)
         except Exception as error:  # the agent must carry on, whatever has happened here
-            message = self._failed(name, error)
-            return {"error": message} | ({"text": message, "is_error": True} if kind in ("call", "command") else {})
+            message = self._failed(event.session if isinstance(event, events.SessionEvent) else "", error)
+        kind = given.get("event") if isinstance(given, dict) else event and event.kind
+        if kind in (events.Call.kind, events.Command.kind):  # their text is shown, whatever it is
+            return {"error": message, "text": message, "is_error": True}
+        return {"error": message}
 
     def close(self) -> None:
         """End every open session, and only then the shells: a host that is leaving does not wait long."""
         for name in list(self._open):
             with suppress(StoreError):
                 self._finish(name)
-        self._calling.close()
+        self._tool_calls.close()
         self._worker.close()
 
-    def _start(self, name: str, event: Event) -> Json:
+    def _by_agent(self, method: Callable[[Agent, E], Reply]) -> Callable[[E], Reply]:
+        """A handler that gives the event to its session's agent, and then saves the session."""
+
+        def handler(event: E) -> Reply:
+            with self._lock:
+                agent = self._agent(event.session)
+                reply = method(agent, event)
+                if event.save or not agent.context.state.setup.replayed:
+                    agent.context.save()
+                return reply
+
+        return handler
+
+    def _hello(self, _event: events.Hello) -> Reply:
+        effects = {name: tool.effect for name, tool in OWN_TOOLS.items()}
+        return {"tools": all_definitions(self.config.shell_program), "effects": effects}
+
+    def _start(self, event: events.Start) -> Reply:
         with self._lock:
-            if agent := self._agents.pop(name, None):
+            if agent := self._agents.pop(event.session, None):
                 agent.close()
-            self._starts[name] = event
-            self._unstarted.add(name)
-            return self._converse(name, event)
+            self._starts[event.session] = event
+            self._unstarted.add(event.session)
+            return self._by_agent(Agent.start)(event)
 
-    def _converse(self, name: str, event: Event) -> Json:
+    def _check(self, event: events.Check) -> Reply:
         with self._lock:
-            agent = self._agent(name)
-            reply: Json = getattr(agent, event.name("event"))(event)
-            if not agent.context.state.replayed or event.get("save", False):
-                agent.context.save()
-            return reply
+            return self._tool_calls.check(self._agent(event.session), event.tool, event.arguments)
 
-    def _check(self, name: str, event: Event) -> Json:
+    def _call(self, event: events.Call) -> Reply:
         with self._lock:
-            return self._calling.check(self._agent(name), event)
-
-    def _call(self, name: str, event: Event) -> Json:
-        tool = event.name("tool")
-        with self._lock:
-            caller = self._calling.prepare(self._agent(name), event)
-        reply = self._calling.run(caller, tool, event)
-        answer: Json = {"text": reply.text, "is_error": reply.is_error}
+            caller = self._tool_calls.prepare(self._agent(event.session), event)
+        outcome = self._tool_calls.run(caller, event)
+        reply: Reply = {"text": outcome.text, "is_error": outcome.is_error}
         with self._lock:
             try:
-                if name in self._open:
-                    agent = self._agent(name)
-                    answer = self._calling.finish(agent, tool, event, reply)
+                if event.session in self._open:
+                    agent = self._agent(event.session)
+                    reply = self._tool_calls.finish(agent, event, outcome)
                     agent.context.save()
             except Exception as error:  # the command has run: its output must reach the model
-                self._failed(name, error)
-        return answer
+                self._failed(event.session, error)
+        return reply
 
-    def _cancel(self, name: str, event: Event) -> Json:
-        self._calling.cancel(name)
+    def _cancel(self, event: events.Cancel) -> Reply:
+        self._tool_calls.cancel(event.session)
         return {}
 
-    def _command(self, name: str, event: Event) -> Json:
-        from dopt.core.verbs.line import run_line
+    def _command(self, event: events.Command) -> Reply:
+        from dopt.core.verbs.line import run_line  # most sidecars never get a command
         from dopt.core.verbs.scope import Scope
 
         with self._lock:
-            session = sessions.find(self.store, name) or self._agent(name).context.session
-        answer = run_line(Scope(self.store, self.config, session.workspace or str(Path.cwd()), name), event.text())
+            session = sessions.find(self.store, event.session) or self._agent(event.session).context.session
+        answer = run_line(Scope(self.store, self.config, session.workspace or str(Path.cwd()), session.id), event.text)
         return {"text": answer.text, "is_error": answer.is_error}
 
-    def _original(self, name: str, event: Event) -> Json:
-        call_id = event.name("call_id")
-        if result := results.by_call(self.store, name, call_id):
+    def _original(self, event: events.Original) -> Reply:
+        if result := results.by_call(self.store, event.session, event.call_id):
             original = results.original(self.store, result.number)
             return {"text": original.text, "arguments": original.arguments}
-        if (agent := self._agents.get(name)) and call_id in agent.asked:
-            return {"arguments": agent.asked[call_id]}
-        raise DoptError(f"session {name!r} has no result for the call {call_id!r}")
+        if (agent := self._agents.get(event.session)) and event.call_id in agent.open_calls:
+            return {"arguments": agent.open_calls[event.call_id]}
+        raise DoptError(f"session {event.session!r} has no result for the call {event.call_id!r}")
 
-    def _end(self, name: str, event: Event) -> Json:
+    def _end(self, event: events.End) -> Reply:
         try:
-            self._finish(name)
+            self._finish(event.session)
         finally:
-            self._calling.end(name)
+            self._tool_calls.end(event.session)
         return {}
 
     def _finish(self, name: str) -> None:
@@ -145,6 +162,7 @@ class Engine:
             sessions.end(self.store, name)
 
     def _agent(self, name: str) -> Agent:
+        """The session's agent, which is loaded from the store if it is not in memory."""
         if self.store.replaced():
             last = max((agent.last_number for agent in self._agents.values()), default=0)
             self.store.close()
@@ -153,31 +171,27 @@ class Engine:
             results.skip_past(self.store, last)
         if name not in self._agents:
             start = self._starts[name] if name in self._unstarted else None
-            try:
-                context = open_session(self.store, self.config, name, start)
-            except DoptError as error:
-                if not isinstance(error, StoreError):  # a bad `start` is not tried again
-                    self._unstarted.discard(name)
-                raise
+            context = open_session(self.store, self.config, name, start)
             self._unstarted.discard(name)
             self._open.add(name)
-            context.count("store_failures", self._failures[name])
+            context.count("store_failures", self._store_failures[name])
             self._agents[name] = Agent(context, self._worker)
-            del self._failures[name]
+            del self._store_failures[name]
         return self._agents[name]
 
     def _failed(self, name: str, error: Exception) -> str:
         """Memory may now be ahead of the store, so the session is read from the store again at its next event."""
-        if isinstance(error, DoptError) and not isinstance(error, StoreError):
+        is_store_error = isinstance(error, StoreError)
+        if isinstance(error, DoptError) and not is_store_error:
             return str(error)
-        message = str(error) if isinstance(error, StoreError) else f"dopt failed: {error!r}"
         with self._lock:
-            if isinstance(error, StoreError):
-                self._failures[name] += 1
+            if is_store_error:
+                self._store_failures[name] += 1
                 self.store.close()
             if agent := self._agents.pop(name, None):
                 with suppress(Exception):
                     agent.close()
+        message = str(error) if is_store_error else f"dopt failed: {type(error).__name__}"
         if self.store.path:
-            faults.record(self.store.path.parent, message, None if isinstance(error, StoreError) else error)
+            error_log.record(self.store.path.parent, message, None if is_store_error else error)
         return message

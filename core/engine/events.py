@@ -1,85 +1,252 @@
-"""Reads the fields of a bridge event. A field of the wrong type is named; an unknown one is ignored."""
+"""Every event of the bridge (docs/bridge.md), as a type. Unknown fields are ignored, and null is the same as absent."""
 
 import math
 import time
-from typing import Any, TypeVar
+from dataclasses import fields
+from typing import Annotated, Any, ClassVar
 
-from dopt.core.accounting import Usage
-from dopt.core.errors import DoptError
-from dopt.core.store.database import label
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-Json = dict[str, Any]
-T = TypeVar("T")
+from dopt.core.base.errors import DoptError
+from dopt.core.billing.meter import Usage
+from dopt.core.protocol.tiers import parse_level
+from dopt.core.session.state import Abilities
+from dopt.core.store.database import storable
+
 MAX_NAME_CHARS = 1000
-_WORDS: dict[type, str] = {str: "a string", bool: "true or false", dict: "an object", list: "a list"}
+_EMPTY_IF_NULL = ("text", "approved")  # for these, absent means something else than empty
 
 
-class Event:
-    def __init__(self, fields: object) -> None:
-        if not isinstance(fields, dict):
-            raise DoptError("an event must be a JSON object")
-        self.fields: Json = fields
+def _plain(name: str) -> str:
+    if len(name) > MAX_NAME_CHARS or storable(name) != name:
+        raise ValueError(f"must be plain text of at most {MAX_NAME_CHARS} characters")
+    return name
 
-    def get(self, name: str, default: T) -> T:
-        """An optional field of the default's type. Null is the same as absent."""
-        value = self.fields.get(name)
-        if value is None:
-            return default
-        if not isinstance(value, type(default)):
-            raise DoptError(f"`{name}` must be {_WORDS[type(default)]}")
-        return value
 
-    def text(self, name: str = "text") -> str:
-        if name not in self.fields:
-            raise DoptError(f"`{name}` is missing")
-        return self.get(name, "")
+def _not_empty(name: str) -> str:
+    if not name:
+        raise ValueError("is missing")
+    return name
 
-    def name(self, name: str, default: str | None = None) -> str:
-        """An identifier; required unless it has a default."""
-        value = self.get(name, default or "")
-        if not value and default is None:
-            raise DoptError(f"`{name}` is missing")
-        if len(value) > MAX_NAME_CHARS or label(value) != value:
-            raise DoptError(f"`{name}` must be plain text of at most {MAX_NAME_CHARS} characters")
-        return value
 
-    def texts(self, name: str) -> list[str]:
-        values: list[Any] = self.get(name, [])
-        if not all(isinstance(value, str) for value in values):
-            raise DoptError(f"`{name}` must be a list of strings")
-        return values
+def _abilities(given: object) -> object:
+    if not isinstance(given, dict):
+        return given
+    named = {each.name: given[each.name] for each in fields(Abilities) if given.get(each.name) is not None}
+    if not all(isinstance(value, bool) for value in named.values()):
+        raise ValueError("must hold only true or false")
+    return Abilities(**named)
 
-    def number(self, name: str, default: float = 0) -> float:
-        value = self.fields.get(name)
-        if value is None:
-            return default
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e15:
-            raise DoptError(f"`{name}` must be a number, zero or more")
-        return value
 
-    def part(self, name: str) -> "Event":
-        return Event(self.get(name, {}))
+Name = Annotated[str, AfterValidator(_plain)]
+RequiredName = Annotated[Name, AfterValidator(_not_empty)]
+Number = Annotated[float, Field(ge=0, lt=1e15)]
 
-    def parts(self, name: str) -> list["Event"]:
-        values: list[object] = self.get(name, [])
-        if not all(isinstance(value, dict) for value in values):
-            raise DoptError(f"`{name}` must be a list of objects")
-        return list(map(Event, values))
+
+class Fields(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or None not in given.values():
+            return given
+        empty = {name: "" for name in _EMPTY_IF_NULL if name in given}
+        return empty | {name: value for name, value in given.items() if value is not None}
+
+
+class ToolCall(Fields):
+    id: Name = ""
+    name: Name = ""
+    arguments: Any = {}
+
+
+class ToolSize(Fields):
+    name: RequiredName
+    chars: Number = 0
+
+
+class ReportedUsage(Fields):
+    input: Number = 0
+    cache_read: Number = 0
+    cache_write: Number = 0
+    cache_write_1h: Number = 0
+    output: Number = 0
+
+
+class PriceMultiples(Fields):
+    cache_read: Number | None = None
+    cache_write: Number | None = None
+
+
+class Event(Fields):
+    kind: ClassVar[str]  # the value of `event` on the wire
+
+
+class Hello(Event):
+    kind = "hello"
+
+
+class SessionEvent(Event):
+    session: RequiredName
+    at: Number = 0  # when it happened; 0: now
+    deadline: Number = math.inf
+    save: bool = False  # store a replay's totals now
 
     @property
-    def arguments(self) -> Any:
-        return self.fields.get("arguments", {})
-
-    @property
-    def at(self) -> float:
-        return self.number("at") or time.time()
+    def time(self) -> float:
+        return self.at or time.time()
 
     @property
     def late(self) -> bool:
         """The adapter has stopped waiting, and has sent the request unchanged."""
-        return time.time() > self.number("deadline", math.inf)
+        return time.time() > self.deadline
 
-    def usage(self) -> Usage | None:
-        part = self.part("usage")
-        usage = Usage(**{name: part.number(name) for name in Usage.__dataclass_fields__})
-        return usage if usage.prompt else None
+
+class Start(SessionEvent):
+    kind = "start"
+    host: Name = ""
+    model: Name = ""
+    workspace: str = ""
+    parent: Name = ""
+    level: Annotated[int, BeforeValidator(parse_level)] | None = None
+    can: Annotated[Abilities, BeforeValidator(_abilities)] = Abilities()
+    prices: PriceMultiples | None = None
+    compacts_at_tokens: Number = 0
+    replayed: bool = False
+    kept: list[str] | None = None
+
+
+class User(SessionEvent):
+    kind = "user"
+    text: str
+
+
+class Step(SessionEvent):
+    kind = "step"
+    pressure: bool = False
+
+
+class Assistant(SessionEvent):
+    kind = "assistant"
+    text: str = ""
+    calls: list[ToolCall] = []
+    model: Name = ""
+    usage: ReportedUsage | None = None
+    prompt_tokens: Number = 0
+    output_tokens: Number = 0
+
+    @property
+    def billed(self) -> Usage | None:
+        """None if the harness gave no figures for the cache."""
+        usage = Usage(**vars(self.usage)) if self.usage else None
+        return usage if usage and usage.prompt else None
+
+
+class Result(SessionEvent):
+    kind = "result"
+    call_id: RequiredName
+    text: str
+    tool: Name = ""
+    arguments: Any = {}
+    is_error: bool = False
+    ran: str = ""
+    spill: str = ""
+
+
+class Check(SessionEvent):
+    kind = "check"
+    tool: RequiredName
+    arguments: Any = {}
+
+
+class Call(SessionEvent):
+    kind = "call"
+    tool: RequiredName
+    arguments: Any = {}
+    call_id: Name = ""
+    sandbox: list[str] = []
+    approved: str | None = None
+    shorten: bool = True
+
+
+class Cancel(SessionEvent):
+    kind = "cancel"
+
+
+class Command(SessionEvent):
+    kind = "command"
+    text: str
+
+
+class Original(SessionEvent):
+    kind = "original"
+    call_id: RequiredName
+
+
+class Aged(SessionEvent):
+    kind = "aged"
+    applied: bool = True
+    skipped: list[str] = []
+    skipped_notes: list[str] = []
+    reason: str = ""
+
+
+class Compacted(SessionEvent):
+    kind = "compacted"
+    kept: list[str] = []
+
+
+class Kept(SessionEvent):
+    kind = "kept"
+    calls: list[str] = []
+
+
+class Saved(SessionEvent):
+    kind = "saved"
+    data: Any = None
+
+
+class Catalogue(SessionEvent):
+    kind = "catalogue"
+    tools: list[ToolSize] = []
+
+
+class Notice(SessionEvent):
+    kind = "notice"
+    topic: RequiredName
+    text: str = ""
+
+
+class End(SessionEvent):
+    kind = "end"
+
+
+EVENTS: dict[str, type[Event]] = {Hello.kind: Hello} | {event.kind: event for event in SessionEvent.__subclasses__()}
+
+_MUST_BE = {
+    "missing": "is missing",
+    "string_type": "must be a string",
+    "bool_type": "must be true or false",
+    "list_type": "must be a list",
+    "model_type": "must be an object",
+    "dataclass_exact_type": "must be an object",
+    **dict.fromkeys(("float_type", "greater_than_equal", "less_than"), "must be a number, zero or more"),
+}
+
+
+def parse_event(given: object) -> Event:
+    """Raises a DoptError that names the first wrong field."""
+    if not isinstance(given, dict):
+        raise DoptError("an event must be a JSON object")
+    kind = given.get("event")
+    if not kind:
+        raise DoptError("`event` is missing")
+    if not isinstance(kind, str) or kind not in EVENTS:
+        raise DoptError(f"unknown event {str(kind)[:80]!r}; there are: {', '.join(EVENTS)}")
+    try:
+        return EVENTS[kind].model_validate(given)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        reason = first["ctx"]["error"] if first["type"] == "value_error" else _MUST_BE.get(first["type"], first["msg"])
+        raise DoptError(f"`{'.'.join(map(str, first['loc']))}` {reason}") from None

@@ -3,36 +3,37 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from dopt.core.ageing.entry import Change, Entry
-from dopt.core.engine.context import Context
-from dopt.core.engine.events import Event
+from dopt.core.ageing.entry import Change, HistoryEntry
+from dopt.core.base.markers import MARKER
+from dopt.core.billing.tokens import Size, flat, size
+from dopt.core.calls.describe import Call, describe
+from dopt.core.calls.outputs import sent_chars
+from dopt.core.config.modes import MODES
+from dopt.core.engine import events
+from dopt.core.engine.context import SessionContext
 from dopt.core.engine.spill import spill_of
 from dopt.core.engine.timeout import Worker
-from dopt.core.hosts.calls import Call, Kind, describe, own_tool
-from dopt.core.hosts.outputs import sent_chars
-from dopt.core.markers import MARKER
-from dopt.core.modes import MODES
+from dopt.core.hosts.profile import Kind
+from dopt.core.protocol.own_tools import is_extra
+from dopt.core.savings.context_index import ContextIndex
 from dopt.core.savings.pipeline import Policy, Shortened, shorten
-from dopt.core.savings.seen import Seen
 from dopt.core.store import results
-from dopt.core.store.results import Age, Form
-from dopt.core.tokens import Size, flat, size
+from dopt.core.store.results import Age, CallContent
 
 MAX_STORED_CHARS = 64 << 20
-ONLY_OURS = ("recover", "claim", "analyst_brief")  # tools that stand in for none of the host's
 
 
-class History:
-    def __init__(self, context: Context, worker: Worker) -> None:
-        self._context, self._worker = context, worker
+class ResultHistory:
+    def __init__(self, context: SessionContext, worker: Worker) -> None:
+        self._context, self._worker, self._state = context, worker, context.state.history
         self._host = context.session.host
-        self.entries: dict[int, Entry] = {}
-        self.seen = Seen()
-        self._by_call: dict[str, Entry] = {}
-        self._pointing: dict[int, Entry] = {}
-        self.quoted_markers: set[str] = set()  # that came in a file or from the user: writing them is no mistake
+        self.entries: dict[int, HistoryEntry] = {}
+        self._index = ContextIndex()
+        self._by_call: dict[str, HistoryEntry] = {}
+        self._pointing: dict[int, HistoryEntry] = {}
+        self.allowed_markers: set[str] = set()  # that came in a file or from the user: writing them is no mistake
 
-    def load(self) -> Iterator[tuple[Entry, Form, Form]]:
+    def load(self) -> Iterator[tuple[HistoryEntry, CallContent, CallContent]]:
         """Take up a stored session. Gives each entry with its original and what the model sees."""
         store = self._context.store
         for result in reversed(results.of_session(store, self._context.session.id)):
@@ -44,52 +45,53 @@ class History:
                 self._point(entry, frozenset(result.pointers))
                 if shown != original:
                     entry.saved = size(self._as_sent(original.text)) + size(flat(original.arguments)) - entry.whole
-                self._note_read_markers(entry, original.text)
+                self._allow_read_markers(entry, original.text)
                 if result.age is Age.FRESH:
-                    self.seen.add(entry.number, call, shown.text)
+                    self._index.add(entry.number, call, shown.text)
                 yield entry, original, shown
 
-    def arrive(self, event: Event, call_id: str, call: Call, original: Form, is_error: bool) -> tuple[Entry, str]:
+    def arrive(self, event: events.Result, call: Call, original: CallContent) -> tuple[HistoryEntry, str]:
         """Commit an original, then shorten it."""
-        context, came, step = self._context, original.text, self._context.state.step
-        path = event.get("spill", "") if "elide" in context.modes else ""
-        if spill := spill_of(self._host, call, came, path, MAX_STORED_CHARS) if path else None:
-            original = Form(original.arguments, spill.whole)
+        context, received, step = self._context, original.text, self._context.state.progress.step
+        call_id, is_error = event.call_id, event.is_error
+        path = event.spill if "elide" in context.modes else ""
+        if spill := spill_of(self._host, call, received, path, MAX_STORED_CHARS) if path else None:
+            original = CallContent(original.arguments, spill.whole)
         number = results.add(
             context.store, context.session.id, call_id, call.tool, call.summary, step, original, is_error
         )
-        short = Shortened(came)
+        short = Shortened(received)
         if not event.late:
-            short = self.shortened(call, original.text, is_error, number, self.seen)
+            short = self.shortened(call, original.text, is_error, number, self._index)
         if spill:
             short = replace(short, text=spill.before + short.text.rstrip("\n") + spill.after)
-        if event.late or len(short.text) > len(came):
-            short = Shortened(came)
+        if event.late or len(short.text) > len(received):
+            short = Shortened(received)
         if short.text != original.text:
             with context.store.transaction():
                 results.show(context.store, number, short.text, None, short.removed, Age.FRESH, short.pointers)
-        entry = self._enter(number, call_id, call, step, is_error, Form(original.arguments, short.text))
+        entry = self._enter(number, call_id, call, step, is_error, CallContent(original.arguments, short.text))
         entry.modes = tuple(short.removed)
         self._point(entry, short.pointers)
-        self.seen.add(number, call, self._as_sent(short.text))
-        self._note_read_markers(entry, came)
-        self._count_arrival(entry, came, short)
+        self._index.add(number, call, self._as_sent(short.text))
+        self._allow_read_markers(entry, received)
+        self._count_arrival(entry, received, short)
         return entry, short.text
 
-    def shortened(self, call: Call, text: str, is_error: bool, number: int, seen: Seen) -> Shortened:
+    def shortened(self, call: Call, text: str, is_error: bool, number: int, index: ContextIndex) -> Shortened:
         context = self._context
         if call.kind is Kind.RECOVER:
             return Shortened(text)
         policy = Policy(context.modes, context.config.budget or context.choices.depth.budget_chars, context.config)
-        short = self._worker.attempt(context, lambda: shorten(self._host, call, text, is_error, number, policy, seen))
+        short = self._worker.attempt(context, lambda: shorten(self._host, call, text, is_error, number, policy, index))
         for fault in short.faults if short else ():
-            context.fault(fault)
+            context.saving_failed(fault)
         return short or Shortened(text)
 
-    def rewrite(self, change: Change) -> Form:
+    def rewrite(self, change: Change) -> CallContent:
         """Gives what the model now sees."""
-        context, state, entry = self._context, self._context.state, change.entry
-        after = Form(change.arguments or results.shown(context.store, entry.number).arguments, change.text)
+        context, state, entry = self._context, self._state, change.entry
+        after = CallContent(change.arguments or results.shown(context.store, entry.number).arguments, change.text)
         if change.age is not Age.FRESH and "ageing" not in entry.modes:
             entry.modes += ("ageing",)
             context.counted["tool", entry.call.tool, "aged"] += 1
@@ -99,44 +101,50 @@ class History:
         )
         text, arguments = size(self._as_sent(change.text)), size(flat(after.arguments))
         less = entry.whole - text - arguments
-        state.results_guess += text.guess - entry.text.guess
-        state.arguments_guess += arguments.guess - entry.arguments.guess
-        state.meter.shrink(less)
+        state.result_tokens += text.estimated_tokens - entry.text.estimated_tokens
+        state.argument_tokens += arguments.estimated_tokens - entry.arguments.estimated_tokens
+        context.state.meter.shrink(less)
         state.has_markers = True
         entry.text, entry.arguments, entry.saved, entry.age = text, arguments, entry.saved + less, change.age
         self._point(entry, change.pointers)
-        self.seen.drop(entry.number)
+        self._index.drop(entry.number)
         if change.age is Age.FRESH:
-            self.seen.add(entry.number, entry.call, self._as_sent(change.text))
+            self._index.add(entry.number, entry.call, self._as_sent(change.text))
         self._count_removal("tool", entry.call.tool, less)
         self._count_removal("mode", "ageing", less)
         return after
 
     def forget(self, kept: Collection[str]) -> None:
         """The host's history has lost all but the calls in `kept`."""
-        context, state = self._context, self._context.state
+        context, state = self._context, self._state
         for entry in [entry for entry in self.entries.values() if entry.call_id not in kept]:
-            self.seen.drop(self.entries.pop(entry.number).number)
+            self._index.drop(self.entries.pop(entry.number).number)
             self._point(entry, frozenset())
-            state.meter.seen -= entry.whole
-            state.meter.removed -= entry.saved
+            context.state.meter.forget(entry.whole, entry.saved)
         results.mark_gone(context.store, context.session.id, self.entries)
-        state.results_guess = sum(entry.text.guess for entry in self.entries.values())
-        state.arguments_guess = sum(entry.arguments.guess for entry in self.entries.values())
+        state.result_tokens = sum(entry.text.estimated_tokens for entry in self.entries.values())
+        state.argument_tokens = sum(entry.arguments.estimated_tokens for entry in self.entries.values())
 
-    def note_markers(self, text: str) -> None:
-        self.quoted_markers.update(MARKER.findall(text))
+    def calls_made(self, arguments: Size) -> None:
+        self._state.argument_tokens += arguments.estimated_tokens
 
-    def pointing(self) -> Collection[Entry]:
+    def rename(self, number: int, call_id: str) -> None:
+        self.entries[number].call_id = call_id
+        results.rename(self._context.store, number, call_id)
+
+    def allow_markers_in(self, text: str) -> None:
+        self.allowed_markers.update(MARKER.findall(text))
+
+    def pointing(self) -> Collection[HistoryEntry]:
         """The entries that hold pointers into others, oldest first."""
         return self._pointing.values()
 
-    def _note_read_markers(self, entry: Entry, text: str) -> None:
+    def _allow_read_markers(self, entry: HistoryEntry, text: str) -> None:
         """Only what a file holds counts: a refusal or a subagent's report may quote a real marker."""
         if entry.call.reading and entry.call.kind in (Kind.READ, Kind.SEARCH, Kind.SHELL) and not entry.is_error:
-            self.note_markers(text)
+            self.allow_markers_in(text)
 
-    def _point(self, entry: Entry, pointers: frozenset[int]) -> None:
+    def _point(self, entry: HistoryEntry, pointers: frozenset[int]) -> None:
         entry.pointers = pointers
         if pointers:
             self._pointing[entry.number] = entry
@@ -146,25 +154,27 @@ class History:
     def _as_sent(self, text: str) -> str:
         return text[: sent_chars(self._host, text)]
 
-    def _enter(self, number: int, call_id: str, call: Call, step: int, is_error: bool, shown: Form) -> Entry:
+    def _enter(
+        self, number: int, call_id: str, call: Call, step: int, is_error: bool, shown: CallContent
+    ) -> HistoryEntry:
         sizes = size(self._as_sent(shown.text)), size(flat(shown.arguments))
-        entry = self.entries[number] = Entry(number, call_id, call, step, is_error, *sizes)
+        entry = self.entries[number] = HistoryEntry(number, call_id, call, step, is_error, *sizes)
         if (namesake := self._by_call.get(call_id)) and namesake.number in self.entries:
             entry.pinned = namesake.pinned = True  # a rewrite could not say which of the two it means
         self._by_call[call_id] = entry
         return entry
 
-    def _count_arrival(self, entry: Entry, original: str, short: Shortened) -> None:
+    def _count_arrival(self, entry: HistoryEntry, original: str, short: Shortened) -> None:
         """Savings count against what the host would have sent, which may be far less than the original."""
-        context, state, tool = self._context, self._context.state, entry.call.tool
+        context, state, tool = self._context, self._state, entry.call.tool
         baseline = self._as_sent(original)
         less = size(baseline) - entry.text if short.removed else Size()
-        entry.saved = Size() - entry.whole if own_tool(tool) in ONLY_OURS else less
-        state.results_guess += entry.text.guess
-        state.meter.seen += entry.text
-        state.meter.removed += entry.saved
+        entry.saved = Size() - entry.whole if is_extra(tool) else less
+        state.result_tokens += entry.text.estimated_tokens
+        context.state.meter.add(entry.text, entry.saved)
         state.has_markers |= any(MODES[mode].needs_recover for mode in short.removed)
-        context.count("recoveries", entry.call.kind is Kind.RECOVER)
+        if entry.call.kind is Kind.RECOVER:
+            context.count("recoveries")
         counts = {
             "results": 1,
             "chars": len(baseline),

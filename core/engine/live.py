@@ -5,10 +5,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from dopt.core import faults, retention
-from dopt.core.config import Config, load_config
+from dopt.core.base import error_log
+from dopt.core.base.home import home
+from dopt.core.config.file import load_config
+from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
-from dopt.core.home import home
+from dopt.core.store import retention
 from dopt.core.store.database import Store, StoreError, store_path
 
 UPKEEP_DELAY_S = 1.0  # after start-up, which it must not slow
@@ -20,7 +22,7 @@ def live_engine(*, quiet: bool = False) -> Iterator[Engine]:
     config, store = load_config(), Store(store_path())
     for problem in () if quiet else config.problems:
         print(f"dopt: {problem}", file=sys.stderr)
-    faults.reserve(home())
+    error_log.reserve(home())
     upkeep = threading.Timer(UPKEEP_DELAY_S, _expire, (config,))
     upkeep.daemon = True
     upkeep.start()

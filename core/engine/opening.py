@@ -1,39 +1,37 @@
 """Starts a session, or takes up a stored one."""
 
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
 
-from dopt.core.config import Config
-from dopt.core.engine.context import Context
-from dopt.core.engine.events import Event
-from dopt.core.engine.state import Abilities, load_state
+from dopt.core.config.model import Config
+from dopt.core.engine import events
+from dopt.core.engine.context import SessionContext
+from dopt.core.hosts.registry import canonical_name
+from dopt.core.session.state import Setup, load_state
 from dopt.core.store import sessions, settings
 from dopt.core.store.database import Store
-from dopt.core.tiers import parse_level
 
 
-def open_session(store: Store, config: Config, name: str, start: Event | None) -> Context:
+def open_session(store: Store, config: Config, name: str, start: events.Start | None) -> SessionContext:
     """`start` None: an event has come for a session that this process has not started, so all stays as stored."""
-    event = start or Event({})
-    workspace, parent = event.get("workspace", ""), event.name("parent", "")
-    workspace = workspace and str(Path(workspace).resolve())
-    level = None if event.fields.get("level") is None else parse_level(event.fields["level"])
+    said = start or events.Start(session=name)
+    workspace = said.workspace and str(Path(said.workspace).resolve())
+    scope = settings.of_session(name)
     with store.transaction():
-        sessions.begin(store, name, event.name("host", ""), event.name("model", ""), workspace, parent or None)
+        sessions.begin(store, name, canonical_name(said.host), said.model, workspace, said.parent or None)
         session = sessions.find(store, name)
         assert session is not None
         state = load_state(store, name)
         if start:
-            can, prices = start.part("can"), start.part("prices")
-            state.can = Abilities(**{each.name: can.get(each.name, each.default is True) for each in fields(Abilities)})
-            state.price_multiples = {
-                key: prices.number(key) for key in ("cache_read", "cache_write") if prices.fields.get(key) is not None
-            }
-            state.compacts_at_tokens = start.number("compacts_at_tokens")
-            state.replayed = start.get("replayed", False)
-            store.query("DELETE FROM settings WHERE scope = ? AND name GLOB 'notice:*'", settings.of_session(name))
+            state = replace(state, setup=_setup(start))
+            store.query("DELETE FROM settings WHERE scope = ? AND name GLOB 'notice:*'", scope)
         if start and not session.parent:
-            settings.move(store, settings.of_next(session.workspace or str(Path.cwd())), settings.of_session(name))
-        if level is not None:
-            settings.write(store, settings.of_session(name), "level", level)
-    return Context(store, config, session, state, session.model)
+            settings.move(store, settings.of_next(session.workspace or str(Path.cwd())), scope)
+        if said.level is not None:
+            settings.write(store, scope, "level", said.level)
+    return SessionContext(store, config, session, state, session.model)
+
+
+def _setup(start: events.Start) -> Setup:
+    multiples = start.prices.model_dump(exclude_none=True) if start.prices else {}
+    return Setup(start.can, multiples, start.compacts_at_tokens, start.replayed)

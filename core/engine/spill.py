@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dopt.core.hosts.calls import Call
-from dopt.core.hosts.outputs import unwrap
+from dopt.core.calls.describe import Call
+from dopt.core.calls.outputs import unwrap
 
 
 @dataclass(frozen=True)

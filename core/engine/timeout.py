@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from dopt.core.engine.context import Context
+from dopt.core.engine.context import SessionContext
 
 T = TypeVar("T")
 LIMIT_S = 2.0
@@ -21,15 +21,15 @@ class Worker:
         self._inline = inline
         self._jobs: _Jobs | None = None
 
-    def attempt(self, context: Context, work: Callable[[], T]) -> T | None:
+    def attempt(self, context: SessionContext, work: Callable[[], T]) -> T | None:
         """None if it raised or took too long, which the session's status then says."""
         try:
             return work() if self._inline else self._submit(work).result(LIMIT_S)
         except TimeoutError:
             self.close()
-            context.fault(f"it took more than {LIMIT_S:g} s")
+            context.saving_failed(f"it took more than {LIMIT_S:g} s")
         except Exception as error:  # whatever went wrong, the original is right
-            context.fault(repr(error))
+            context.saving_failed(repr(error))
         return None
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:

@@ -1,1 +1,1 @@
-"""What the tool calls and results of each host look like."""
+"""One folder for each coding agent, with all that is particular to it. `registry` lists them."""

@@ -1,10 +1,16 @@
-"""The shape of what we know about one host. Each host's module fills it with data."""
+"""The shape of what dopt knows about one host. Each host's folder fills it with data, in its `profile.py`."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+# How DeepSeek Harness and OpenCode both wrap a file that was read.
+TAGGED_READ_HEAD = r"<path>.*</path>\n<type>\w+</type>\n<(?:content|entries)>\n"
+TAGGED_READ_TAIL = r"(?:\n\n\(.*\))?\n</(?:content|entries)>"
+
 
 class Kind(StrEnum):
+    """What a tool is for."""
+
     READ = "read"
     SEARCH = "search"
     LIST = "list"
@@ -22,10 +28,19 @@ class Kind(StrEnum):
 class Profile:
     """Patterns are strings, so that only those of the running host are ever compiled."""
 
-    tools: dict[Kind, str] = field(default_factory=dict)  # names in lower case, apart by spaces
+    name: str = ""  # the one name that dopt prints and stores
+    title: str = ""  # as its makers write it
+    aliases: tuple[str, ...] = ()  # other spellings that are accepted as input
+
+    tools: dict[Kind, str] = field(default_factory=dict)  # names in lower case, separated by spaces
     script_tools: tuple[str, ...] = ()  # their argument is JavaScript that calls the other tools
-    heads: tuple[str, ...] = ()  # what the host puts before the output
-    tails: tuple[str, ...] = ()  # and after it; group `code` of either is the exit code
+    input_tools: tuple[str, ...] = ()  # they type into a running command, and start none
+    heads: tuple[str, ...] = ()  # what the host puts before a tool's output
+    tails: tuple[str, ...] = ()  # and after it; the group `code` of either is the exit code
     failures: tuple[str, ...] = ()  # text in a head or tail that means failure with no exit code
     envelope_tools: tuple[str, ...] = ()  # their output may be escaped in a line of JSON
-    sent_bytes: int | None = None  # where we see a result before the host cuts it: how much it would send
+    sent_bytes: int | None = None  # if dopt sees a result before the host cuts it: how much the host would send
+
+    cannot: tuple[str, ...] = ()  # the abilities that its adapter lacks, so that a replay of its logs lacks them too
+    shell_has_credentials: bool = False  # its own shell gets the user's other credentials, such as GH_TOKEN
+    why_no_install: str = ""  # for a host that has a launcher and no installer

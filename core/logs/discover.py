@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from dopt.core.errors import DoptError
-from dopt.core.logs.log import Log
+from dopt.core.base.errors import DoptError
+from dopt.core.logs.log import SessionLog
 
 _ENDINGS = tuple(f".jsonl{packing}" for packing in ("", ".gz", ".zst", ".zstd"))
 _BESIDE_LOGS = (".meta.json", "sessions-index.json", ".lock")  # the hosts' own, and not worth a word
@@ -72,6 +72,6 @@ def recent_logs(since_s: float) -> list[LogFile]:
 
 
 @lru_cache(maxsize=4096)
-def _opened(path: str, _inode: int) -> Log:
+def _opened(path: str, _inode: int) -> SessionLog:
     """Logs only grow, so a header that was found once holds."""
-    return Log(Path(path))
+    return SessionLog(Path(path))

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from dopt.core.accounting import Usage
+from dopt.core.billing.meter import Usage
 
 Json = dict[str, Any]
 
@@ -76,7 +76,7 @@ class Catalogue:
     chars: dict[str, int]  # of each tool's definition
 
 
-Entry = Said | Returned | Step | Compacted | Catalogue
+LogEntry = Said | Returned | Step | Compacted | Catalogue
 
 
 class Unknown(ValueError):
@@ -96,10 +96,10 @@ class Format:
         """Whose log it is, if this row shows that it is in this format."""
         raise NotImplementedError
 
-    def read(self, row: Json) -> Iterator[tuple[str, Entry]]:
+    def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         raise NotImplementedError
 
-    def finish(self) -> Iterator[tuple[str, Entry]]:
+    def finish(self) -> Iterator[tuple[str, LogEntry]]:
         return iter(())
 
 
@@ -108,15 +108,15 @@ class Pending:
 
     def __init__(self) -> None:
         self.step: Step | None = None
-        self.after: list[Entry] = []
+        self.after: list[LogEntry] = []
 
-    def add(self, entry: Entry) -> list[Entry]:
+    def add(self, entry: LogEntry) -> list[LogEntry]:
         """Gives what is ready to pass on."""
         if self.step:
             self.after.append(entry)
         return [] if self.step else [entry]
 
-    def replace(self, step: Step | None) -> list[Entry]:
+    def replace(self, step: Step | None) -> list[LogEntry]:
         ready = [self.step, *self.after] if self.step else []
         self.step, self.after = step, []
         return ready

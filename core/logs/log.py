@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from dopt.core.errors import DoptError
-from dopt.core.hosts.calls import own_tool
-from dopt.core.logs.claude_code import ClaudeCode
-from dopt.core.logs.codex import Codex
-from dopt.core.logs.dsh import Dsh
-from dopt.core.logs.entries import Catalogue, Entry, Format, Header, Returned, Step
-from dopt.core.logs.pi import Pi
+from dopt.core.base.errors import DoptError
+from dopt.core.base.markers import OPENING
+from dopt.core.hosts.claude.log_reader import ClaudeCode
+from dopt.core.hosts.codex.log_reader import Codex
+from dopt.core.hosts.dsh.log_reader import Dsh
+from dopt.core.hosts.pi.log_reader import Pi
+from dopt.core.logs.entries import Catalogue, Format, Header, LogEntry, Returned, Step
 from dopt.core.logs.rows import Rows
-from dopt.core.markers import OPENING
+from dopt.core.protocol.own_tools import own_tool
 
 FORMATS: tuple[type[Format], ...] = (ClaudeCode, Codex, Dsh, Pi)
 HEADER_WITHIN_LINES = 500
@@ -32,7 +32,7 @@ class EmptyLog(NotALog):
     """A host opened it, and wrote no conversation."""
 
 
-class Log:
+class SessionLog:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._format, self.header = _recognised(path)
@@ -41,7 +41,7 @@ class Log:
         self.torn_lines = self.unknown_lines = 0
         self.with_dopt = False  # the session ran with dopt attached; final once all is read
 
-    def __iter__(self) -> Iterator[tuple[str, Entry]]:
+    def __iter__(self) -> Iterator[tuple[str, LogEntry]]:
         """Each entry with its subagent, or "" for the log's own agent."""
         reader = self._format()
         self.rows.bytes_read = self.torn_lines = self.unknown_lines = 0
@@ -83,7 +83,7 @@ def _recognised(path: Path) -> tuple[type[Format], Header]:
     raise NotALog(f"{path}: not a session log of Claude Code, Codex, DSH or pi (JSON lines in UTF-8)")
 
 
-def _shows_dopt(entry: Entry) -> bool:
+def _shows_dopt(entry: LogEntry) -> bool:
     if isinstance(entry, Returned):
         return OPENING in entry.text and bool(_OUR_MARKER.search(entry.text))
     if isinstance(entry, Step):

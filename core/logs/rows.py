@@ -10,9 +10,9 @@ from pathlib import Path
 
 import orjson
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.base.zstd import zstd
 from dopt.core.logs.entries import Json
-from dopt.core.zstd import zstd
 
 MAX_LINE_BYTES = 16_000_000
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from dopt.core.bill import bill_of
+from dopt.core.billing.bill import bill_of
 from dopt.core.logs.entries import Json
 from dopt.core.measure.survey import Plan, Recorded, Survey
 from dopt.core.store import totals

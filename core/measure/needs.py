@@ -5,9 +5,11 @@ removed text holds.
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
+from dopt.core.billing.tokens import flat
 from dopt.core.logs.entries import Step
-from dopt.core.tokens import flat
 
 LINES_AROUND = 30
 MAX_RECOVERED_CHARS = 6000
@@ -44,7 +46,7 @@ class Needs:
         if shown != original:
             self._hidden |= dict.fromkeys(_words(original) - self._in_view, key)
 
-    def rewritten(self, rewrite: dict[str, dict[str, object]]) -> None:
+    def rewritten(self, rewrite: Mapping[str, Any]) -> None:
         for kind in ("calls", "results"):
             for call_id, shown in rewrite.get(kind, {}).items():
                 if (key := (kind, call_id)) in self._shown:

@@ -1,7 +1,9 @@
 """Plays one agent's entries to the engine, as its adapter would have sent them."""
 
 from dopt.core.engine.engine import Engine
-from dopt.core.logs.entries import Catalogue, Compacted, Entry, Json, Returned, Said, Step
+from dopt.core.engine.replies import Reply
+from dopt.core.hosts.registry import profile_of
+from dopt.core.logs.entries import Catalogue, Compacted, Json, LogEntry, Returned, Said, Step
 from dopt.core.measure.needs import Needs
 from dopt.core.store import totals
 from dopt.core.store.results import Age
@@ -9,7 +11,6 @@ from dopt.core.store.results import Age
 SHRUNK_SHARE = 0.7  # a prompt this much smaller than the last was rewound or cleared, whatever the log says
 MAX_HISTORY_CHARS = 12_000_000  # more than any context window holds
 RECOVER_OUTPUT_TOKENS = 150
-_LACKS = {"dsh": {"stub_calls": False, "drop_reasoning": False}}  # as each host's adapter declares
 
 
 class Player:
@@ -24,9 +25,9 @@ class Player:
         self.steps = self.failures = 0
         self.age_only_at: int | None = None  # the one step at which history may age, if not at any
         self.started = self.at = 0.0
-        self._send("start", host=host, parent=parent, replayed=True, can=_LACKS.get(host))
+        self._send("start", host=host, parent=parent, replayed=True, can=dict.fromkeys(profile_of(host).cannot, False))
 
-    def play(self, entry: Entry) -> None:
+    def play(self, entry: LogEntry) -> None:
         if isinstance(entry, Catalogue):
             self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in entry.chars.items()])
             return
@@ -105,7 +106,7 @@ class Player:
         if not self._keep:
             self._engine.store.query("DELETE FROM results WHERE session = ? AND age = ?", self.session, Age.GONE)
 
-    def _send(self, event: str, **fields: object) -> Json:
+    def _send(self, event: str, **fields: object) -> Reply:
         # A log without times is played as one sitting.
         reply = self._engine.handle({"event": event, "session": self.session, "at": self.at or 1, **fields})
         self.failures += "error" in reply

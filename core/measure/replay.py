@@ -6,15 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
+from dopt.core.config.modes import MODES
 from dopt.core.engine.engine import Engine
 from dopt.core.logs.entries import Catalogue, Step
-from dopt.core.logs.log import Log
+from dopt.core.logs.log import SessionLog
 from dopt.core.measure.player import Player
-from dopt.core.modes import MODES
-from dopt.core.retention import purge
 from dopt.core.store import sessions, totals
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
+from dopt.core.store.retention import purge
 
 LATE_SHARE = 0.75  # of a session's steps, after which the one late rewrite is made
 
@@ -43,7 +43,7 @@ class Measured:
 
 def replay(path: Path, config: Config, store: Store) -> Measured:
     """Leaves the session in `store`, ended, in place of any earlier replay of it. Never give the user's own store."""
-    return _play(Log(path), config, store, keep=True)
+    return _play(SessionLog(path), config, store, keep=True)
 
 
 def measure_log(
@@ -54,22 +54,22 @@ def measure_log(
     `only`: the tools to work on, in lower case. `copied`: requests that another log has counted. `late`: nothing
     is shortened on arrival, and history is rewritten once.
     """
-    log, steps = Log(path), dict[str, int]()
+    log, steps = SessionLog(path), dict[str, int]()
     others: set[str] = set()
     for agent, entry in log if only or late else ():
         if isinstance(entry, Step):
             steps[agent] = steps.get(agent, 0) + 1
             others.update(call["name"] for call in entry.calls if only and call["name"].lower() not in only)
-    config = replace(config, leave_alone=(*config.leave_alone, *others))
+    config = config.changed(leave_alone=(*config.leave_alone, *others))
     if late:
-        config = replace(config, modes=dict.fromkeys(MODES, False) | {"ageing": True})
+        config = config.changed(modes=dict.fromkeys(MODES, False) | {"ageing": True})
     age_at = {agent: int(LATE_SHARE * count) + 1 for agent, count in steps.items() if late}
     with closing(Store(None)) as store:
         return _play(log, config, store, keep=False, copied=copied, age_at=age_at)
 
 
 def _play(
-    log: Log,
+    log: SessionLog,
     config: Config,
     store: Store,
     *,
@@ -79,7 +79,7 @@ def _play(
 ) -> Measured:
     header = log.header
     measured = Measured(
-        log.path, log.host, label(header.session)[:200] or log.path.name, header.parent, header.workspace
+        log.path, log.host, storable(header.session)[:200] or log.path.name, header.parent, header.workspace
     )
     purge(store, only=measured.session)
     with closing(Engine(store, config)) as engine:
@@ -120,5 +120,5 @@ def _date(store: Store, player: Player, workspace: str) -> None:
     last = min(player.at, time.time())
     store.query(
         "UPDATE sessions SET workspace = ?, started = ?, updated = ?, ended = ? WHERE id = ?",
-        *(label(workspace), player.started, last, last, player.session),
+        *(storable(workspace), player.started, last, last, player.session),
     )

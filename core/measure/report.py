@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from dopt.core.display import amount, inert, money, percent, table
+from dopt.core.base.display import amount, inert, money, percent, table
 from dopt.core.logs.entries import Json
 
 _BAR_COLUMNS = 30
-_LAUNCH_NAMES = {"claude-code": "claude", "codex": "codex", "dsh": "dsh"}
+_LAUNCH_NAMES = {"claude": "claude", "codex": "codex", "dsh": "dsh"}
 _LEFT_OUT = {
     "with_dopt": "already ran with dopt (see `dopt stats`)",
     "live": "still being written (--include-live)",

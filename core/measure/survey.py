@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dopt.core.config import Config
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.config.model import Config
 from dopt.core.logs.log import EmptyLog
 from dopt.core.measure.replay import Measured, measure_log
 from dopt.core.store import totals

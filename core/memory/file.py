@@ -5,8 +5,8 @@ import stat
 from fnmatch import fnmatch
 from pathlib import Path
 
-from dopt.core.errors import DoptError
-from dopt.core.home import write_private
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import write_private
 
 MAX_BYTES = 100_000_000
 

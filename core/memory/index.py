@@ -8,7 +8,7 @@ from dataclasses import replace
 from json import dumps
 from pathlib import Path
 
-from dopt.core.home import private_folder
+from dopt.core.base.home import private_folder
 from dopt.core.memory.markdown import Note, Section, clean
 from dopt.core.memory.terms import terms
 

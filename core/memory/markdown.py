@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from dopt.core.store.database import label
+from dopt.core.store.database import storable
 
 Role = Literal["user", "agent"]
 
@@ -49,7 +49,7 @@ def one_line(name: str) -> str:
 
 def clean(text: str) -> str:
     """Text as it will read back from the file."""
-    lines = label(text).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = storable(text).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from dopt.core.config import Config
-from dopt.core.errors import DoptError
-from dopt.core.home import home
-from dopt.core.logs.typed import typed
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home
+from dopt.core.calls.user_text import typed
+from dopt.core.config.model import Config
 from dopt.core.memory import markdown
 from dopt.core.memory.file import MemoryFile, stamp
 from dopt.core.memory.index import VERSION, Index, opened

@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from dopt.core.config import Config
-from dopt.core.markers import OPENING, marker
+from dopt.core.base.markers import OPENING, marker
+from dopt.core.config.model import Config
 from dopt.core.memory.index import Index
 from dopt.core.memory.markdown import Note
 from dopt.core.memory.terms import EVERYDAY, terms

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from dopt.core.config import Config
-from dopt.core.hosts.calls import Call, Kind, own_tool
+from dopt.core.calls.describe import Call
+from dopt.core.config.model import Config
+from dopt.core.hosts.profile import Kind
+from dopt.core.protocol.own_tools import own_tool
 
 RARE_FACTOR = 3  # the budget is for routine output: an answer, or a log's lines that are unlike the rest, get more
 

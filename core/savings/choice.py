@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from dopt.core.hosts.envelopes import BELOW, NEXT
-from dopt.core.markers import OPENING
+from dopt.core.base.markers import OPENING
+from dopt.core.calls.envelopes import BELOW, NEXT
 from dopt.core.savings.budget import Budget
 from dopt.core.savings.json_layout import LINES_TABLE, TABLE
 from dopt.core.savings.rows import Row

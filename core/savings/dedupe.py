@@ -5,12 +5,13 @@ A pointer gives the run's line numbers, or else follows its first line, so that 
 
 from collections.abc import Iterable, Iterator
 
-from dopt.core.hosts.calls import Call, Kind
-from dopt.core.markers import marker
+from dopt.core.base.markers import marker
+from dopt.core.calls.describe import Call
+from dopt.core.hosts.profile import Kind
+from dopt.core.savings.context_index import LEAST_CHARS, ContextIndex
 from dopt.core.savings.matches import KEY_CHARS, Match, matches
 from dopt.core.savings.passages import Passage, passage
 from dopt.core.savings.rows import Row, amount, quotable, size, stand_in
-from dopt.core.savings.seen import LEAST_CHARS, Seen
 from dopt.core.savings.signs import Sign, summaries, trouble
 
 LEAST_FOREIGN_CHARS = 200  # of text to read that points into a different call: it must stay easy to follow
@@ -18,7 +19,7 @@ LEAST_RATIO = 1.6  # of what a pointer replaces to its own length
 EDGE_CHARS = 200  # a longer first line is quoted in the pointer, not kept before it
 
 
-def point_to_earlier(rows: list[Row], call: Call, number: int, seen: Seen) -> list[Row]:
+def point_to_earlier(rows: list[Row], call: Call, number: int, seen: ContextIndex) -> list[Row]:
     if size(rows) < LEAST_CHARS or seen.insists(call):
         return rows
     fresh = passage(number, call, [row.text for row in rows])
@@ -34,10 +35,10 @@ def point_within(rows: list[Row], call: Call, number: int) -> list[Row]:
     if sum(map(len, lines)) - sum(map(len, firsts)) < LEAST_CHARS:
         return rows
     fresh = Passage(number, call, lines, lines)
-    return _pointed(rows, fresh, matches(fresh, lambda line: (fresh, firsts[line])), Seen())
+    return _pointed(rows, fresh, matches(fresh, lambda line: (fresh, firsts[line])), ContextIndex())
 
 
-def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: Seen) -> list[Row]:
+def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: ContextIndex) -> list[Row]:
     pointed: list[Row] = []
     at, named = 0, None
     for match in found:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 
-from dopt.core.markers import OPENING
+from dopt.core.base.markers import OPENING
 from dopt.core.savings.budget import Budget
 from dopt.core.savings.choice import Choice
 from dopt.core.savings.rows import Row, amount, quotable, recoverable, size, stand_in

@@ -6,7 +6,7 @@ from itertools import groupby
 from json.encoder import encode_basestring
 from typing import Any
 
-from dopt.core.markers import marker
+from dopt.core.base.markers import marker
 from dopt.core.savings.rows import Row, size
 
 MAX_DEPTH = 64

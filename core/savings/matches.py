@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from dopt.core.markers import OPENING
+from dopt.core.base.markers import OPENING
+from dopt.core.savings.context_index import LEAST_CHARS
 from dopt.core.savings.passages import Passage
-from dopt.core.savings.seen import LEAST_CHARS
 
 KEY_CHARS = 12  # a shorter line is too common to start a search from
 

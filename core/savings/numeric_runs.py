@@ -3,7 +3,7 @@
 import re
 from itertools import groupby, pairwise
 
-from dopt.core.markers import OPENING, marker
+from dopt.core.base.markers import OPENING, marker
 from dopt.core.savings.rows import Row, size
 from dopt.core.savings.signs import trouble
 

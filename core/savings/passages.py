@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from dopt.core.hosts.calls import Call, Kind
+from dopt.core.calls.describe import Call
+from dopt.core.hosts.profile import Kind
 
 _READ_NUMBER = re.compile(r"\n *+\d{1,9}+(?:[\t→]|[:.] |[:.](?=\n))")
 _SHELL_NUMBER = re.compile(r"\n *+\d{1,9}+[\t:-]")

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dopt.core.config import Config
-from dopt.core.hosts.calls import Call, Kind
-from dopt.core.hosts.outputs import first_line, may_be_escaped, unwrap
-from dopt.core.markers import MARKER
+from dopt.core.base.markers import MARKER
+from dopt.core.calls.describe import Call
+from dopt.core.calls.outputs import first_line, may_be_escaped, unwrap
+from dopt.core.config.model import Config
+from dopt.core.hosts.profile import Kind
 from dopt.core.savings.budget import budget_for, names_tool, own_budget
 from dopt.core.savings.columns import shrink_columns
+from dopt.core.savings.context_index import ContextIndex
 from dopt.core.savings.dedupe import point_to_earlier, point_within
 from dopt.core.savings.diffs import protect
 from dopt.core.savings.elide import elide
@@ -17,7 +19,6 @@ from dopt.core.savings.limits import within_limits
 from dopt.core.savings.numeric_runs import fold_counting
 from dopt.core.savings.repeated_lines import fold_repeats
 from dopt.core.savings.rows import Row, in_fields, joined, numbered, size
-from dopt.core.savings.seen import Seen
 from dopt.core.savings.shared_starts import group_hits, group_lines
 from dopt.core.savings.terminal import redraw, trim
 from dopt.core.savings.unescape import counted, unescape
@@ -43,7 +44,9 @@ class Shortened:
     faults: tuple[str, ...] = ()  # stages that raised, and were skipped
 
 
-def shorten(host: str, call: Call, text: str, is_error: bool, number: int, policy: Policy, seen: Seen) -> Shortened:
+def shorten(
+    host: str, call: Call, text: str, is_error: bool, number: int, policy: Policy, seen: ContextIndex
+) -> Shortened:
     least_gain = max(1, policy.config.min_gain)
     if len(text) <= least_gain or not policy.modes or _left_alone(call, text, policy.config):
         return Shortened(text)
@@ -80,7 +83,7 @@ def _left_alone(call: Call, text: str, config: Config) -> bool:
     return not within_limits(text) or bool(MARKER.search(text))
 
 
-def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: Seen) -> list[Stage]:
+def _stages(call: Call, failed: bool, number: int, policy: Policy, seen: ContextIndex) -> list[Stage]:
     def cut(rows: list[Row]) -> list[Row]:
         is_data = 2 * size([row for row in rows if _is_data(row)]) > size(rows)
         return elide(rows, budget_for(call, policy.config, policy.budget_chars, failed, is_data), number)

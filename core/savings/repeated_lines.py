@@ -3,7 +3,7 @@
 from itertools import groupby
 from operator import attrgetter
 
-from dopt.core.markers import OPENING, marker
+from dopt.core.base.markers import OPENING, marker
 from dopt.core.savings.rows import Row, size
 
 LEAST_ROWS = 3

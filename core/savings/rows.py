@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dopt.core.markers import marker, result_id
+from dopt.core.base.markers import marker, result_id
 
 MAX_ROWS = 100_000
 LONG_RECORD_CHARS = 500

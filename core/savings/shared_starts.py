@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import groupby
 
-from dopt.core.markers import OPENING, marker
+from dopt.core.base.markers import OPENING, marker
 from dopt.core.savings.rows import Row, size
 from dopt.core.savings.signs import trouble
 

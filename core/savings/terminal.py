@@ -2,7 +2,7 @@
 
 import re
 
-from dopt.core.hosts.screen import has_controls, settled
+from dopt.core.calls.screen import has_controls, settled
 from dopt.core.savings.rows import Row
 
 _MOVE = re.compile(r"\x1b\[(\d{0,4})([ABEF])")

@@ -1,6 +1,6 @@
 """Sets out output that came escaped in JSON as the lines that it holds."""
 
-from dopt.core.hosts.envelopes import opened
+from dopt.core.calls.envelopes import opened
 from dopt.core.savings.rows import Row, numbered
 
 

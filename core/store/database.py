@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dopt.core.errors import DoptError
-from dopt.core.home import home, private_folder
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home, private_folder
 from dopt.core.store.schema import MIGRATIONS
 
 T = TypeVar("T")
@@ -18,6 +18,10 @@ BUSY_S = 2.0
 
 class StoreError(DoptError):
     """The store is locked, full, read-only, damaged or too new."""
+
+
+class NewerStoreError(StoreError):
+    """A newer dopt has migrated the store."""
 
 
 def store_path() -> Path:
@@ -33,7 +37,7 @@ def unpack(blob: bytes) -> str:
     return blob.decode(errors="surrogatepass")
 
 
-def label(text: str) -> str:
+def storable(text: str) -> str:
     """Text fit for a TEXT column."""
     return text.replace("\0", " ").encode(errors="replace").decode()
 
@@ -54,6 +58,12 @@ class Store:
     def query(self, statement: str, *values: object) -> list[Any]:
         """Run one statement and give its rows as tuples. Outside a transaction it commits by itself."""
         return self._run(lambda connection: connection.execute(statement, values).fetchall())
+
+    def insert(self, table: str, row: dict[str, object], *, replace: bool = False) -> int:
+        """Add a row, given by column. Gives its rowid."""
+        verb = "REPLACE" if replace else "INSERT"
+        statement = f"{verb} INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' for _ in row)})"
+        return self._run(lambda connection: connection.execute(statement, list(row.values())).lastrowid or 0)
 
     def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         self._run(lambda connection: connection.executemany(statement, rows))
@@ -139,7 +149,7 @@ class Store:
     def _version(self) -> int:
         version: int = self.query("PRAGMA user_version")[0][0]
         if version > len(MIGRATIONS):
-            raise StoreError(
+            raise NewerStoreError(
                 f"the store {self.path} has format {version}, from a newer dopt; this one reads up to "
                 f"{len(MIGRATIONS)} and has left it as it is. Upgrade dopt, or set DOPT_HOME to another folder"
             )

@@ -5,15 +5,15 @@ from typing import Any
 
 import orjson
 
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 
 
 def load(store: Store, session: str) -> dict[str, dict[str, Any]]:
-    rows = store.query("SELECT key, edit FROM edits WHERE session = ?", label(session))
+    rows = store.query("SELECT key, edit FROM edits WHERE session = ?", storable(session))
     return {key[len(session) + 1 :]: orjson.loads(edit) for key, edit in rows}
 
 
 def save(store: Store, session: str, edits: Mapping[str, Mapping[str, Any]]) -> None:
     """A key belongs to its session: a fork has its own copy of each edit."""
-    rows = [(label(f"{session} {key}"), label(session), orjson.dumps(edit)) for key, edit in edits.items()]
+    rows = [(storable(f"{session} {key}"), storable(session), orjson.dumps(edit)) for key, edit in edits.items()]
     store.many("REPLACE INTO edits VALUES (?, ?, ?)", rows)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from dopt.core.markers import result_id
-from dopt.core.store.database import Store, label, pack, unpack
+from dopt.core.base.markers import result_id
+from dopt.core.store.database import Store, pack, storable, unpack
 
 
 class Age(IntEnum):
@@ -42,22 +42,28 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Form:
+class CallContent:
     arguments: Any
     text: str
 
 
 def add(
-    store: Store, session: str, call_id: str, tool: str, summary: str, step: int, original: Form, is_error: bool
+    store: Store, session: str, call_id: str, tool: str, summary: str, step: int, original: CallContent, is_error: bool
 ) -> int:
     """Commit an original, and give its number."""
-    size = len(original.text)
+    row = {
+        "session": session,
+        "call_id": call_id,
+        "tool": tool,
+        "summary": storable(summary),
+        "step": step,
+        "at": time.time(),
+        "is_error": is_error,
+        "chars": len(original.text),
+        "shown_chars": len(original.text),
+    }
     with store.transaction():
-        number: int = store.query(
-            "INSERT INTO results (session, call_id, tool, summary, step, at, is_error, chars, shown_chars) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
-            *(session, call_id, tool, label(summary), step, time.time(), is_error, size, size),
-        )[0][0]
+        number = store.insert("results", row)
         store.query("INSERT INTO originals VALUES (?, ?, ?)", number, _pack(original.arguments), pack(original.text))
     return number
 
@@ -68,12 +74,18 @@ def show(
     """Record what the model sees in place of an original. `arguments` None: they stay as shown."""
     store.query(
         "UPDATE results SET shown_chars = ?, modes = ?, age = ?, pointers = ? WHERE number = ?",
-        *(len(text), " ".join(modes), age, " ".join(map(str, pointers)), number),
+        len(text),
+        " ".join(modes),
+        age,
+        " ".join(map(str, pointers)),
+        number,
     )
     store.query(
         "INSERT INTO shown VALUES (?1, ?2, ?3) "
         "ON CONFLICT DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
-        *(number, arguments and _pack(arguments), pack(text)),
+        number,
+        arguments and _pack(arguments),
+        pack(text),
     )
 
 
@@ -91,7 +103,10 @@ def rename(store: Store, number: int, call_id: str) -> None:
 def mark_gone(store: Store, session: str, kept: Iterable[int]) -> None:
     store.query(
         "UPDATE results SET age = ? WHERE session = ? AND age != ? AND number NOT IN (SELECT value FROM json_each(?))",
-        *(Age.GONE, session, Age.GONE, json.dumps(list(kept))),
+        Age.GONE,
+        session,
+        Age.GONE,
+        json.dumps(list(kept)),
     )
 
 
@@ -108,18 +123,18 @@ def of_session(store: Store, session: str, limit: int = -1) -> list[Result]:
     return list(_select(store, "session = ? ORDER BY number DESC LIMIT ?", session, limit))
 
 
-def original(store: Store, number: int) -> Form:
+def original(store: Store, number: int) -> CallContent:
     arguments, text = store.query("SELECT arguments, text FROM originals WHERE number = ?", number)[0]
-    return Form(json.loads(unpack(arguments)), unpack(text))
+    return CallContent(json.loads(unpack(arguments)), unpack(text))
 
 
-def shown(store: Store, number: int) -> Form:
+def shown(store: Store, number: int) -> CallContent:
     arguments, text = store.query(
         "SELECT coalesce(s.arguments, o.arguments), coalesce(s.text, o.text) "
         "FROM originals o LEFT JOIN shown s USING (number) WHERE number = ?",
         number,
     )[0]
-    return Form(json.loads(unpack(arguments)), unpack(text))
+    return CallContent(json.loads(unpack(arguments)), unpack(text))
 
 
 def _pack(arguments: Any) -> bytes:
@@ -130,7 +145,16 @@ def _select(store: Store, where: str, *values: object) -> Iterator[Result]:
     for row in store.query(f"SELECT * FROM results WHERE {where}", *values):
         number, session, call_id, tool, summary, step, at, is_error, chars, shown_chars, modes, age, pointers = row
         yield Result(
-            *(number, session, call_id, tool, summary, step, at, bool(is_error), chars, shown_chars),
+            number,
+            session,
+            call_id,
+            tool,
+            summary,
+            step,
+            at,
+            bool(is_error),
+            chars,
+            shown_chars,
             modes=tuple(modes.split()),
             age=Age(age),
             pointers=tuple(map(int, pointers.split())),

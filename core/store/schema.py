@@ -41,4 +41,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             number INTEGER PRIMARY KEY, session TEXT NOT NULL, at REAL NOT NULL, entry BLOB NOT NULL)""",
         "CREATE INDEX ledger_by_session ON ledger (session, number)",
     ),
+    (
+        # Each host has one name. Format 1 stored Claude Code's as `claude-code`.
+        "UPDATE sessions SET host = 'claude' WHERE host = 'claude-code'",
+        "UPDATE OR REPLACE settings SET scope = replace(scope, ':claude-code', ':claude') "
+        "WHERE scope IN ('hidden:claude-code', 'catalogue:claude-code')",
+        "UPDATE OR REPLACE totals SET scope = 'host:claude' WHERE scope = 'host:claude-code'",
+    ),
 )

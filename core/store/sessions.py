@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import psutil
 
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 
 _COLUMNS = "id, host, model, workspace, parent, title, started, updated, ended, pid, pid_started"
 
@@ -53,7 +53,15 @@ def begin(store: Store, session: str, host: str, model: str, workspace: str, par
         "workspace = coalesce(nullif(excluded.workspace, ''), workspace), parent = coalesce(excluded.parent, parent), "
         "started = excluded.started, updated = excluded.updated, ended = NULL, "
         "pid = excluded.pid, pid_started = excluded.pid_started",
-        *(session, host, model, label(workspace), parent, now, now, os.getpid(), psutil.Process().create_time()),
+        session,
+        host,
+        model,
+        storable(workspace),
+        parent,
+        now,
+        now,
+        os.getpid(),
+        psutil.Process().create_time(),
     )
 
 
@@ -69,7 +77,7 @@ def state(store: Store, session: str) -> bytes:
 
 
 def entitle(store: Store, session: str, title: str) -> None:
-    store.query("UPDATE sessions SET title = ? WHERE id = ? AND title = ''", label(title), session)
+    store.query("UPDATE sessions SET title = ? WHERE id = ? AND title = ''", storable(title), session)
 
 
 def end(store: Store, session: str) -> None:
@@ -77,14 +85,14 @@ def end(store: Store, session: str) -> None:
 
 
 def find(store: Store, session: str) -> Session | None:
-    return next(iter(select(store, "id = ?", label(session))), None)
+    return next(iter(select(store, "id = ?", storable(session))), None)
 
 
 def newest(store: Store, limit: int, workspace: str | None = None) -> list[Session]:
     """Sessions without a parent, the latest to start or resume first."""
     if workspace is None:
         return select(store, "+parent IS NULL ORDER BY started DESC LIMIT ?", limit)
-    return select(store, "workspace = ? AND parent IS NULL ORDER BY started DESC LIMIT ?", label(workspace), limit)
+    return select(store, "workspace = ? AND parent IS NULL ORDER BY started DESC LIMIT ?", storable(workspace), limit)
 
 
 def live(store: Store) -> list[Session]:

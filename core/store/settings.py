@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 
 EVERYWHERE = ""
 
@@ -21,7 +21,7 @@ def of_harness(session: str) -> str:
 
 def of_next(workspace: str) -> str:
     """Kept for the next session that starts in a workspace."""
-    return f"next:{label(workspace)}"
+    return f"next:{storable(workspace)}"
 
 
 def of_hidden(host: str) -> str:

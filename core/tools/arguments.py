@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 
 MAX_FIELD_CHARS = 20_000
 
@@ -44,11 +44,11 @@ Object = Annotated[dict[str, Any], BeforeValidator(_decoded)]
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
-class Arguments(BaseModel):
+class ToolArguments(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Timed(Arguments):
+class Timed(ToolArguments):
     timeout_s: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
@@ -56,11 +56,11 @@ class ShellRun(Timed):
     command: Text
 
 
-class ClaimAction(Arguments):
+class ClaimAction(ToolArguments):
     action: Annotated[Literal["add", "settle", "audit"], Lowered]
 
 
-class ClaimAdd(Arguments):
+class ClaimAdd(ToolArguments):
     text: Filled
     channel: Annotated[Literal["observed", "derived", "assumed", "guessed"], Lowered]
     load_bearing: bool = False
@@ -68,29 +68,29 @@ class ClaimAdd(Arguments):
     check: Short = ""
 
 
-class ClaimSettle(Arguments):
+class ClaimSettle(ToolArguments):
     id: Filled
     holds: bool
     result: Filled
 
 
-class CustomAction(Arguments):
+class CustomAction(ToolArguments):
     action: Annotated[Literal["save", "list", "show", "remove", "run"], Lowered]
 
 
-class CustomNamed(Arguments):
+class CustomNamed(ToolArguments):
     name: Filled
     arguments: Object = Field(default_factory=dict)
 
 
-class CustomSave(Arguments):
+class CustomSave(ToolArguments):
     name: Filled
     description: Filled
     parameters: Object = Field(default_factory=dict)
     command: Text
 
 
-class Brief(Arguments):
+class Brief(ToolArguments):
     question: Short = ""
     context: Short = ""
     workspace: Short = ""
@@ -98,7 +98,7 @@ class Brief(Arguments):
     stop_reason: Short = ""
 
 
-Model = TypeVar("Model", bound=Arguments)
+Model = TypeVar("Model", bound=ToolArguments)
 
 
 def as_object(arguments: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools.arguments import Brief, as_object, parse
 from dopt.core.tools.orders import order_in
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dopt.core.markers import result_id
+from dopt.core.base.markers import result_id
 from dopt.core.store.database import Store
 from dopt.core.tools import evidence, ledger
 from dopt.core.tools.arguments import ClaimAction, ClaimAdd, ClaimSettle, parse

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dopt.core.errors import DoptError
-from dopt.core.home import write_private
+from dopt.core.base.errors import DoptError
+from dopt.core.base.home import write_private
 
 MAX_FILE_BYTES = 200_000
 INDEX_CHARS = 600

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from dopt.core.errors import DoptError
-from dopt.core.hosts.calls import own_tool
-from dopt.core.hosts.known import host_named
+from dopt.core.base.errors import DoptError
+from dopt.core.calls.patterns import patterns_of
+from dopt.core.protocol.own_tools import own_tool
 from dopt.core.tools.arguments import CustomNamed, CustomSave, as_object, parse
 from dopt.core.tools.custom import CustomTool, CustomTools, tool_from
 from dopt.core.tools.schemas import check_schema, check_values, checked_values, defaults
-from dopt.core.tools.shell.seat import check_command
+from dopt.core.tools.shell.session import check_command
 from dopt.core.tools.templates.template import Template
 
 _ALWAYS_RESERVED = re.compile(r"mcp__|web_?(?:fetch|search)$")
@@ -69,5 +69,5 @@ def _reserved(name: str, host_tools: Collection[str]) -> bool:
     name = name.lower()
     if own_tool(name) or _ALWAYS_RESERVED.match(name) or name in {tool.lower() for tool in host_tools}:
         return True
-    known = host_named("")  # a tool is shared by all hosts, and the unknown one has the names of them all
+    known = patterns_of("")  # a tool is shared by all hosts, and the unknown one has the names of them all
     return name in known.kinds

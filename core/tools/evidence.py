@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from dopt.core.hosts.calls import Kind, describe, own_tool
-from dopt.core.hosts.outputs import readable
+from dopt.core.calls.describe import describe
+from dopt.core.calls.outputs import readable
+from dopt.core.hosts.profile import Kind
+from dopt.core.protocol.own_tools import own_tool
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store, pack
 

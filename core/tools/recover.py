@@ -3,30 +3,18 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
-from dopt.core.errors import DoptError
-from dopt.core.hosts.calls import describe, own_tool
-from dopt.core.hosts.outputs import first_line
-from dopt.core.hosts.outputs import lines as lines_of
-from dopt.core.markers import INPUT, marker, result_number
+from dopt.core.base.errors import DoptError
+from dopt.core.base.markers import INPUT, marker, result_number
+from dopt.core.billing.tokens import flat
+from dopt.core.calls.describe import describe
+from dopt.core.calls.outputs import first_line
+from dopt.core.calls.outputs import lines as lines_of
+from dopt.core.protocol.own_tools import own_tool
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store
 from dopt.core.store.results import Result
-from dopt.core.tokens import flat
 
-DEFINITION: dict[str, Any] = {
-    "name": "recover",
-    "description": "Get text that a [dopt: …] note left out. pattern alone searches all earlier output.",
-    "input_schema": {
-        "type": "object",
-        "properties": {
-            "id": {"type": "string"},
-            "lines": {"type": "string", "description": "A-B"},
-            "pattern": {"type": "string", "description": "regex"},
-        },
-    },
-}
 MAX_HITS, MAX_HIT_CHARS = 200, 1000
 SEARCH_S = 5
 _Search = Callable[[str], int | None]  # the column of a line's first match
@@ -38,7 +26,7 @@ def recover(store: Store, session: str | None, name: object, lines: object = Non
     search = _compile(str(pattern)) if pattern not in (None, "") else None
     if name in (None, ""):
         if not (search and session):
-            raise DoptError("give the id from a [dopt: …] note, or a pattern to search for")
+            raise DoptError("give the id from a [dopt: …] marker, or a pattern to search for")
         return _listed(_search_all(store, session, search), pattern)
     wants_input = str(name).strip().endswith(INPUT)
     result = _find(store, session, str(name).strip().removesuffix(INPUT))

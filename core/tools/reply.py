@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Reply:
+class ToolReply:
     text: str
     is_error: bool = False
     ran: str = ""  # the shell command that produced the text, if any

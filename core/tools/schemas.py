@@ -9,7 +9,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 
 _PATTERN_S = 5
 _SEARCH = "import json, re, sys; sys.exit(not re.search(*json.load(sys.stdin)))"

@@ -4,21 +4,21 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
-from dopt.core.config import Config
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.config.model import Config
+from dopt.core.protocol.own_tools import OWN_TOOLS
 from dopt.core.store.database import Store
 from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, Timed, parse
 from dopt.core.tools.custom import CustomTools
-from dopt.core.tools.definitions import NAMES, shell_name
-from dopt.core.tools.reply import Caller, Reply
-from dopt.core.tools.shell.seat import Seat, check_command
+from dopt.core.tools.reply import Caller, ToolReply
+from dopt.core.tools.shell.session import ShellSession, check_command
 
 _NO_SHELL = "dopt's shell is not allowed here, so nothing was run. Use the host's own shell tool."
 
 
 @dataclass
 class _Agent:
-    seat: Seat
+    seat: ShellSession
     turn: threading.Lock = field(default_factory=threading.Lock)
     calls: set[threading.Event] = field(default_factory=set)  # one for each call that runs or waits; set: cancelled
 
@@ -28,17 +28,17 @@ class Toolbox:
 
     def __init__(self, store: Store, config: Config) -> None:
         self._store, self._config = store, config
-        self._shell = shell_name(config)
+        self._shell = config.shell_program
         self._custom = CustomTools(config.tools_dir)
         self._agents: dict[str, _Agent] = {}
         self._lock = threading.Lock()
 
-    def call(self, caller: Caller, tool: str, arguments: Any) -> Reply:
+    def call(self, caller: Caller, tool: str, arguments: Any) -> ToolReply:
         """`tool` is the bare name of one of the five, or a custom tool's own name."""
         cancelled = threading.Event()
         with self._lock:
             if caller.session not in self._agents:
-                seat = Seat(self._store, self._config, caller.session, self._shell or "")
+                seat = ShellSession(self._store, self._config, caller.session, self._shell or "")
                 self._agents[caller.session] = _Agent(seat)
             agent = self._agents[caller.session]
             agent.calls.add(cancelled)
@@ -46,7 +46,7 @@ class Toolbox:
             with agent.turn:
                 return self._answer(agent.seat, caller, tool, arguments, cancelled)
         except DoptError as error:
-            return Reply(str(error), is_error=True)
+            return ToolReply(str(error), is_error=True)
         finally:
             with self._lock:
                 agent.calls.discard(cancelled)
@@ -62,7 +62,7 @@ class Toolbox:
                 raise DoptError("Bad arguments. command: is empty.")
             check_command(command)
             return command
-        return None if tool in NAMES else self._custom_command(tool, arguments)
+        return None if tool in OWN_TOOLS else self._custom_command(tool, arguments)
 
     def cwd(self, session: str) -> str:
         """Where the session's next command would run, for the host's permission check. Empty: the workspace."""
@@ -88,13 +88,15 @@ class Toolbox:
         for session in list(self._agents):
             self.end(session)
 
-    def _answer(self, seat: Seat, caller: Caller, tool: str, arguments: Any, cancelled: threading.Event) -> Reply:
+    def _answer(
+        self, seat: ShellSession, caller: Caller, tool: str, arguments: Any, cancelled: threading.Event
+    ) -> ToolReply:
         if (command := self.command(tool, arguments)) is not None:
             if not (self._shell and caller.shell):
                 raise DoptError(_NO_SHELL)
             if caller.approved is not None and caller.approved != command:
                 raise DoptError("The command is not the one that the host approved, so nothing was run. Call again.")
-            timeout_s = parse(Timed, arguments).timeout_s if tool in NAMES else None
+            timeout_s = parse(Timed, arguments).timeout_s if tool in OWN_TOOLS else None
             return seat.run(caller, command, timeout_s, cancelled)
         if tool == "shell_reset":
             return seat.reset()
@@ -102,17 +104,17 @@ class Toolbox:
         if tool == "claim":
             from dopt.core.tools.claim import claim
 
-            return Reply(claim(self._store, caller.session, arguments))
+            return ToolReply(claim(self._store, caller.session, arguments))
         if tool == "analyst_brief":
             from dopt.core.tools.brief import analyst_brief
 
-            return Reply(analyst_brief(arguments, caller.workspace))
+            return ToolReply(analyst_brief(arguments, caller.workspace))
         from dopt.core.tools.custom_tool import manage
 
         if not self._shell:
             raise DoptError(_NO_SHELL)
         action = parse(CustomAction, arguments).action
-        return Reply(manage(self._custom, action, arguments, self._shell, caller.host_tools))
+        return ToolReply(manage(self._custom, action, arguments, self._shell, caller.host_tools))
 
     def _custom_command(self, name: str, arguments: Any) -> str:
         from dopt.core.tools.custom_tool import command_of

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from dopt.core.modes import DEPTHS, GRADES, MODES
-from dopt.core.tiers import TIERS
+from dopt.core.config.modes import DEPTHS, GRADES, MODES
+from dopt.core.protocol.tiers import TIERS
 from dopt.core.verbs import records, savings, tiers
 from dopt.core.verbs import stats as statistics
 from dopt.core.verbs import status as standing

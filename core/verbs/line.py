@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import click
 
-from dopt.core.display import inert, table
-from dopt.core.errors import DoptError
+from dopt.core.base.display import inert, table
+from dopt.core.base.errors import DoptError
 from dopt.core.verbs.grammar import VERBS
 from dopt.core.verbs.scope import Answer, Scope
 

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from dopt.core.display import table
-from dopt.core.errors import DoptError
-from dopt.core.markers import INPUT, result_number
+from dopt.core.base.display import table
+from dopt.core.base.errors import DoptError
+from dopt.core.base.markers import INPUT, result_number
 from dopt.core.store import settings
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.ledger import audit, claims, export

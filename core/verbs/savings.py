@@ -3,15 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
-from dopt.core.display import amount, table
-from dopt.core.errors import DoptError
-from dopt.core.modes import DEPTHS, GRADES, MODES
+from dopt.core.base.display import amount, table
+from dopt.core.base.errors import DoptError
+from dopt.core.config.modes import DEPTHS, GRADES, MODES, one_spelling
 from dopt.core.store import settings, totals
-from dopt.core.store.database import label
+from dopt.core.store.database import storable
 from dopt.core.verbs.scope import Answer, Scope
 
 _SWITCH = {"on": True, "true": True, "off": False, "false": False}
-_SPELLINGS = {"aging": "ageing", "catalog": "catalogue", "trade_off": "trade-off", "tradeoff": "trade-off"}
 
 
 def obstacles(scope: Scope) -> dict[str, str]:
@@ -30,8 +29,7 @@ def obstacles(scope: Scope) -> dict[str, str]:
 
 def modes(scope: Scope, name: str | None = None, switch: str | bool | None = None) -> Answer:
     """`name` is a mode, a grade or `all`."""
-    word = (name or "all").strip().lower().replace("-", "_")
-    word = _SPELLINGS.get(word, word)
+    word = one_spelling(name or "all")
     named = [mode for mode in MODES.values() if word in (mode.name, mode.grade, "all")]
     if not named:
         raise DoptError(f"{name!r} is no mode: give one of {', '.join([*MODES, *GRADES])}, or all")
@@ -92,8 +90,8 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
     if action and not names:
         raise DoptError(f"name the tools to {action}")
     for name in set(names) - set(unknown) if sizes else names:
-        settings.write(scope.store, settings.of_hidden(host), label(name), action == "hide")
-    choices, sent = scope.choices(), scope.state().hidden_tools
+        settings.write(scope.store, settings.of_hidden(host), storable(name), action == "hide")
+    choices, sent = scope.choices(), scope.state().tools.hidden
     live = bool(scope.session and scope.session.live)
     rows: list[dict[str, Any]] = [
         {

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from dopt.core.choices import Choices, choices_of, scopes_of
-from dopt.core.config import Config
-from dopt.core.engine.state import State, load_state
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.config.model import Config
+from dopt.core.session.choices import Choices, choices_of, scopes_of
+from dopt.core.session.state import State, load_state
 from dopt.core.store import sessions, settings
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 from dopt.core.store.sessions import Session
 
 
@@ -38,7 +38,7 @@ class Scope:
             return next((each for each in here if each.workspace), here[0] if here else None)
         if exact := sessions.find(self.store, self.name):
             return exact
-        name = label(self.name)
+        name = storable(self.name)
         found = sessions.select(self.store, "id > ?1 AND id < ?1 || char(1114111) LIMIT 2", name) if name else []
         if len(found) != 1:
             problem = "more than one session starts with" if found else "no session has the id"

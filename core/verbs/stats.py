@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from dopt.core.bill import bill_of
-from dopt.core.display import amount, money, percent, table
+from dopt.core.base.display import amount, money, percent, table
+from dopt.core.billing.bill import bill_of
 from dopt.core.store import sessions, totals
 from dopt.core.store.totals import Sums
 from dopt.core.verbs.scope import Answer, Scope

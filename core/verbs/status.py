@@ -4,15 +4,15 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from dopt.core import faults
-from dopt.core.bill import bill_of
-from dopt.core.display import money, percent, table
+from dopt.core.base import error_log
+from dopt.core.base.display import money, percent, table
+from dopt.core.billing.bill import bill_of
+from dopt.core.protocol.own_tools import tier_definitions
+from dopt.core.protocol.tiers import TIERS
 from dopt.core.store import sessions as stored
 from dopt.core.store import settings, totals
 from dopt.core.store.sessions import Session
-from dopt.core.tiers import TIERS
 from dopt.core.tools.custom import CustomTools
-from dopt.core.tools.definitions import definitions, shell_name
 from dopt.core.tools.ledger import audit, claims
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.verbs.tiers import tier_tokens
@@ -25,9 +25,9 @@ def status(scope: Scope) -> Answer:
     session, choices, state = scope.session, scope.choices(), scope.state()
     own = settings.read(scope.store, scope.scopes[0])
     live = bool(session and session.live)
-    program = shell_name(scope.config) if state.can.shell else None
+    program = scope.config.shell_program if state.can.shell else None
     ledger = audit(claims(scope.store, session.id) if session else [])
-    pending = {"level": state.level != choices.level, "rearm": choices.rearm_asked, "age": choices.age_asked}
+    pending = {"level": state.protocol.level != choices.level, "rearm": choices.rearm_asked, "age": choices.age_asked}
     data: dict[str, Any] = {
         "session": session and session.id,
         "host": session and session.host,
@@ -37,8 +37,8 @@ def status(scope: Scope) -> Answer:
         "tokens": tier_tokens(scope.config, choices.level),
         "rearm": choices.rearm,
         "pending": [name for name, waits in pending.items() if waits and session],
-        "tools": [tool["name"] for tool in definitions(program)] if choices.level else [],
-        "recover": "recover" in state.tools,
+        "tools": [tool["name"] for tool in tier_definitions(program)] if choices.level else [],
+        "recover": "recover" in state.tools.offered,
         "custom_tools": [tool.name for tool in CustomTools(scope.config.tools_dir).all()],
         "shell_program": program,
         "shell": own.get("shell") if live else None,
@@ -107,6 +107,6 @@ def _problems(scope: Scope, own: dict[str, Any]) -> list[str]:
             f"catalogue: {last.host} has no tool {name!r} to hide"
             for name in sorted(scope.choices().hidden_tools - set(known) - set(scope.config.hidden_tools))
         ]
-    if scope.store.path and (fault := faults.recent(scope.store.path.parent)):
-        found.append(fault)
+    if scope.store.path and (failure := error_log.latest(scope.store.path.parent)):
+        found.append(str(failure))
     return [*found, *scope.config.problems]

@@ -2,10 +2,10 @@
 
 import orjson
 
-from dopt.core.config import Config
-from dopt.core.display import table
-from dopt.core.tiers import TIERS, parse_level, parse_rearm, protocol
-from dopt.core.tools.definitions import definitions, shell_name
+from dopt.core.base.display import table
+from dopt.core.config.model import Config
+from dopt.core.protocol.own_tools import tier_definitions
+from dopt.core.protocol.tiers import TIERS, parse_level, parse_rearm, protocol
 from dopt.core.verbs.scope import Answer, Scope
 
 
@@ -13,7 +13,7 @@ def tier_chars(config: Config, tier: int) -> tuple[int, int]:
     """Of the protocol and of the tools' definitions, as they are sent."""
     if not tier:
         return 0, 0
-    return len(protocol(tier)), len(orjson.dumps(definitions(shell_name(config))).decode())
+    return len(protocol(tier)), len(orjson.dumps(tier_definitions(config.shell_program)).decode())
 
 
 def tier_tokens(config: Config, tier: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from dopt.core.verbs import savings
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.overview import Context
+from dopt.core.views.overview import ContextUsage
 
 IDLE_TOOL_TOKENS = 500
 STEPS_TO_JUDGE_TOOLS = 20  # before that, every tool is one that was never called
@@ -20,7 +20,7 @@ class Advice:
     amount: float = 0
 
 
-def advice(scope: Scope, context: Context, unverified: int) -> Iterator[Advice]:
+def advice(scope: Scope, context: ContextUsage, unverified: int) -> Iterator[Advice]:
     choices = scope.choices()
     if unverified:
         yield Advice("unverified", unverified)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.store import sessions
 from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session

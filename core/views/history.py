@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dopt.core.bill import Bill, bill_of
+from dopt.core.billing.bill import Bill, bill_of
 from dopt.core.store import totals
 from dopt.core.store.database import Store
 from dopt.core.store.totals import Sums
@@ -19,13 +19,13 @@ class Group:
 
 
 @dataclass(frozen=True)
-class History:
+class SpendingHistory:
     groups: list[Group]
     since: str
     more: bool  # there are older days
 
 
-def history(store: Store, by: By, limit: int) -> History:
+def history(store: Store, by: By, limit: int) -> SpendingHistory:
     """Of the latest `limit` pairs of day and project, cut to whole days."""
     rows = totals.days(store, limit + 1)
     if more := len(rows) > limit:
@@ -38,7 +38,7 @@ def history(store: Store, by: By, limit: int) -> History:
         Group(name, bill_of(_joined(parts)), {part: bill_of(sums) for part, sums in parts.items()})
         for name, parts in grouped.items()
     ]
-    return History(groups, rows[-1][0] if rows else "", more)
+    return SpendingHistory(groups, rows[-1][0] if rows else "", more)
 
 
 def _joined(parts: dict[str, Sums]) -> Sums:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dopt.core.engine.state import load_state
+from dopt.core.session.state import load_state
 from dopt.core.store.database import Store
 from dopt.core.store.results import Age
 
@@ -29,7 +29,7 @@ class Bulky:
 
 
 @dataclass(frozen=True)
-class Context:
+class ContextUsage:
     points: list[Point]
     fill: dict[str, float]  # tokens of the next request: head, results, arguments, prose
     largest: list[Bulky]  # results that are still whole
@@ -39,31 +39,36 @@ class Context:
     cache_life_s: float
 
 
-def context(store: Store, session: str) -> Context:
+def context(store: Store, session: str) -> ContextUsage:
     state = load_state(store, session)
     meter = state.meter
     points = store.query(
         "SELECT max(step), avg(prompt_tokens), avg(without_tokens), max(aged) FROM steps WHERE session = ? "
         "GROUP BY (step - 1) / ? ORDER BY 1",
-        *(session, state.step // MAX_POINTS + 1),
+        session,
+        state.progress.step // MAX_POINTS + 1,
     )
     largest = store.query(
         "SELECT number, tool, summary, shown_chars FROM results WHERE session = ? AND age = ? "
         "ORDER BY shown_chars DESC LIMIT ?",
-        *(session, Age.FRESH, LARGEST),
+        session,
+        Age.FRESH,
+        LARGEST,
     )
-    whole = max(meter.next_tokens, 0) if state.step else 0
+    whole = max(meter.next_tokens, 0) if state.progress.step else 0
     head = min(meter.head_tokens, whole)
-    results, arguments = (max(meter.scale * guess, 0) for guess in (state.results_guess, state.arguments_guess))
+    results, arguments = (
+        max(meter.scale * tokens, 0) for tokens in (state.history.result_tokens, state.history.argument_tokens)
+    )
     # The parts are estimates and the whole is reported, so the parts give way.
     shrink = min((whole - head) / max(results + arguments, 1), 1)
     fill = {"head": head, "results": results * shrink, "arguments": arguments * shrink}
-    return Context(
+    return ContextUsage(
         points=[Point(step, tokens, without, bool(aged)) for step, tokens, without, aged in points],
         fill=fill | {"prose": max(whole - sum(fill.values()), 0)},
         largest=[Bulky(*row) for row in largest],
-        next_usd=state.next_usd,
-        next_cold_usd=state.next_cold_usd,
+        next_usd=state.costs.next_usd,
+        next_cold_usd=state.costs.next_cold_usd,
         cold_at=meter.at and meter.at + meter.cache_life_s,
         cache_life_s=meter.cache_life_s,
     )

@@ -4,8 +4,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from dopt.core.config import load_config
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.config.file import load_config
 from dopt.core.measure.replay import replay
 from dopt.core.store.database import Store
 from dopt.core.views.outside import WITH_DOPT

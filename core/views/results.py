@@ -4,15 +4,15 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from dopt.core.errors import DoptError
-from dopt.core.markers import result_id
+from dopt.core.base.errors import DoptError
+from dopt.core.base.markers import result_id
 from dopt.core.store import results
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 from dopt.core.store.results import Result
 
 
 @dataclass
-class Search:
+class ResultSearch:
     """Originals never change, so each is searched once, however often the list is asked for."""
 
     query: str = ""
@@ -30,7 +30,9 @@ class Search:
             "SELECT number, instr(lower('r' || number || ' ' || tool || ' ' || summary), lower(?1)) "
             "OR instr(lower(CAST(text AS TEXT)), lower(?1)) "
             "FROM results JOIN originals USING (number) WHERE session = ?2 AND number > ?3 ORDER BY number",
-            *(label(self.query), session, self._searched),
+            storable(self.query),
+            session,
+            self._searched,
         )
         self._found += [number for number, matches in rows if matches]
         self._searched = rows[-1][0] if rows else self._searched

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dopt.core.bill import Bill, bill_of
+from dopt.core.billing.bill import Bill, bill_of
 from dopt.core.store import sessions, settings, totals
-from dopt.core.store.database import Store, label
+from dopt.core.store.database import Store, storable
 from dopt.core.store.sessions import Session
 
 _MATCHES = "instr(lower(id || ' ' || host || ' ' || workspace || ' ' || title), lower(?))"
@@ -38,8 +38,8 @@ def state_of(session: Session) -> str:
 def roster(store: Store, query: str = "", limit: int = 60) -> list[Listed]:
     """Live sessions first, then the newest, each followed by its subagents."""
     where = f"+parent IS NULL AND {_MATCHES}"
-    running = sessions.select(store, f"ended IS NULL AND {where} ORDER BY started DESC", label(query))
-    newest = sessions.select(store, f"{where} ORDER BY started DESC LIMIT ?", label(query), limit)
+    running = sessions.select(store, f"ended IS NULL AND {where} ORDER BY started DESC", storable(query))
+    newest = sessions.select(store, f"{where} ORDER BY started DESC LIMIT ?", storable(query), limit)
     tops = {session.id: session for session in [*filter(lambda each: each.live, running), *newest]}
     return [listed for session in tops.values() for listed in _family(store, session, 0)]
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import psutil
 
-from dopt.core.config import config_path
+from dopt.core.config.file import config_path
 from tests.benchmarks.row import Row, median_ms
 from tests.harness import Bridge, Harness, build_log, dopt
 

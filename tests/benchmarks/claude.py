@@ -50,6 +50,6 @@ def _timed(rig, reads, dopt):
 def _ready_ms(rig):
     started = time.perf_counter()
     with subprocess.Popen([*DOPT, "bridge"], env=rig.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as sidecar:
-        os.write(sidecar.stdin.fileno(), b'{"event": "start", "session": "timed", "host": "claude-code"}\n')
+        os.write(sidecar.stdin.fileno(), b'{"event": "start", "session": "timed", "host": "claude"}\n')
         assert "error" not in json.loads(sidecar.stdout.readline())
         return (time.perf_counter() - started) * 1000

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import psutil
 
-from dopt.core.bill import bill_of
-from dopt.core.config import Config
+from dopt.core.base.display import money
+from dopt.core.billing.bill import bill_of
+from dopt.core.config.model import Config
 from dopt.core.demo import player, script
 from dopt.core.demo.harness import Move
-from dopt.core.display import money
 from dopt.core.engine.engine import Engine
 from dopt.core.store import settings, totals
 from dopt.core.store.database import Store, store_path
@@ -91,7 +91,7 @@ def run():
         closing(Engine(store, Config())) as engine,
     ):
         folder = Path(root).resolve()
-        agent = player.start(engine, folder, "timed", "claude-code")
+        agent = player.start(engine, folder, "timed", "claude")
         for number in range(2):
             list(script.turn(agent, number))
         yield from _first_paint("one session", folder)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.memory import markdown
 from dopt.core.memory.notes import Memory
 from dopt.core.memory.secrets import mask

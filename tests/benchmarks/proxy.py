@@ -21,10 +21,10 @@ from unittest import mock
 
 import psutil
 
-from dopt.core.proxy.orders import Orders
-from dopt.core.proxy.supervisor import supervised
+from dopt.core.hosts.codex.proxy.settings import ProxySettings
+from dopt.core.hosts.codex.proxy.supervisor import supervised
 from tests.benchmarks.row import Row
-from tests.core.proxy.stage import HOST_TOOLS, events, exchange, opening
+from tests.core.hosts.codex.proxy.stage import HOST_TOOLS, events, exchange, opening
 from tests.rig.hosts import npm_programs
 from tests.rig.model import play, step
 from tests.rig.rig import Rig
@@ -123,14 +123,14 @@ def dopt_proxy(upstream_port):
     with tempfile.TemporaryDirectory() as made:
         (Path(made) / "host").write_text(str(os.getpid()))
         (Path(made) / "listed").touch()
-        orders = Orders(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream_port}/v1")
+        orders = ProxySettings(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream_port}/v1")
         started = time.perf_counter()
         with mock.patch.dict(os.environ, DOPT_HOME=f"{made}/dopt"), chdir(made), supervised(orders) as port:
             ready_ms = (time.perf_counter() - started) * 1000
             yield (
                 port,
                 ready_ms,
-                next(each for each in psutil.Process().children() if "dopt.core.proxy" in each.cmdline()),
+                next(each for each in psutil.Process().children() if "dopt.core.hosts.codex.proxy" in each.cmdline()),
             )
 
 

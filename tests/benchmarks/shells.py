@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from dopt.core.config import config_path
-from dopt.core.home import write_private
+from dopt.core.base.home import write_private
+from dopt.core.config.file import config_path
 from tests.benchmarks.row import Row, median_ms
 
 SAMPLE_S = 0.01

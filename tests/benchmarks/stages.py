@@ -3,7 +3,7 @@
 import json
 import time
 
-from dopt.core.hosts.calls import describe
+from dopt.core.calls.describe import describe
 from dopt.core.savings.limits import MAX_RESULT_CHARS
 from tests.benchmarks.row import Row, median_ms
 from tests.core.savings.arrival import Context, build_log, source, with_numbers, word

@@ -5,7 +5,7 @@ import json
 import random
 from pathlib import Path
 
-from dopt.core.modes import MODES
+from dopt.core.config.modes import MODES
 from tests.rig import call, step
 from tests.rig.hosts import KEY
 from tests.rig.terminal import Terminal

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from dopt.core.attach.launch import ADAPTERS
-from dopt.core.tiers import protocol
+from dopt.core.protocol.tiers import protocol
 from tests.hosts.claude import ALL_OFF, ERROR, PNG, answers, bash, breaks, build_script, delegate, flags, ours, write
 from tests.rig import call, play, step
 

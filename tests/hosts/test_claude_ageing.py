@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dopt.core.tiers import SUPERSEDED, protocol
+from dopt.core.protocol.tiers import SUPERSEDED, protocol
 from tests.hosts.claude import (
     PNG,
     answers,

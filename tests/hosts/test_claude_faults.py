@@ -6,8 +6,8 @@ import sys
 import psutil
 import pytest
 
-from dopt.core.attach import claude
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.hosts.claude import launcher as claude
 from tests.hosts.claude import answers, bash, breaks, build_script, flags, ours, sidecars, write
 from tests.rig import play, step
 from tests.rig.rig import DOPT, wait_until

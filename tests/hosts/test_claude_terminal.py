@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from dopt.core.tiers import protocol
+from dopt.core.protocol.tiers import protocol
 from tests.hosts.claude import answers, breaks, flags, interactive, ours, reading, sidecars
 from tests.rig import play, step
 from tests.rig.rig import wait_until

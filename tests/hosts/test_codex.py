@@ -94,7 +94,7 @@ def test_edits_are_repeated_through_a_kill_a_resume_and_a_fork(rig):
     def kill(request):
         if not killed:
             killed.append(request)
-            rig.processes("dopt.core.proxy")[0].kill()
+            rig.processes("dopt.core.hosts.codex.proxy")[0].kill()
 
     def age(_):
         rig.dopt("age")

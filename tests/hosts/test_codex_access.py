@@ -120,4 +120,4 @@ def test_the_proxy_outlives_its_launcher_but_not_its_host(rig):
     launcher = rig.start("codex", *FULL)
     rig.finish(launcher, check=False)
     assert len(rig.model.steps) == 2
-    wait_until(lambda: not rig.processes("dopt.core.proxy"), 10)
+    wait_until(lambda: not rig.processes("dopt.core.hosts.codex.proxy"), 10)

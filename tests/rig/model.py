@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from dopt.core.zstd import zstd
+from dopt.core.base.zstd import zstd
 from tests.rig.cache import PrefixCache, blocks
 from tests.rig.wire import APIS, Reply, sse
 

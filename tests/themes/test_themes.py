@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.themes import ROLES, load_theme, own_folder, parse_theme, theme_files
 
 

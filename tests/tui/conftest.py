@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.demo import player, script
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store, store_path
@@ -27,7 +27,7 @@ def engine():
 @pytest.fixture
 def agent(engine, workspace):
     """A live session at tier 2, before its first step."""
-    return player.start(engine, workspace, "first", "claude-code")
+    return player.start(engine, workspace, "first", "claude")
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 """Chips, verbs, threshold, status and the palette."""
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.demo import player
 from dopt.core.demo.harness import Move
+from dopt.core.protocol.tiers import TIERS
 from dopt.core.store import settings
-from dopt.core.tiers import TIERS
 from dopt.core.verbs.grammar import VERBS
 from dopt.core.verbs.tiers import tier_tokens
 from dopt.tui import feed
@@ -138,7 +138,7 @@ async def test_help_is_about_the_focused_pane_and_escape_backs_out(busy, workspa
 
 async def test_it_follows_the_newest_session_until_one_is_picked(busy, engine, workspace, tmp_path, choices):
     async with opened(workspace, WIDE) as user:
-        engine.handle({"event": "start", "session": "kid", "parent": "first", "host": "claude-code"})
+        engine.handle({"event": "start", "session": "kid", "parent": "first", "host": "claude"})
         player.start(engine, workspace, "second", "codex").user("A second task")
         await user.sees("codex", "A second task")
         await user.press("s")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from dopt.core.modes import DEPTHS, GRADES, MODES
-from dopt.core.tiers import TIERS
+from dopt.core.config.modes import DEPTHS, GRADES, MODES
+from dopt.core.protocol.tiers import TIERS
 from dopt.core.verbs.grammar import VERBS
 from dopt.themes import parse_theme
 from dopt.tui import words

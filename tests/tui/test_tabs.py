@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from dopt.core.bill import bill_of
+from dopt.core.base.display import money, percent
+from dopt.core.billing.bill import bill_of
 from dopt.core.demo import player, script
 from dopt.core.demo.harness import Move
-from dopt.core.display import money, percent
 from dopt.core.store import totals
 from dopt.tui.actions import ACTIONS, TABS
 from tests.tui.driver import NARROW, WIDE, opened
@@ -159,7 +159,7 @@ async def test_the_ledger_filters_and_leads_to_the_evidence(busy, workspace):
 async def test_a_shell_is_reset_only_after_a_yes(busy, workspace):
     async with opened(workspace, WIDE) as user:
         await user.press("h")
-        await user.sees("1 open", "idle", str(user.board.glance.status["shell"]["pid"]))
+        await user.sees("1 open", "idle", str(user.board.session_summary.status["shell"]["pid"]))
         await user.press("x", "x", "enter", "n")
         assert user.board.last.answer is None
         await user.press("x", "y")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dopt.core.tiers import protocol
+from dopt.core.protocol.tiers import protocol
 from tests.rig import Rig, call, play, step
 from tests.rig.rig import wait_until
 from tests.rig.terminal import Terminal

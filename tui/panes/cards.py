@@ -9,9 +9,9 @@ from typing import Any
 from rich.cells import cell_len
 from textual.renderables.digits import DIGITS, DIGITS3X3_BOLD
 
-from dopt.core.display import amount, money, percent
-from dopt.core.views.glance import Glance
-from dopt.core.views.overview import Context
+from dopt.core.base.display import amount, money, percent
+from dopt.core.views.overview import ContextUsage
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line, columns, fit, signed
 from dopt.tui.widgets.bars import dollars
 from dopt.tui.words import say, span
@@ -31,9 +31,9 @@ class Card:
     note: str
 
 
-def card(name: str, glance: Glance, context: Context, width: int, height: int) -> list[Line]:
-    bill = glance.stats["session"]["bill"]
-    shown = {"cost": _cost, "net": _net, "next": _next, "cache": _cache}[name](glance, context, bill)
+def card(name: str, session_summary: SessionSummary, context: ContextUsage, width: int, height: int) -> list[Line]:
+    bill = session_summary.stats["session"]["bill"]
+    shown = {"cost": _cost, "net": _net, "next": _next, "cache": _cache}[name](session_summary, context, bill)
     value = [(shown.value, f"{shown.style} bold")]
     if height < 4:
         more = [(f" {shown.beside}", "muted")]
@@ -44,7 +44,7 @@ def card(name: str, glance: Glance, context: Context, width: int, height: int) -
     return [fit(line, width, "^") for line in [*lines, [(note, "muted")]]]
 
 
-def _cost(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
+def _cost(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     steps = say("{n} steps", n=bill["steps"]) if bill["steps"] != 1 else say("1 step")
     note = f"{steps} · {say('{share} cached', share=percent(bill['hit_percent']))}"
     if bill["unpriced_steps"]:
@@ -52,20 +52,24 @@ def _cost(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
     elif bill["estimated_steps"]:
         note = f"{steps} · {say('estimated')}"
     partial = "+?" * bool(bill["usd"] and bill["unpriced_steps"])
-    return Card(say("Cost"), dollars(glance.paid_usd) + partial, "", "", note)
+    return Card(say("Cost"), dollars(session_summary.paid_usd) + partial, "", "", note)
 
 
-def _net(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
+def _net(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     usd = "" if bill["net_usd"] is None else money(bill["net_usd"])
     note = " · ".join(filter(None, [say("of the prompt bill"), usd]))
-    label = say("Would save, est.") if glance.outside else say("Prompt saved, est.")
+    label = say("Would save, est.") if session_summary.outside else say("Prompt saved, est.")
     value = percent(bill["net_percent"], signed=True)
     return Card(
-        label, value, signed(bill["net_percent"]), usd, say("would save") + f" {usd}" if glance.outside else note
+        label,
+        value,
+        signed(bill["net_percent"]),
+        usd,
+        say("would save") + f" {usd}" if session_summary.outside else note,
     )
 
 
-def _next(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
+def _next(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     tokens, warm = amount(sum(context.fill.values())), time.time() < context.cold_at
     note = say("{n} tokens", n=tokens)
     if warm and context.next_cold_usd is not None:
@@ -74,7 +78,7 @@ def _next(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
     return Card(say("Next step"), dollars(usd), "", tokens, note)
 
 
-def _cache(glance: Glance, context: Context, bill: dict[str, Any]) -> Card:
+def _cache(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     left = math.ceil(context.cold_at - time.time())
     if left <= 0:
         return Card(say("Cache"), say("cold"), "muted", "", say("the next step pays in full"))

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import accumulate, pairwise
 
-from dopt.core.display import amount, percent
-from dopt.core.markers import result_id
+from dopt.core.base.display import amount, percent
+from dopt.core.base.markers import result_id
 from dopt.core.views.advice import Advice
-from dopt.core.views.glance import Glance
-from dopt.core.views.overview import Context
+from dopt.core.views.overview import ContextUsage
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line, apart, columns, fit, meter, restyled, signed, wrap
 from dopt.tui.plot import AXIS, plot
 from dopt.tui.widgets.bars import dollars
@@ -37,7 +37,9 @@ _TOKENS = (
 _STANDING = (("results", "See what the model was given"), ("sessions", "Switch to another agent"))
 
 
-def growth(context: Context, glance: Glance, width: int, height: int, *, shaded: bool) -> list[Line]:
+def growth(
+    context: ContextUsage, session_summary: SessionSummary, width: int, height: int, *, shaded: bool
+) -> list[Line]:
     last = context.points[-1]
     legend = [
         *[(" " * AXIS, "")] * (width >= 70),
@@ -54,7 +56,7 @@ def growth(context: Context, glance: Glance, width: int, height: int, *, shaded:
     return [*plot(context.points, width, height - 1, shaded=shaded), apart(legend, step, width)]
 
 
-def fill(context: Context, width: int, height: int, *, shaded: bool) -> list[Line]:
+def fill(context: ContextUsage, width: int, height: int, *, shaded: bool) -> list[Line]:
     whole, roomy = sum(context.fill.values()) or 1, height > len(_PARTS)
     edges = pairwise([0, *(round(width * reached / whole) for reached in accumulate(context.fill.values()))])
     stack: Line = []
@@ -81,14 +83,14 @@ def tips(advice: list[Advice], key: Callable[[str], str], width: int, height: in
     return lines
 
 
-def bill(glance: Glance, width: int) -> list[Line]:
-    both = [glance.stats["session"], *[glance.stats["all_time"]] * (not glance.outside)]
+def bill(session_summary: SessionSummary, width: int) -> list[Line]:
+    both = [session_summary.stats["session"], *[session_summary.stats["all_time"]] * (not session_summary.outside)]
     bills = [each["bill"] for each in both]
 
     def row(name: str, cells: list[tuple[str, str]], style: str = "muted") -> Line:
         return apart([(name, style)], [span for cell in cells for span in fit([cell], 9 + (width > 40), ">")], width)
 
-    headings = [say("with dopt")] if glance.outside else [say("session"), say("all time")]
+    headings = [say("with dopt")] if session_summary.outside else [say("session"), say("all time")]
     lines = [
         row("", [(heading, "muted") for heading in headings]),
         row(say("bill"), [(dollars(each["usd"]), "bold") for each in bills], ""),
@@ -108,7 +110,7 @@ def bill(glance: Glance, width: int) -> list[Line]:
     return lines
 
 
-def largest(context: Context, width: int) -> list[Line]:
+def largest(context: ContextUsage, width: int) -> list[Line]:
     most = max((each.chars for each in context.largest), default=0) or 1
     return [
         restyled(

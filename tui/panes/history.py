@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from dopt.core.display import amount, percent
+from dopt.core.base.display import amount, percent
 from dopt.core.verbs import stats
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import history
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, apart, fit, folder_name, short_path, signed, wrap
 from dopt.tui.panes.pane import Asked, ListPane
@@ -17,7 +17,7 @@ from dopt.tui.words import say
 PAGE = 100  # pairs of day and project
 
 
-class History(ListPane[history.History, history.Group]):
+class History(ListPane[history.SpendingHistory, history.Group]):
     HELP = (
         "What all sessions cost, by day or by project. The bar's first part is the bill, and its second the estimated "
         "net saving. Older days load as you reach the end. A reset clears the all-time figures of the other tabs; "
@@ -38,10 +38,10 @@ class History(ListPane[history.History, history.Group]):
     by: history.By = "day"
     _limit, _most = PAGE, 1.0
 
-    def read(self, scope: Scope, glance: Glance) -> history.History:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> history.SpendingHistory:
         return history.history(scope.store, self.by, self._limit)
 
-    def rows(self, data: history.History) -> tuple[list[history.Group], str]:
+    def rows(self, data: history.SpendingHistory) -> tuple[list[history.Group], str]:
         self._most = (
             max(((each.bill.usd or 0) + max(each.bill.net_usd or 0, 0) for each in data.groups), default=0) or 1
         )
@@ -67,7 +67,7 @@ class History(ListPane[history.History, history.Group]):
             bars,
         )
 
-    def summary(self, data: history.History, width: int) -> Line:
+    def summary(self, data: history.SpendingHistory, width: int) -> Line:
         ways = [
             (f" {words} ", "primary reverse" if by == self.by else "on-surface @group")
             for by, words in (("day", say("by day")), ("project", say("by project")))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 
-from dopt.core.markers import result_id
+from dopt.core.base.markers import result_id
 from dopt.core.tools.ledger import Claim, claims
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, columns, facts, first_words, wrap
 from dopt.tui.panes.pane import ListPane
@@ -48,8 +48,8 @@ class Ledger(ListPane[list[Claim], Claim]):
     )
     chosen_filter = "all"
 
-    def read(self, scope: Scope, glance: Glance) -> list[Claim]:
-        return claims(scope.store, glance.shown.id)[::-1] if glance.shown else []
+    def read(self, scope: Scope, session_summary: SessionSummary) -> list[Claim]:
+        return claims(scope.store, session_summary.shown.id)[::-1] if session_summary.shown else []
 
     def rows(self, data: list[Claim]) -> tuple[list[Claim], str]:
         empty = "No claim is in this state." if data else "No claims yet. From tier 1 the agent can record them."

@@ -9,7 +9,7 @@ from dopt.core.memory.notes import Note
 from dopt.core.verbs import records
 from dopt.core.verbs.scope import Scope
 from dopt.core.views.following import Upcoming
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, first_words, fit, folder_name, wrap
 from dopt.tui.panes.pane import Asked, ListPane
@@ -40,8 +40,8 @@ class Memory(ListPane[Notes, Note]):
     COLUMNS = (Column("date", 10), Column("from", 6), Column("note"))
     _query, _limit = "", PAGE
 
-    def read(self, scope: Scope, glance: Glance) -> Notes:
-        workspace = (glance.shown and glance.shown.workspace) or scope.workspace
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Notes:
+        workspace = (session_summary.shown and session_summary.shown.workspace) or scope.workspace
         notebook = Notebook(Path(workspace), scope.config)
         return Notes(workspace, notebook.search(self._query, self._limit), bool(self._query), notebook.problem())
 

@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import overview
 from dopt.core.views.advice import Advice, advice
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line
 from dopt.tui.panes import cards, figures
 from dopt.tui.panes.pane import Pane
@@ -23,8 +23,8 @@ LOGS_EVERY_S = 60
 
 @dataclass(frozen=True)
 class Seen:
-    glance: Glance
-    context: overview.Context | None  # None: no step yet
+    session_summary: SessionSummary
+    context: overview.ContextUsage | None  # None: no step yet
     advice: list[Advice]
     logs: int = 0  # of agents without dopt
 
@@ -65,32 +65,42 @@ class Overview(Pane[Seen]):
     def enter(self) -> None:
         self.screen.set_focus(self.query_one("#figures" if self.has_class("-filled") else "#welcome"))
 
-    def read(self, scope: Scope, glance: Glance) -> Seen:
-        if glance.shown and (context := overview.context(scope.store, glance.shown.id)).points:
-            tips = [] if glance.outside else list(advice(scope, context, glance.status["ledger"]["unverified"]))
-            return Seen(glance, context, tips)
-        if not (glance.shown or self.app.demo) and time.monotonic() - self._logs[1] > LOGS_EVERY_S and self.data:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Seen:
+        if session_summary.shown and (context := overview.context(scope.store, session_summary.shown.id)).points:
+            tips = (
+                []
+                if session_summary.outside
+                else list(advice(scope, context, session_summary.status["ledger"]["unverified"]))
+            )
+            return Seen(session_summary, context, tips)
+        if (
+            not (session_summary.shown or self.app.demo)
+            and time.monotonic() - self._logs[1] > LOGS_EVERY_S
+            and self.data
+        ):
             self._logs = (len(self.app.feed.outside.logs(scope.store)), time.monotonic())
-        return Seen(glance, None, [], self._logs[0])
+        return Seen(session_summary, None, [], self._logs[0])
 
     def show(self, data: Seen) -> None:
-        first, self.data, glance, context = self.data is None, data, data.glance, data.context
+        first, self.data, session_summary, context = self.data is None, data, data.session_summary, data.context
         if self.has_class("-filled") != bool(context):
             self.set_class(bool(context), "-filled")
             if self.has_focus_within:
                 self.enter()
         canvases, key = self._canvases, self.app.key
         if context is None:
-            canvases["welcome"].show(lambda *size: welcome(glance, data.logs, key, *size, demo=self.app.demo))
+            canvases["welcome"].show(lambda *size: welcome(session_summary, data.logs, key, *size, demo=self.app.demo))
             if first:  # the hosts' logs are looked for only after the first paint
                 self.app.feed.want(now=False)
             return
         for name in cards.TITLES:
-            canvases[name].show(partial(cards.card, name, glance, context))
-        canvases["plot"].show(lambda *size: figures.growth(context, glance, *size, shaded=not self.app.ink.blends))
+            canvases[name].show(partial(cards.card, name, session_summary, context))
+        canvases["plot"].show(
+            lambda *size: figures.growth(context, session_summary, *size, shaded=not self.app.ink.blends)
+        )
         canvases["fill"].show(lambda *size: figures.fill(context, *size, shaded=not self.app.ink.blends))
         canvases["advice"].show(self._advice)
-        canvases["bill"].show(lambda width, _: figures.bill(glance, width))
+        canvases["bill"].show(lambda width, _: figures.bill(session_summary, width))
         canvases["largest"].show(lambda width, _: figures.largest(context, width))
         if time.time() < context.cold_at:
             self._clock.resume()

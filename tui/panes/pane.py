@@ -11,7 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from dopt.core.verbs.scope import Answer, Scope
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line
 from dopt.tui.widgets.canvas import Canvas, Sheet
 from dopt.tui.widgets.table import Cell, Column, Heading, Table
@@ -38,7 +38,7 @@ class Pane(Container, Generic[Data]):
     ENTER: ClassVar[str] = ""  # the footer's label for that key
     OF_SESSION: ClassVar[bool] = True  # False: it shows the user's own store, also beside an agent without dopt
 
-    def read(self, scope: Scope, glance: Glance) -> Data:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Data:
         raise NotImplementedError
 
     def show(self, data: Data) -> None:

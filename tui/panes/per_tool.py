@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dopt.core.display import amount
+from dopt.core.base.display import amount
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line, apart, fit, meter
 from dopt.tui.panes.pane import ListPane
 from dopt.tui.widgets.table import Cell, Column, Heading
@@ -36,7 +36,7 @@ class Removal:
     share: float  # of the session's largest
 
 
-class PerTool(ListPane[Glance, Removal]):
+class PerTool(ListPane[SessionSummary, Removal]):
     HELP = (
         "What dopt took out of tool results, by tool and then by mode. A token is counted once here, though the bill "
         "saves it again on every later step. The last columns are of all time; the rest are of this session and its "
@@ -57,10 +57,10 @@ class PerTool(ListPane[Glance, Removal]):
         Column("all: tokens", 7, ">"),
     )
 
-    def read(self, scope: Scope, glance: Glance) -> Glance:
-        return glance
+    def read(self, scope: Scope, session_summary: SessionSummary) -> SessionSummary:
+        return session_summary
 
-    def rows(self, data: Glance) -> tuple[list[Removal | Heading], str]:
+    def rows(self, data: SessionSummary) -> tuple[list[Removal | Heading], str]:
         rows: list[Removal | Heading] = []
         for topic, heading in (("tools", say("Removed by tool")), ("modes", say("Removed by mode"))):
             own, ever = data.stats["session"][topic], {} if data.outside else data.stats["all_time"][topic]
@@ -87,7 +87,7 @@ class PerTool(ListPane[Glance, Removal]):
             *(figure(row.all_time, each, "muted") for each in ("results", "removed_tokens")),
         )
 
-    def summary(self, data: Glance, width: int) -> Line:
+    def summary(self, data: SessionSummary, width: int) -> Line:
         own = data.stats["session"]
         words = say(" tokens removed from {n} results, est.", n=amount(own["results"]))
         return [(f" {amount(own['removed_tokens'])}", "success bold"), (words, "muted")]

@@ -6,11 +6,11 @@ from typing import Any
 
 from textual.widget import Widget
 
-from dopt.core.display import amount
+from dopt.core.base.display import amount
 from dopt.core.store.results import Age, Result
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import results
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, fit
 from dopt.tui.panes.pane import ListPane
@@ -55,16 +55,18 @@ class Results(ListPane[Listing, Result]):
     def __init__(self, **widget: Any) -> None:
         super().__init__(**widget)
         self.comparison = Comparison(classes="detail")
-        self._search, self._limit = results.Search(), PAGE
+        self._search, self._limit = results.ResultSearch(), PAGE
         self._query, self._wanted, self._roomy = "", 0, False  # for the reading thread
 
     def beside(self) -> Widget:
         return self.comparison
 
-    def read(self, scope: Scope, glance: Glance) -> Listing:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Listing:
         if self._search.query != self._query:
-            self._search = results.Search(self._query)
-        found = self._search.results(scope.store, glance.shown.id, self._limit) if glance.shown else []
+            self._search = results.ResultSearch(self._query)
+        found = (
+            self._search.results(scope.store, session_summary.shown.id, self._limit) if session_summary.shown else []
+        )
         pair = self.data.pair if self.data else None
         wanted = next((each for each in found if each.number == self._wanted), found[0] if found else None)
         if not (wanted and self._roomy):

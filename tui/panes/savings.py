@@ -6,11 +6,11 @@ from typing import Any
 
 from textual.widget import Widget
 
-from dopt.core.display import amount
-from dopt.core.modes import DEPTHS, GRADES, MODES
+from dopt.core.base.display import amount
+from dopt.core.config.modes import DEPTHS, GRADES, MODES
 from dopt.core.verbs import savings
 from dopt.core.verbs.scope import Answer, Scope
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, apart, facts, fit, meter, restyled, wrap
 from dopt.tui.panes.pane import Asked, ListPane
@@ -60,11 +60,11 @@ class Savings(ListPane[Switches, str]):
         self.depths.redraw()
         self.shares.redraw()
 
-    def read(self, scope: Scope, glance: Glance) -> Switches:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Switches:
         return Switches(
             {mode["name"]: mode for mode in savings.modes(scope).data["modes"]},
             scope.choices().depth.name,
-            {name: row["removed_tokens"] for name, row in glance.stats["session"]["modes"].items()},
+            {name: row["removed_tokens"] for name, row in session_summary.stats["session"]["modes"].items()},
         )
 
     def rows(self, data: Switches) -> tuple[list[str], str]:

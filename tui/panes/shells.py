@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dopt.core.verbs import records
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.glance import Glance
 from dopt.core.views.roster import OpenShell, shells
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, facts, folder_name, short_path
 from dopt.tui.panes.pane import Asked, ListPane
@@ -31,7 +31,7 @@ class Shells(ListPane[list[OpenShell], OpenShell]):
         Column("directory"),
     )
 
-    def read(self, scope: Scope, glance: Glance) -> list[OpenShell]:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> list[OpenShell]:
         return shells(scope.store)
 
     def rows(self, data: list[OpenShell]) -> tuple[list[OpenShell], str]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dopt.core.display import amount
+from dopt.core.base.display import amount
 from dopt.core.verbs import records, savings
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.advice import idle_tools
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, facts, first_words, fit, meter, wrap
 from dopt.tui.panes.pane import Asked, ListPane
@@ -39,10 +39,10 @@ class Tools(ListPane[Kit, Tool]):
     BINDINGS = bindings("tools")
     COLUMNS = (Column("tool", most=32), Column("tokens", 6, ">"), Column("calls", 6, ">"), Column(""))
 
-    def read(self, scope: Scope, glance: Glance) -> Kit:
+    def read(self, scope: Scope, session_summary: SessionSummary) -> Kit:
         custom = records.tools(scope).data
         own: dict[str, Any] = (
-            savings.catalogue(scope).data if glance.shown else {"host": "", "tools": [], "saved_tokens": 0}
+            savings.catalogue(scope).data if session_summary.shown else {"host": "", "tools": [], "saved_tokens": 0}
         )
         return Kit(custom["tools"], custom["problems"], own["host"], own["tools"], own["saved_tokens"])
 

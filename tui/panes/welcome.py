@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line, centred, columns, fit, restyled, wrap
 from dopt.tui.words import say
 
@@ -13,11 +13,13 @@ _COMMANDS = (
 )
 
 
-def welcome(glance: Glance, logs: int, key: Callable[[str], str], width: int, height: int, *, demo: bool) -> list[Line]:
+def welcome(
+    session_summary: SessionSummary, logs: int, key: Callable[[str], str], width: int, height: int, *, demo: bool
+) -> list[Line]:
     if demo:
         return centred([[(say("Starting the demo…"), "muted")]], width, height)
     room = min(width - 2, 64)
-    if glance.state == "live":
+    if session_summary.state == "live":
         lines = [[(say("dopt is attached."), "success bold")], []]
         lines += wrap(say("Send the agent a message; its figures appear with its first answer."), room, "muted")
         return centred(lines, width, height)

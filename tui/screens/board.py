@@ -12,11 +12,11 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.store.database import StoreError
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import follow
-from dopt.core.views.glance import Glance, glance
+from dopt.core.views.summary import SessionSummary, session_summary
 from dopt.tui.actions import ACTIONS, TABS
 from dopt.tui.feed import Target
 from dopt.tui.lines import Line, apart, fit, restyled, wrap
@@ -40,7 +40,7 @@ class Fetched(Message):
     pane: Pane[Any]
     target: Target
     scope: Scope | None = None
-    glance: Glance | None = None
+    session_summary: SessionSummary | None = None
     data: Any = None
     error: str = ""
     gone: bool = False  # the target is no more
@@ -55,7 +55,7 @@ class Board(Screen[None]):
     def __init__(self) -> None:
         super().__init__(id="dashboard")
         self.scope: Scope | None = None
-        self.glance: Glance | None = None
+        self.session_summary: SessionSummary | None = None
         self.error = ""
         self.writes = 0  # under way
         self.pane: Pane[Any] = Overview(id="overview")
@@ -73,7 +73,9 @@ class Board(Screen[None]):
 
     @property
     def problems(self) -> list[str]:
-        reported = self.glance.status["problems"] if self.glance else list(self.app.look.config.problems)
+        reported = (
+            self.session_summary.status["problems"] if self.session_summary else list(self.app.look.config.problems)
+        )
         return [each[:MAX_PROBLEM_CHARS] for each in (self.error, *self.app.look.problems, *reported) if each]
 
     def compose(self) -> ComposeResult:
@@ -128,9 +130,9 @@ class Board(Screen[None]):
             self._start_over(fetched.error)
             return
         self.error = fetched.error
-        if fetched.glance:
-            self.scope, self.glance = fetched.scope, fetched.glance
-            self.controls.show(fetched.glance)
+        if fetched.session_summary:
+            self.scope, self.session_summary = fetched.scope, fetched.session_summary
+            self.controls.show(fetched.session_summary)
         if fetched.data is not None:
             fetched.pane.show(fetched.data)
         if self.banner.display != bool(self._banner(10, 1)):
@@ -164,30 +166,35 @@ class Board(Screen[None]):
         feed, pane = self.app.feed, fetched.pane
         try:
             scope = fetched.scope = feed.scope(fetched.target)
-            fetched.glance = glance(scope, outside=scope.store is not feed.store)
-            if fetched.glance.outside and not pane.OF_SESSION:
+            fetched.session_summary = session_summary(scope, outside=scope.store is not feed.store)
+            if fetched.session_summary.outside and not pane.OF_SESSION:
                 scope = follow(feed.store, feed.config, feed.folder)
-            fetched.data = pane.read(scope, fetched.glance)
+            fetched.data = pane.read(scope, fetched.session_summary)
         except StoreError as error:
             fetched.error = str(error)
             feed.store.close()  # a mended store is then opened anew
         except DoptError as error:
-            fetched.error, fetched.gone = str(error), not fetched.glance and fetched.target != Target()
+            fetched.error, fetched.gone = str(error), not fetched.session_summary and fetched.target != Target()
         except Exception as error:  # one damaged record must not close a dashboard that is left open all day
             fetched.error = f"dopt failed to read its data: {error!r}"
 
     def _header(self, width: int, _height: int) -> list[Line]:
-        return [bars.header(self.glance, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")]
+        return [
+            bars.header(self.session_summary, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")
+        ]
 
     def _banner(self, width: int, _height: int) -> list[Line]:
         if problems := self.problems:
             read = say("read all {n}", n=len(problems)) if problems[1:] else say("read")
             line = apart([(f" {retell(problems[0])}", "")], [(f"{self.app.key('problems')} {read} ", "bold")], width)
             style = "warning reverse @problems"
-        elif self.glance and self.glance.outside:
+        elif self.session_summary and self.session_summary.outside:
             line, style = [(f" {say('Read-only: this agent runs without dopt.')}", "")], "warning on-surface @sessions"
         elif (
-            self.glance and self.glance.shown and self.glance.state != "live" and self.app.feed.target.kind == "newest"
+            self.session_summary
+            and self.session_summary.shown
+            and self.session_summary.state != "live"
+            and self.app.feed.target.kind == "newest"
         ):
             line, style = (
                 [(f" {say('No agent is running. Start one with: dopt run claude')}", "")],
@@ -199,8 +206,8 @@ class Board(Screen[None]):
 
     def _status(self, width: int, _height: int) -> list[Line]:
         return (
-            status_lines(self.glance, self.problems, width)
-            if self.glance
+            status_lines(self.session_summary, self.problems, width)
+            if self.session_summary
             else wrap(retell(self.error) or say("Loading…"), width, "muted")
         )
 

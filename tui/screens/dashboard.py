@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dopt.core.display import inert
+from dopt.core.base.display import inert
 from dopt.core.verbs import records, savings, tiers
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.tui.actions import ACTIONS, EVERYWHERE, TABS, bindings
@@ -72,18 +72,20 @@ class Dashboard(Board):
         self.set_focus(self.controls.threshold)
 
     def action_tiers(self) -> None:
-        if glance := self.glance:
-            costs = " / ".join(str(row["tokens"]) for row in glance.levels)
+        if session_summary := self.session_summary:
+            costs = " / ".join(str(row["tokens"]) for row in session_summary.levels)
             self.last.tell(Answer(say("tokens a step: {costs}", costs=costs)))
             self.app.push_screen(
-                Reading("Tiers", lambda width, _: tier_page(glance.levels, glance.status["level"], width))
+                Reading(
+                    "Tiers", lambda width, _: tier_page(session_summary.levels, session_summary.status["level"], width)
+                )
             )
 
     async def action_tools(self) -> None:
         """The verb's answer, and the tab that has the rest."""
         await self.action_tab("tools")
-        if self.glance:
-            names = ", ".join(self.glance.status["custom_tools"]) or say("none")
+        if self.session_summary:
+            names = ", ".join(self.session_summary.status["custom_tools"]) or say("none")
             self.last.tell(Answer(say("custom tools: {names}", names=names)))
 
     async def action_ledger(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dopt.core.tiers import TIERS
+from dopt.core.protocol.tiers import TIERS
 from dopt.tui.actions import ACTIONS, Action
 from dopt.tui.lines import Line, apart, fit, wrap
 from dopt.tui.words import say

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dopt.core.bill import Bill
-from dopt.core.display import percent
-from dopt.core.errors import DoptError
+from dopt.core.base.display import percent
+from dopt.core.base.errors import DoptError
+from dopt.core.billing.bill import Bill
 from dopt.core.logs.discover import LogFile
 from dopt.core.views.roster import roster
 from dopt.tui.feed import POLL_S, Target

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.views.results import Pair
 from dopt.tui.actions import ACTIONS, bindings
 from dopt.tui.lines import Line, apart, fit, restyled, wrap

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dopt.core.display import money, percent
-from dopt.core.views.glance import Glance
+from dopt.core.base.display import money, percent
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import ACTIONS, TABS
 from dopt.tui.lines import Line, apart, columns, fit, folder_name, restyled, signed
 from dopt.tui.words import say
@@ -26,27 +26,27 @@ def state_of(state: str) -> Line:
     return [(f"{sign} {say(word)}", style)]
 
 
-def header(glance: Glance | None, width: int, *, demo: bool, pinned: bool) -> Line:
+def header(session_summary: SessionSummary | None, width: int, *, demo: bool, pinned: bool) -> Line:
     badges = [(" dopt ", "primary reverse bold"), *[(f" {say('DEMO')} ", "accent reverse bold")] * demo]
     left: Line = [(" ", "")]
     right: Line = []
-    if glance and (session := glance.shown):
-        bill = glance.stats["session"]["bill"]
-        named = [*state_of(glance.state), (f"  {folder_name(session.workspace)}", "bold")]
+    if session_summary and (session := session_summary.shown):
+        bill = session_summary.stats["session"]["bill"]
+        named = [*state_of(session_summary.state), (f"  {folder_name(session.workspace)}", "bold")]
         named += [(f"  {'└ ' * bool(session.parent)}{session.host}", ""), *[(f"  {say('pinned')}", "accent")] * pinned]
         named += [(f"  {session.model}", "muted")] * (width >= 120) + [(f"  {session.title}", "muted")] * (width >= 80)
         left += restyled(named, "@sessions")
         if bill["steps"]:
             net = (percent(bill["net_percent"], signed=True), f"{signed(bill['net_percent'])} bold")
-            saved = say("would save") if glance.outside else say("saved")
+            saved = say("would save") if session_summary.outside else say("saved")
             right = [
-                (dollars(glance.paid_usd), "bold"),
+                (dollars(session_summary.paid_usd), "bold"),
                 (f"  {saved} ≈ " if width >= 80 else "  ≈ ", "muted"),
                 net,
                 (" ", ""),
             ]
     else:
-        left += [(say("no agent is running") if glance else say("Loading…"), "muted @sessions")]
+        left += [(say("no agent is running") if session_summary else say("Loading…"), "muted @sessions")]
     room = width - columns(badges)
     return [*badges, *restyled(fit(apart(left, right, room), room), "on-surface")]
 

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
-from dopt.core.tiers import TIERS
-from dopt.core.views.glance import Glance
+from dopt.core.protocol.tiers import TIERS
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import ACTIONS
 from dopt.tui.lines import Line, apart, fit
 from dopt.tui.widgets.canvas import Canvas
@@ -32,13 +32,13 @@ VERB_HINTS = {
 class Chips(Canvas):
     """Five chips with their costs, and under them what the lit one adds, or the one under the mouse."""
 
-    glance: Glance | None = None
+    session_summary: SessionSummary | None = None
     _hovered: int | None = None
 
     def draw(self, width: int, height: int) -> list[Line]:
-        glance = self.glance
-        lit = glance.status["level"] if glance and not glance.outside else None
-        waiting = bool(glance and "level" in glance.status["pending"])
+        session_summary = self.session_summary
+        lit = session_summary.status["level"] if session_summary and not session_summary.outside else None
+        waiting = bool(session_summary and "level" in session_summary.status["pending"])
         names = [f"{self.app.key(f'tier_{number}')} {say(tier.name)}" for number, tier in enumerate(TIERS)]
         spare, odd = divmod(width - len(TIERS) + 1 - sum(max(cell_len(name), 8) for name in names), len(TIERS))
         lines: list[Line] = [[], []]
@@ -47,7 +47,7 @@ class Chips(Canvas):
             chip = f"@tier_{number} " + (
                 ("warning" if waiting else "primary") + " reverse" if number == lit else "on-surface"
             )
-            cost = say("{n} tok", n=glance.levels[number]["tokens"]) if glance else "…"
+            cost = say("{n} tok", n=session_summary.levels[number]["tokens"]) if session_summary else "…"
             key, _, word = name.partition(" ")
             top = [(key, f"accent bold {chip}"), (f" {word}", f"{chip} bold")]
             for line, spans in zip(lines, (top, [(cost, f"muted {chip}")]), strict=True):
@@ -72,7 +72,7 @@ class Chips(Canvas):
             return []
         adds = f"+ {say(TIERS[number].adds)}" if number else say("No protocol and no extra tools; savings still work")
         when = [(say("◌ pending"), "warning")] * waiting
-        when = [(say("→ next session"), "warning")] if self.glance and self.glance.to_next else when
+        when = [(say("→ next session"), "warning")] if self.session_summary and self.session_summary.to_next else when
         return apart([(adds, "muted")], when, width)
 
 
@@ -162,10 +162,10 @@ class Controls(Container):
     def restyle(self) -> None:
         self.query_one("#verbs").border_title = say("Actions")
 
-    def show(self, glance: Glance) -> None:
-        self.chips.glance = glance
+    def show(self, session_summary: SessionSummary) -> None:
+        self.chips.session_summary = session_summary
         self.chips.redraw()
-        self.threshold.confirm(glance.status["rearm"])
+        self.threshold.confirm(session_summary.status["rearm"])
 
     def _before(self, width: int, _height: int) -> list[Line]:
         words = say("auto-rearm") if width > 10 else say("auto")

@@ -7,8 +7,8 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from dopt.core.display import amount
-from dopt.core.markers import MARKER
+from dopt.core.base.display import amount
+from dopt.core.base.markers import MARKER
 from dopt.core.views.results import Pair
 from dopt.tui import document
 from dopt.tui.lines import Line

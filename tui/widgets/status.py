@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from textual.binding import BindingType
 
 from dopt.core.verbs.scope import Answer
-from dopt.core.views.glance import Glance
+from dopt.core.views.summary import SessionSummary
 from dopt.tui.lines import Line, fit, short_path, wrap
 from dopt.tui.widgets.canvas import Sheet
 from dopt.tui.words import retell, say, span
@@ -14,17 +14,17 @@ from dopt.tui.words import retell, say, span
 MAX_SHOWN_CHARS = 4000  # of an answer; the viewer has the rest
 
 
-def status_lines(glance: Glance, problems: list[str], width: int) -> list[Line]:
+def status_lines(session_summary: SessionSummary, problems: list[str], width: int) -> list[Line]:
     """The four lines never wrap, so that all four are always in sight. Problems follow them."""
-    status = glance.status
+    status = session_summary.status
     rows = (
-        ("tier", _tier(glance)),
+        ("tier", _tier(session_summary)),
         ("tools", _tools(status, width)),
         ("shell", _shell(status)),
         ("ledger", _ledger(status)),
     )
     lines = [[*fit([(say(name), "muted")], 8), *line] for name, line in rows]
-    if glance.outside:
+    if session_summary.outside:
         lines = wrap(
             say("This agent runs without dopt. Its log is replayed to show what dopt would have saved."), width
         )
@@ -32,8 +32,8 @@ def status_lines(glance: Glance, problems: list[str], width: int) -> list[Line]:
     return lines + [line for each in problems for line in wrap(retell(each), width, "warning", [("! ", "warning")])]
 
 
-def _tier(glance: Glance) -> Line:
-    status = glance.status
+def _tier(session_summary: SessionSummary) -> Line:
+    status = session_summary.status
     rearm = say("rearm every {n}", n=status["rearm"]) if status["rearm"] else say("rearm off")
     names = {"level": "tier", "rearm": "rearm", "age": "ageing"}
     waiting = say("pending: {what}", what=", ".join(say(names[name]) for name in status["pending"]))
@@ -41,7 +41,7 @@ def _tier(glance: Glance) -> Line:
         (f"{status['level']} {say(status['name'])}", "bold"),
         *[(f" · {waiting}", "warning")] * bool(status["pending"]),
     ]
-    line += [(f" · {say('for the next session')}", "warning")] * glance.to_next
+    line += [(f" · {say('for the next session')}", "warning")] * session_summary.to_next
     return [*line, (f" · {rearm} · {say('{n} tok a step', n=status['tokens'])}", "")]
 
 

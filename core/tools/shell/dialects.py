@@ -12,7 +12,7 @@ from typing import Protocol
 
 import psutil
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools.shell.keeper import CHANNEL
 
 _WORD = r"""(?:[\w./=:,@%+~*?-]|\$\w|'[^'\n]*+'|"(?:[^"\n\\`$]|\$\w)*+")++"""

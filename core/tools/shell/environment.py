@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from dopt.core.hosts.registry import profile_of
+
 # The keys that hosts reach their models with. A sidecar inherits them; a command has no need of them.
 _PROVIDER = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|DEEPSEEK|OPENCODE|OPENROUTER|AZURE_OPENAI|GEMINI|AWS_BEARER)_"
     r"(\w*_)?(KEY|TOKENS?_BEDROCK|TOKEN|SECRET|PASSWORD|HEADERS|DESCRIPTOR|CONTENT)"
 )
 _ANY_CREDENTIAL = re.compile(r"KEY|PASSWORD|SECRET|TOKEN|^DSH_")
-_GENEROUS_HOSTS = ("claude-code", "opencode")  # their own shells get the user's other credentials, such as GH_TOKEN
 
 _UNATTENDED = {
     "TERM": "dumb",
@@ -33,7 +34,9 @@ def environment(inherited: Mapping[str, str], host: str) -> dict[str, str]:
     def withheld(name: str) -> bool:
         if name.startswith("DOPT_"):
             return name != "DOPT_HOME"
-        return bool(_PROVIDER.fullmatch(name) or (host not in _GENEROUS_HOSTS and _ANY_CREDENTIAL.search(name)))
+        return bool(
+            _PROVIDER.fullmatch(name) or (not profile_of(host).shell_has_credentials and _ANY_CREDENTIAL.search(name))
+        )
 
     kept = {name: value for name, value in inherited.items() if not withheld(name.upper())}
     # git refuses to start if it is promised numbered settings whose keys are gone.

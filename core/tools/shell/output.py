@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dopt.core.markers import marker
+from dopt.core.base.markers import marker
 
 MAX_LINES = 4_000
 MAX_CHARS = 200_000
@@ -17,7 +17,7 @@ class Mark:
     cwd: str
 
 
-class Output:
+class OutputBuffer:
     """Does no I/O and no locking."""
 
     def __init__(self) -> None:

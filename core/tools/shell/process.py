@@ -13,10 +13,10 @@ from queue import SimpleQueue
 
 import psutil
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools.shell import keeper
 from dopt.core.tools.shell.dialects import Dialect
-from dopt.core.tools.shell.output import Output
+from dopt.core.tools.shell.output import OutputBuffer
 from dopt.core.tools.shell.trees import kill_tree
 
 TIMED_OUT, CANCELLED = 124, 130  # the codes of timeout(1) and of Ctrl-C
@@ -39,7 +39,7 @@ class Shell:
         self.cwd = cwd
         self.alive = True
         self._dialect = dialect
-        self._output = Output()
+        self._output = OutputBuffer()
         self._output.expect("ready")
         self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._changed = threading.Condition()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools.templates import rereading
 from dopt.core.tools.templates.bash import BashScanner
 from dopt.core.tools.templates.powershell import PowerShellScanner

@@ -6,13 +6,13 @@ from dopt.core.ageing.digest import bare, sketch
 from dopt.core.ageing.names import names
 from dopt.core.ageing.outline import outline
 from dopt.core.ageing.stubs import stubbed
-from dopt.core.hosts.calls import describe
-from dopt.core.markers import MARKER
+from dopt.core.base.markers import MARKER
+from dopt.core.calls.describe import describe
 from dopt.core.store.results import Age
 
 
 def digest(tool, text, is_error=False, **arguments):
-    return sketch("claude-code", describe("claude-code", tool, arguments), text, is_error, 7).digest()
+    return sketch("claude", describe("claude", tool, arguments), text, is_error, 7).digest()
 
 
 def test_a_file_becomes_its_outline_with_the_files_own_line_ranges():

@@ -5,14 +5,14 @@ import pytest
 from click.testing import CliRunner
 
 from dopt.core.attach import checkup
+from dopt.core.base.errors import DoptError
 from dopt.core.cli.install import install
-from dopt.core.errors import DoptError
 from dopt.core.store.database import store_path
 
 
 @pytest.fixture(autouse=True)
 def no_hosts(monkeypatch):
-    monkeypatch.setattr(checkup, "HOSTS", ())
+    monkeypatch.setattr(checkup, "hosts_with", lambda part: [])
 
 
 def failures(*hosts):

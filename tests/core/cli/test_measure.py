@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from dopt.core.base.errors import DoptError
 from dopt.core.cli.measure import measure
-from dopt.core.errors import DoptError
 from dopt.core.measure import survey
 from tests.core.logs.writers import START, claude, codex, dsh, moves, pi, save
 
@@ -69,7 +69,7 @@ def test_a_session_where_dopt_only_costs_shows_a_loss(tmp_path):
 
 
 def test_with_every_saving_off_nothing_changes(log, dopt_home):
-    from dopt.core.modes import MODES
+    from dopt.core.config.modes import MODES
 
     dopt_home.mkdir()
     (dopt_home / "config.toml").write_text("[modes]\n" + "".join(f"{name} = false\n" for name in MODES))

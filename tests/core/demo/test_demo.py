@@ -1,11 +1,11 @@
 import threading
 from contextlib import closing
 
-from dopt.core.bill import bill_of
-from dopt.core.config import Config
+from dopt.core.billing.bill import bill_of
+from dopt.core.config.model import Config
+from dopt.core.config.modes import MODES
 from dopt.core.demo import player
 from dopt.core.engine.engine import Engine
-from dopt.core.modes import MODES
 from dopt.core.store import totals
 from dopt.core.store.database import Store
 from dopt.core.tools.ledger import claims
@@ -17,7 +17,7 @@ from dopt.core.views import history, roster
 def played(workspace, config):
     """At tier 0, where no step depends on dopt."""
     with closing(Store(None)) as store, closing(Engine(store, config)) as engine:
-        agent = player.start(engine, workspace, "s", "claude-code")
+        agent = player.start(engine, workspace, "s", "claude")
         engine.handle({"event": "command", "session": "s", "text": "level 0"})
         list(player.session(agent, 4))
         sums = totals.read(store, totals.ALL_TIME)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dopt.core.ageing.planner import DIGEST_STEPS
-from dopt.core.modes import DEPTHS
+from dopt.core.config.modes import DEPTHS
 from tests.harness import Harness, numbered, source
 
 KEPT = DEPTHS["standard"].kept_steps

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from dopt.core.protocol.tiers import SUPERSEDED, TIERS, protocol
 from dopt.core.store import settings
-from dopt.core.tiers import SUPERSEDED, TIERS, protocol
 from tests.harness import Harness, build_log
 
 FIVE = ["shell_run", "shell_reset", "claim", "custom_tool", "analyst_brief"]

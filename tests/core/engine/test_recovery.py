@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store
 from dopt.core.tools import recover
@@ -40,7 +40,7 @@ def test_a_range(agent, lines, wanted):
 @pytest.mark.parametrize(
     ("host", "tool", "wrapper", "row"),
     [
-        ("claude-code", "Read", "{}", "{:6}→{}"),
+        ("claude", "Read", "{}", "{:6}→{}"),
         ("dsh", "read", "<path>a.py</path>\n<type>file</type>\n<content>\n{}\n\n(End of file)\n</content>", "{}: {}"),
     ],
 )

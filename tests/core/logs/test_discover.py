@@ -23,7 +23,7 @@ def test_recent_sessions_of_every_host_are_found_newest_first(monkeypatch):
         os.utime(save(Path.home() / name, rows), (0, time.time() - 100 * age))
     found = recent_logs(550)
     assert [(log.host, log.session) for log in found] == [
-        ("claude-code", "a"),
+        ("claude", "a"),
         ("codex", "b"),
         ("dsh", "c"),
         ("pi", "d"),
@@ -39,4 +39,4 @@ def test_a_hosts_variable_moves_its_folder(tmp_path, monkeypatch):
     ):
         monkeypatch.setenv(variable, str(tmp_path / variable))
         save(tmp_path / variable / folder / "x.jsonl", write(MOVES))
-    assert {log.host for log in recent_logs(60)} == {"claude-code", "codex", "dsh"}
+    assert {log.host for log in recent_logs(60)} == {"claude", "codex", "dsh"}

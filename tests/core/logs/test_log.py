@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dopt.core.base.zstd import zstd
+from dopt.core.calls.user_text import typed
 from dopt.core.logs import rows as row_reading
 from dopt.core.logs.entries import Compacted, Returned, Said, Step
-from dopt.core.logs.log import EmptyLog, Log, NotALog
-from dopt.core.logs.typed import typed
-from dopt.core.zstd import zstd
+from dopt.core.logs.log import EmptyLog, NotALog, SessionLog
 from tests.core.logs.writers import WORKSPACE, claude, claude_rows, codex, dsh, lines, moves, pi, save
 
 MOVES = moves(4, lines=3)
 FORMATS = [
-    ("claude-code", claude),
+    ("claude", claude),
     *(("codex", partial(codex, style=style)) for style in ("current", "after", "before")),
     *(("dsh", partial(dsh, version=version)) for version in (0, 4)),
     ("pi", pi),
@@ -32,7 +32,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("host, write", FORMATS)
 def test_every_format_tells_the_same_story(path, host, write):
-    log = Log(save(path, write(MOVES)))
+    log = SessionLog(save(path, write(MOVES)))
     assert (log.host, log.header.session, log.header.workspace) == (host, "s1", WORKSPACE)
     assert [type(entry) for entry in of(log, Said | Step | Returned)] == [Said, *[Step, Returned] * 4]
     assert [
@@ -52,7 +52,7 @@ def test_every_format_tells_the_same_story(path, host, write):
 
 
 def test_the_oldest_codex_log_has_steps_without_usage(path):
-    log = Log(save(path, codex(MOVES, style="bare")))
+    log = SessionLog(save(path, codex(MOVES, style="bare")))
     assert [(len(step.calls), step.usage.prompt) for step in of(log, Step)] == [(1, 0)] * 4
     assert log.unknown_lines == 0
 
@@ -66,15 +66,15 @@ def test_the_oldest_codex_log_has_steps_without_usage(path):
     ],
 )
 def test_a_packed_or_resaved_log_reads_like_a_plain_one(path, pack):
-    plain = list(Log(save(path, dsh(MOVES))))
+    plain = list(SessionLog(save(path, dsh(MOVES))))
     path.write_bytes(pack(lines(dsh(MOVES))))
-    assert (list(log := Log(path)), log.torn_lines) == (plain, 0)
+    assert (list(log := SessionLog(path)), log.torn_lines) == (plain, 0)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress])
 def test_a_log_that_breaks_off_gives_what_it_has_and_says_so(path, pack):
     path.write_bytes(b"".join(map(pack, lines(dsh(MOVES))))[:-30])
-    log = Log(path)
+    log = SessionLog(path)
     assert (len(of(log, Step)), len(of(log, Returned)), log.torn_lines) == (4, 3, 1)
 
 
@@ -89,14 +89,14 @@ def test_torn_unknown_and_endless_lines_are_counted_and_skipped(path, monkeypatc
         b'{"type": "user"}\n',
     ]
     path.write_bytes(b"".join(rows))
-    log = Log(path)
+    log = SessionLog(path)
     assert (len(of(log, Step)), log.torn_lines, log.unknown_lines) == (4, 3, 2)
 
 
 def test_half_an_emoji_does_not_cost_a_line(path):
     (move,) = moves(1)
     move.output = "cut \ud83d"
-    assert of(Log(save(path, claude([move]))), Returned)[0].text == move.output
+    assert of(SessionLog(save(path, claude([move]))), Returned)[0].text == move.output
 
 
 def test_usage_that_is_repeated_partial_then_final_counts_once_with_its_last_value(path):
@@ -104,7 +104,7 @@ def test_usage_that_is_repeated_partial_then_final_counts_once_with_its_last_val
     final = claude_rows(MOVES[0])[1] | {"uuid": "late"}
     final["message"]["content"][0]["id"] = "second"
     final["message"]["usage"] |= {"output_tokens": 900, "cache_creation": {"ephemeral_1h_input_tokens": 2000}}
-    log = Log(save(path, [text, call, result, final, *claude_rows(MOVES[1]), text, call, result]))
+    log = SessionLog(save(path, [text, call, result, final, *claude_rows(MOVES[1]), text, call, result]))
     first, _ = of(log, Step)
     assert (first.usage.output, first.usage.cache_write, first.usage.cache_write_1h) == (900, 10_000, 2000)
     assert len(first.calls) == len(of(log, Returned)) == 2
@@ -117,12 +117,12 @@ def test_sidechains_in_one_file_are_told_apart_by_their_parents(path):
         for parent, row in zip(chain, chain[1:], strict=False):  # noqa: RUF007
             row["parentUuid"] = parent["uuid"]
     rows += [row for pair in zip(*chains, strict=True) for row in pair]
-    agents = [agent for agent, entry in Log(save(path, rows)) if isinstance(entry, Step)]
+    agents = [agent for agent, entry in SessionLog(save(path, rows)) if isinstance(entry, Step)]
     assert sorted(agents) == ["", "1-0-0", "1-0-0", "2-0-0", "2-0-0"]
 
 
 def test_a_subagents_file_names_its_parent(path):
-    log = Log(save(path, claude(MOVES, isSidechain=True, agentId="a7")))
+    log = SessionLog(save(path, claude(MOVES, isSidechain=True, agentId="a7")))
     assert (log.header.session, log.header.parent, {agent for agent, _ in log}) == ("s1/a7", "s1", {""})
 
 
@@ -136,7 +136,11 @@ def test_a_subagents_file_names_its_parent(path):
     ],
 )
 def test_a_compaction_comes_after_the_step_before_it(path, write, row):
-    assert [type(entry) for _, entry in Log(save(path, [*write(MOVES), row]))][-3:] == [Step, Returned, Compacted]
+    assert [type(entry) for _, entry in SessionLog(save(path, [*write(MOVES), row]))][-3:] == [
+        Step,
+        Returned,
+        Compacted,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -145,12 +149,12 @@ def test_a_compaction_comes_after_the_step_before_it(path, write, row):
 def test_a_file_that_is_no_log_is_named(path, data):
     path.write_bytes(data)
     with pytest.raises(NotALog, match=f"{path.name}: not a session log"):
-        Log(path)
+        SessionLog(path)
 
 
 def test_a_log_with_no_conversation_is_told_from_a_strangers_file(path):
     with pytest.raises(EmptyLog):
-        Log(save(path, [{"type": "summary", "leafUuid": "x"}]))
+        SessionLog(save(path, [{"type": "summary", "leafUuid": "x"}]))
 
 
 @given(st.text())

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dopt.core.bill import bill_of
-from dopt.core.config import Config
+from dopt.core.billing.bill import bill_of
+from dopt.core.config.model import Config
 from dopt.core.logs.entries import Step
 from dopt.core.logs.log import NotALog
 from dopt.core.measure.needs import Needs
@@ -24,7 +24,7 @@ def test_a_replay_stays_in_the_store_as_an_ended_session_and_replaces_an_earlier
     session = sessions.find(store, measured.session)
     assert (session.id, session.host, session.workspace, session.title) == (
         "s1",
-        "claude-code",
+        "claude",
         str(workspace),
         "Mend the cart",
     )

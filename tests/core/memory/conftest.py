@@ -1,6 +1,6 @@
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.memory.notes import Memory
 
 

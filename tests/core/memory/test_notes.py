@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dopt.core.config import Config
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
+from dopt.core.config.model import Config
 from dopt.core.memory import markdown
 from dopt.core.memory.file import MemoryFile
 from dopt.core.memory.notes import MAX_NOTE_CHARS, Memory
@@ -203,7 +203,7 @@ def test_a_file_in_the_folders_place_is_named(memory, file):
 
 def test_sidecars_append_at_once(memory, workspace, file):
     script = (
-        "import sys, pathlib; from dopt.core.memory.notes import Memory; from dopt.core.config import Config\n"
+        "import sys, pathlib; from dopt.core.memory.notes import Memory; from dopt.core.config.model import Config\n"
         "for turn in range(30): Memory(pathlib.Path(), Config()).write_user(sys.argv[1], 'dsh', turn, sys.argv[1])"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abcd"]
@@ -220,8 +220,8 @@ def test_a_typed_key_is_masked_in_the_file(memory, file):
 
 
 def test_what_the_host_says_in_the_users_name_is_not_kept(memory):
-    memory.write_user("a", "claude-code", 1, "<task-notification>done</task-notification> see the log")
-    memory.write_user("a", "claude-code", 2, "<system-reminder>x</system-reminder>\nfix <b>this</b>")
+    memory.write_user("a", "claude", 1, "<task-notification>done</task-notification> see the log")
+    memory.write_user("a", "claude", 2, "<system-reminder>x</system-reminder>\nfix <b>this</b>")
     assert texts(memory) == ["fix <b>this</b>"]
 
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.memory.notes import Memory
 from dopt.core.memory.terms import terms
 from tests.core.memory.conftest import recalled

@@ -2,10 +2,10 @@
 
 import re
 
-from dopt.core.config import Config
-from dopt.core.hosts.calls import describe
+from dopt.core.calls.describe import describe
+from dopt.core.config.model import Config
+from dopt.core.savings.context_index import ContextIndex
 from dopt.core.savings.pipeline import Policy, shorten
-from dopt.core.savings.seen import Seen
 
 MODES = ("terminal", "columns", "json", "repeated_lines", "numeric_runs", "dedupe", "elide")
 RANGE = re.compile(r"\[dopt: [^\]\n]*; recover r(\d+) lines (\d+)-(\d+)\]")
@@ -13,8 +13,8 @@ _SYLLABLES = ("ka", "lo", "mi", "nu", "pe", "ra", "so", "ti", "vu", "we")
 
 
 class Context:
-    def __init__(self, *modes, host="claude-code", budget=1500, **config):
-        self.host, self.seen, self.number = host, Seen(), 0
+    def __init__(self, *modes, host="claude", budget=1500, **config):
+        self.host, self.seen, self.number = host, ContextIndex(), 0
         self.policy = Policy(frozenset(modes or MODES), budget, Config(**config))
 
     def result(self, tool, arguments, text, is_error=False):

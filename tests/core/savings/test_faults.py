@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from dopt.core.modes import DEPTHS
+from dopt.core.config.modes import DEPTHS
 from dopt.core.savings.shared_starts import ungrouped
 from tests.core.savings.arrival import Context, build_log, source, word
 
@@ -32,9 +32,7 @@ def sixteen_failures(tmp_path_factory):
 
 
 @every_depth
-@pytest.mark.parametrize(
-    ("host", "form"), [("claude-code", "Exit code 1\n{}"), ("dsh", "{}[exit code: 1]"), ("x", "{}")]
-)
+@pytest.mark.parametrize(("host", "form"), [("claude", "Exit code 1\n{}"), ("dsh", "{}[exit code: 1]"), ("x", "{}")])
 def test_every_failing_test_is_named_with_its_message(sixteen_failures, host, form, budget):
     shown = Context(host=host, budget=budget).run("pytest -v", form.format(sixteen_failures))
     for n in range(7, 320, 20):
@@ -123,8 +121,8 @@ FILES = {
 @pytest.mark.parametrize(
     ("host", "tool", "arguments"),
     [
-        ("claude-code", "Bash", {"command": "cd src && cat NAME"}),
-        ("claude-code", "PowerShell", {"command": "Set-Location src; Get-Content NAME"}),
+        ("claude", "Bash", {"command": "cd src && cat NAME"}),
+        ("claude", "PowerShell", {"command": "Set-Location src; Get-Content NAME"}),
         ("codex", "exec", {"input": 'text((await tools.exec_command({cmd: "sed -n 1,9999p NAME"})).output)'}),
         ("pi", "read", {"path": "NAME"}),
         ("unheard-of", "mcp__files__get_text", {"path": "NAME"}),

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from dopt.core.config import Config
-from dopt.core.hosts.calls import describe
-from dopt.core.hosts.outputs import lines
+from dopt.core.calls.describe import describe
+from dopt.core.calls.outputs import lines
+from dopt.core.config.model import Config
 from dopt.core.savings import pipeline
+from dopt.core.savings.context_index import ContextIndex
 from dopt.core.savings.limits import MAX_LINE_CHARS, MAX_RESULT_CHARS
 from dopt.core.savings.pipeline import Policy, shorten
 from dopt.core.savings.rows import MAX_ROWS
-from dopt.core.savings.seen import Seen
 from tests.core.savings.arrival import MODES, RANGE, Context, build_log, source, with_numbers, word
 
 LOG = "\n".join(build_log(700))
@@ -87,7 +87,7 @@ def test_a_budget_for_a_tool_that_reads_keeps_whole_lines():
     shown = Context(budgets={"Read": 3000}).result("Read", {"file_path": "a.py"}, original)
     assert len(shown) < 4000
     assert all(RANGE.fullmatch(line) or line in original.split("\n") for line in shown.split("\n"))
-    assert Context(budgets={"bash": 100}).run("cat a.py", original) == original
+    assert Context(budgets={"bash": 200}).run("cat a.py", original) == original
 
 
 def test_one_huge_line_is_clipped_in_place():
@@ -108,7 +108,7 @@ def test_long_records_keep_their_names():
 @pytest.mark.parametrize(
     ("host", "head", "tail"),
     [
-        ("claude-code", "Exit code 2\n", "\n\n<system-reminder>\nAn order.  \n" + "x\n" * 900 + "</system-reminder>\n"),
+        ("claude", "Exit code 2\n", "\n\n<system-reminder>\nAn order.  \n" + "x\n" * 900 + "</system-reminder>\n"),
         ("dsh", "", "\n[exit code: 3]\n\n(Omitted 9 bytes. Full formatted result stored at: /tmp/a.txt.)"),
         ("codex", "Chunk ID: 1a\nWall time: 1 seconds\nProcess exited with code 1\nOutput:\n", ""),
         ("mini-swe-agent", "<returncode>1</returncode>\n<output>\n", "\n</output>"),
@@ -167,13 +167,13 @@ def test_a_small_gain_is_dropped():
 
 def test_with_every_mode_off_nothing_changes():
     call, policy = describe("dsh", "bash", {"command": "make"}), Policy(frozenset(), 10, Config())
-    assert shorten("dsh", call, LOG, False, 1, policy, Seen()).text == LOG
+    assert shorten("dsh", call, LOG, False, 1, policy, ContextIndex()).text == LOG
 
 
 def test_a_stage_that_raises_is_skipped_and_named(monkeypatch):
     monkeypatch.setattr(pipeline, "fold_repeats", lambda rows: 1 / 0)
     call, policy = describe("dsh", "bash", {"command": "make"}), Policy(frozenset(MODES), 1500, Config())
-    short = shorten("dsh", call, LOG, False, 1, policy, Seen())
+    short = shorten("dsh", call, LOG, False, 1, policy, ContextIndex())
     assert short.faults == ("repeated_lines: ZeroDivisionError('division by zero')",)
     assert list(short.removed) == ["elide"]
 

@@ -4,8 +4,8 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dopt.core.hosts.outputs import lines
-from dopt.core.markers import MARKER
+from dopt.core.base.markers import MARKER
+from dopt.core.calls.outputs import lines
 from dopt.core.savings.columns import shrink_columns
 from dopt.core.savings.json_layout import LINES_TABLE, TABLE, compact_json
 from dopt.core.savings.numeric_runs import fold_counting

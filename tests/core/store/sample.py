@@ -4,7 +4,7 @@ import gzip
 import tempfile
 from pathlib import Path
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store
 from dopt.core.store.schema import MIGRATIONS

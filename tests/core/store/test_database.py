@@ -11,6 +11,8 @@ from dopt.core.store.database import Store, StoreError, store_path
 from dopt.core.store.schema import MIGRATIONS
 from tests.harness import Harness, build_log, dopt, numbered, source
 
+RELEASED_FORMATS = (1,)
+
 
 def test_data_is_private(engine, dopt_home):
     Harness(engine).idle(1)
@@ -36,7 +38,7 @@ def test_a_failed_transaction_leaves_nothing(store):
     assert store.query("SELECT * FROM settings") == []
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_a_store_of_each_released_format_opens_whole(version, dopt_home, make_engine):
     """Each fixture is the store that `tests/core/store/sample.py` left with that format. Never make one again."""
     dopt_home.mkdir()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.store import sessions
 from dopt.core.tools.reply import Caller
 from dopt.core.tools.toolbox import Toolbox

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store
 from dopt.core.tools import ledger
@@ -12,7 +12,7 @@ LOG = "tests/test_a.py ..F\n\x1b[31m1 fai\x1b[1mled\x1b[0m,   13 passed in 0.5s\
 
 
 def saw(store, text, tool="bash", session="s", arguments=None):
-    form = results.Form(arguments or {"command": "pytest -q"}, text)
+    form = results.CallContent(arguments or {"command": "pytest -q"}, text)
     return results.add(store, session, "call", tool, "", 1, form, False)
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools import schemas
 from dopt.core.tools.custom import INDEX_CHARS, CustomTools
 

@@ -4,24 +4,24 @@ from pathlib import Path
 
 import pytest
 
-from dopt.core.config import Config
+from dopt.core.config.model import Config
 from dopt.core.demo import player
 from dopt.core.demo.harness import Move
 from dopt.core.engine.engine import Engine
-from dopt.core.engine.state import load_state
+from dopt.core.session.state import load_state
 from dopt.core.store import sessions
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import history, outside, overview
 from dopt.core.views.advice import advice
-from dopt.core.views.glance import glance
-from dopt.core.views.results import Search
+from dopt.core.views.results import ResultSearch
+from dopt.core.views.summary import session_summary
 from tests.core.logs.writers import claude, moves, save
 
 
 @pytest.fixture
 def agent(store, workspace):
     with closing(Engine(store, Config())) as engine:
-        yield player.start(engine, workspace, "s", "claude-code")
+        yield player.start(engine, workspace, "s", "claude")
 
 
 def test_the_parts_of_the_context_add_up_and_a_long_plot_keeps_its_ageings(agent, store, monkeypatch):
@@ -47,7 +47,7 @@ def test_advice_names_only_what_there_is_to_do(agent, store, workspace):
 
 
 def test_a_search_is_literal_and_takes_in_later_results(agent, store):
-    search = Search("100%_")
+    search = ResultSearch("100%_")
     for output, found in (("1000 of them", 0), ("\0done 100%_", 1), ("中文 100%_", 2)):
         agent.step(Move("", "Bash", {"command": "make"}, output))
         assert len(search.results(store, "s", 10)) == found
@@ -69,7 +69,7 @@ def test_a_growing_log_is_replayed_again_and_one_that_ran_with_dopt_is_left_out(
     path = save(folder / "a.jsonl", claude(moves(3), "a"))
     save(folder / "b.jsonl", claude(ours, "b"))
     save(folder / "c.jsonl", claude(moves(1), "c"))
-    sessions.begin(store, "c", "claude-code", "", "", None)
+    sessions.begin(store, "c", "claude", "", "", None)
     with closing(outside.Outside()) as logs:
         for log in logs.logs(store):
             logs.replay(log.path)
@@ -77,6 +77,6 @@ def test_a_growing_log_is_replayed_again_and_one_that_ran_with_dopt_is_left_out(
         time.sleep(0.02)
         save(path, claude(moves(6), "a"))
         logs.replay(path)
-        seen = glance(Scope(logs.replays[path].store, Config(), str(workspace), "a"), outside=True)
+        seen = session_summary(Scope(logs.replays[path].store, Config(), str(workspace), "a"), outside=True)
     recorded = sum(0.3 * move.cached + 3.75 * move.fresh + 15 * 40 for move in moves(6)) / 1e6
     assert seen.paid_usd == pytest.approx(recorded)

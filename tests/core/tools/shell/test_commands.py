@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dopt.core.tools.shell.seat import MAX_COMMAND_CHARS
+from dopt.core.tools.shell.session import MAX_COMMAND_CHARS
 from tests.core.tools.conftest import NEEDS_PWSH, eventually
 
 TEXT = "héllo 中文 🙂 \u2028 ‘x’"

@@ -3,13 +3,13 @@ import tracemalloc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dopt.core.tools.shell.output import MAX_CHARS, MAX_LINES, Mark, Output
+from dopt.core.tools.shell.output import MAX_CHARS, MAX_LINES, Mark, OutputBuffer
 
 MARK = "\0token\0" + "3\0/目录\0"
 
 
 def fed(*chunks):
-    output = Output()
+    output = OutputBuffer()
     output.expect("token")
     for chunk in chunks:
         output.feed(chunk)

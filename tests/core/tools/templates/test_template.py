@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from dopt.core.errors import DoptError
+from dopt.core.base.errors import DoptError
 from dopt.core.tools.shell.dialects import dialect
 from dopt.core.tools.shell.environment import environment
 from dopt.core.tools.shell.process import Shell

@@ -1,0 +1,77 @@
+"""The bill and the net saving: what a request adds to the totals, and what the totals come to."""
+
+from dataclasses import asdict, dataclass
+
+from dopt.core.billing.meter import Charge
+from dopt.core.billing.prices import Prices
+from dopt.core.store.totals import Sums, Tally
+
+
+@dataclass(frozen=True)
+class Bill:
+    steps: int
+    uncached_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    hit_percent: float | None
+    hit_percent_without: float | None
+    usd: float | None  # of the models whose price is known; None: there is none
+    unpriced_steps: int
+    estimated_steps: int  # for which the host reported no cache figures
+    raw_percent: float | None  # of prompt tokens removed
+    net_percent: float | None  # of the prompt bill; signed, and an estimate
+    net_usd: float | None
+
+
+def count(counted: Tally, model: str, charge: Charge, prices: Prices) -> float | None:
+    """Add a request to a tally, and give what it cost in dollars."""
+    cost, cost_without = charge.paid.prompt_cost(prices), charge.without.prompt_cost(prices)
+    measures = asdict(charge.paid) | {
+        "steps": 1,
+        "estimated_steps": charge.estimated,
+        "prompt_without": charge.without.prompt,
+        "cache_read_without": charge.without.cache_read,
+        "cost": cost,
+        "cost_without": cost_without,
+    }
+    if (usd := prices.usd_per_token) is not None:
+        measures |= {
+            "priced_steps": 1,
+            "prompt_usd": usd * cost,
+            "prompt_usd_without": usd * cost_without,
+            "usd": usd * (cost + prices.output * charge.paid.output),
+            "usd_without": usd * (cost_without + prices.output * charge.without.output),
+        }
+    for measure, value in measures.items():
+        counted["model", model, measure] += value
+    return measures.get("usd")
+
+
+def bill_of(sums: Sums, model: str | None = None) -> Bill:
+    rows = [row for name, row in sums.get("model", {}).items() if model in (None, name)]
+
+    def total(*measures: str) -> float:
+        return sum(row.get(measure, 0) for row in rows for measure in measures)
+
+    def percent(part: float, whole: float) -> float | None:
+        return round(100 * part / whole, 2) if whole else None
+
+    prompt = total("input", "cache_read", "cache_write", "cache_write_1h")
+    unpriced = round(total("steps") - total("priced_steps"))
+    cost = "prompt_usd" if total("prompt_usd_without") and not unpriced else "cost"
+    return Bill(
+        steps=round(total("steps")),
+        uncached_tokens=round(total("input")),
+        cache_read_tokens=round(total("cache_read")),
+        cache_write_tokens=round(total("cache_write", "cache_write_1h")),
+        output_tokens=round(total("output")),
+        hit_percent=percent(total("cache_read"), prompt),
+        hit_percent_without=percent(total("cache_read_without"), total("prompt_without")),
+        usd=total("usd") if total("priced_steps") else None,
+        unpriced_steps=unpriced,
+        estimated_steps=round(total("estimated_steps")),
+        raw_percent=percent(total("prompt_without") - prompt, total("prompt_without")),
+        net_percent=percent(total(f"{cost}_without") - total(cost), total(f"{cost}_without")),
+        net_usd=total("usd_without") - total("usd") if total("priced_steps") else None,
+    )

@@ -1,0 +1,46 @@
+"""Opens a command's output where a host or a tool has escaped it in a JSON string."""
+
+import json
+import re
+
+from dopt.core.base.markers import marker
+
+BELOW = marker("unescaped below")
+NEXT = marker("next string")
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_FIELD = re.compile(rf'("(?:output|stdout|stderr)": ?)({_STRING})')
+_ALONE = re.compile(rf"\A()({_STRING})\Z")
+_IN_JSON = re.compile(r'\[?\{"| +"(?:output|stdout|stderr)"')
+_EXIT_CODE = re.compile(r'"exit_code": ?(-?\d{1,10})')
+_HOST_TIMING = re.compile(r'"(?:wall_time|duration)_seconds":')
+
+
+def opened(line: str, reading: bool, *, always: bool = False) -> list[str]:
+    """The line with a note for each escaped string, then those strings' lines; or the line alone, if shorter."""
+    # A file that the agent reads may look like an envelope, but it will not hold the host's timing.
+    if '"' not in line[:20] or (reading and not _HOST_TIMING.search(line)):
+        return [line]
+    texts: list[str] = []
+
+    def lifted(found: re.Match[str]) -> str:
+        try:
+            text = json.loads(found[2])
+            text.encode()  # half of a surrogate pair can only be sent escaped
+        except ValueError:
+            return found[0]
+        if not always and len(found[2]) - len(text) <= len(BELOW) + 1 + (len(NEXT) + 1 if texts else 0):
+            return found[0]
+        texts.append(text)
+        return found[1] + BELOW
+
+    rest = (_FIELD if _IN_JSON.match(line) else _ALONE).sub(lifted, line)
+    return [rest, *f"\n{NEXT}\n".join(texts).split("\n")] if texts else [line]
+
+
+def exit_code(body: str) -> int | None:
+    """The first failure among the commands whose envelopes are in `body`, else 0 if any has ended."""
+    if '"exit_code":' not in body or not _HOST_TIMING.search(body):
+        return None
+    codes = [int(code) for code in _EXIT_CODE.findall(body)]
+    return next(filter(None, codes), 0) if codes else None

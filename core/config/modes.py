@@ -1,0 +1,74 @@
+"""The savings that can be switched, and the depths that set how hard they work."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+GRADES = ("lossless", "folding", "trade-off")
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    grade: str
+    removes: str
+    undo: str
+    needs_recover: bool = False
+
+
+_SAME = "nothing to undo: the content is the same"
+_REBUILT = "the fold says how to rebuild it"
+_RECOVER = "recover gives it back"
+
+MODES = {
+    mode.name: mode
+    for mode in (
+        Mode("terminal", "lossless", "colours, redraws, progress bars and trailing blanks", _SAME),
+        Mode("columns", "lossless", "padding in tables", _SAME),
+        Mode("json", "lossless", "JSON layout, repeated keys and escapes", _SAME),
+        Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
+        Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
+        Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),
+        Mode("elide", "trade-off", "the routine middle of a log over budget", _RECOVER, needs_recover=True),
+        Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True),
+        Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again"),
+        Mode("memo", "trade-off", "nothing; writes notes to .dopt/memory.md", "edit the file, or forget a note"),
+        Mode("recall", "trade-off", "nothing; adds matching notes to your message", "a sent note stays sent"),
+    )
+}
+
+
+_OTHER_SPELLINGS = {"aging": "ageing", "catalog": "catalogue", "trade_off": "trade-off", "tradeoff": "trade-off"}
+
+
+def one_spelling(typed: object) -> str:
+    """The name of a mode or a grade, from any way in which people write it."""
+    word = str(typed).strip().lower().replace("-", "_")
+    return _OTHER_SPELLINGS.get(word, word)
+
+
+def mode_name(typed: object) -> str:
+    if (name := one_spelling(typed)) not in MODES:
+        raise ValueError(f"no such mode; there are: {', '.join(MODES)}")
+    return name
+
+
+DepthName = Literal["standard", "deep", "extreme"]
+
+
+@dataclass(frozen=True)
+class Depth:
+    name: str
+    budget_chars: int  # of routine output in one log
+    kept_steps: int  # the newest steps, which never age
+    rest: float  # scales how long text that an edit may quote stays whole
+    patience: float  # history ages once the rent paid on stale text passes this share of a rewrite's cost
+
+
+DEPTHS = {
+    depth.name: depth
+    for depth in (
+        Depth("standard", 1500, 3, 1.0, 1.1),
+        Depth("deep", 1100, 2, 0.5, 0.9),
+        Depth("extreme", 750, 1, 0.2, 0.8),
+    )
+}

@@ -1,0 +1,70 @@
+"""Puts each answered request on the bill, beside what the host alone would have paid for it."""
+
+from dopt.core.ageing.entry import HistoryEntry
+from dopt.core.billing import bill
+from dopt.core.billing.meter import Charge, Usage
+from dopt.core.billing.prices import Prices, cache_life_s
+from dopt.core.billing.tokens import Size, size
+from dopt.core.engine import events
+from dopt.core.engine.context import SessionContext
+from dopt.core.protocol.own_tools import is_extra
+from dopt.core.store import steps
+
+
+class Accountant:
+    def __init__(self, context: SessionContext) -> None:
+        self._context, self._state, self._meter = context, context.state.costs, context.state.meter
+        # While a request is under way: the results of its first calls, which can come before its usage does.
+        self._early: list[HistoryEntry] | None = None
+
+    def request_sent(self) -> None:
+        self._early = []
+
+    def result_arrived(self, entry: HistoryEntry) -> None:
+        if self._early is not None:
+            self._early.append(entry)
+
+    def answered(self, event: events.Assistant, arguments: Size, step: int) -> None:
+        """`arguments`: the size of those of all its calls. `step`: the number of this request, from 1."""
+        meter, early, self._early = self._meter, self._early or [], None
+        usage = event.billed or Usage(input=event.prompt_tokens, output=event.output_tokens)
+        answer = size(event.text) + arguments
+        with meter.without(sum((each.text for each in early), Size()), sum((each.saved for each in early), Size())):
+            aged = meter.aged
+            self._record(self._charge(event, usage), event.time, step, aged=aged)
+            meter.answered(answer, usage.output)
+        meter.count_reasoning(usage.output, answer, len(event.calls))
+
+    def summarised(self) -> None:
+        self._meter.restart()
+        self._early = None
+
+    def _charge(self, event: events.Assistant, usage: Usage) -> Charge:
+        meter, setup = self._meter, self._context.state.setup
+        needless = bool(event.calls) and all(is_extra(call.name) for call in event.calls)
+        meter.assume_cache_life(cache_life_s(self._context.model))
+        has_cache = event.billed is not None
+        charge = meter.charge(usage, event.time, has_cache=has_cache, replayed=setup.replayed, needless=needless)
+        host_would_summarise = meter.prompt_tokens < setup.compacts_at_tokens < meter.without_tokens
+        return meter.summarise_without(charge) if host_would_summarise and not (setup.replayed or needless) else charge
+
+    def _record(self, charge: Charge, at: float, step: int, *, aged: bool) -> None:
+        context, state, meter = self._context, self._state, self._meter
+        prices = context.prices()
+        usd = bill.count(context.counted, context.model, charge, prices)
+        state.spent += charge.paid.prompt_cost(prices)
+        state.saved += charge.without.prompt_cost(prices) - charge.paid.prompt_cost(prices)
+        record = steps.StepRecord(
+            step, at, context.model, round(meter.prompt_tokens), round(meter.without_tokens), aged, usd
+        )
+        steps.add(context.store, context.session.id, record)
+        self._forecast(prices, charge.paid.output)
+
+    def _forecast(self, prices: Prices, output_tokens: float) -> None:
+        state = self._state
+        if prices.usd_per_token is None:
+            state.next_usd = state.next_cold_usd = None
+            return
+        cached, new = self._meter.prompt_tokens * prices.usd_per_token, output_tokens * prices.usd_per_token
+        state.next_usd = cached * prices.cache_read + new * prices.cache_write
+        state.next_cold_usd = (cached + new) * prices.cache_write

@@ -1,5 +1,0 @@
-"""The one exception whose message is meant for the user."""
-
-
-class DoptError(Exception):
-    """Says what failed and what to do next. Interfaces show the message as it is, with no traceback."""

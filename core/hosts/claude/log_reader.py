@@ -1,0 +1,135 @@
+"""Claude Code's log: a row for each content block, every one repeating its message's usage."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from dopt.core.billing.meter import Usage
+from dopt.core.calls.user_text import typed
+from dopt.core.logs.entries import (
+    Compacted,
+    Format,
+    Header,
+    Json,
+    LogEntry,
+    Pending,
+    Returned,
+    Said,
+    Step,
+    Unknown,
+    catalogue,
+    count,
+    seconds,
+    string,
+    text_of,
+)
+
+_BOOKKEEPING = frozenset(
+    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route atis-latch
+    attribution-snapshot bridge-session content-replacement cost-state custom-title file-history-delta
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary tag tools-used
+    worktree-state""".split()  # noqa: SIM905
+)
+
+
+class ClaudeCode(Format):
+    host = "claude"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._own_agent: str | None = None
+        self._pending: defaultdict[str, Pending] = defaultdict(Pending)
+        self._agents: dict[int, str] = {}  # by hash of row id; also tells a row that the host has written again
+        self._answered: set[int] = set()
+
+    @staticmethod
+    def header(row: Json) -> Header | None:
+        if "sessionId" not in row or not ("parentUuid" in row or row.get("type") in ("user", "assistant")):
+            return None
+        session, workspace = string(row["sessionId"]), string(row.get("cwd", ""))
+        if row.get("isSidechain") and row.get("agentId"):
+            return Header(f"{session}/{row['agentId']}", workspace, session)
+        return Header(session, workspace)
+
+    def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
+        kind = row["type"]
+        if kind not in ("user", "assistant", "system", "attachment", "api-request-shape"):
+            if kind not in _BOOKKEEPING:
+                raise Unknown
+            return
+        # Older versions give each partial form of a message the same row id.
+        if kind != "assistant" and hash(row.get("uuid")) in self._agents:
+            return
+        agent = self._agent(row)
+        for entry in self._entries(kind, row, self._pending[agent]):
+            yield agent, entry
+
+    def finish(self) -> Iterator[tuple[str, LogEntry]]:
+        return ((agent, entry) for agent, pending in self._pending.items() for entry in pending.replace(None))
+
+    def _agent(self, row: Json) -> str:
+        """Older versions write subagents into their parent's file, where only the chain of rows tells them apart."""
+        agent = row.get("agentId") or ""
+        if row.get("isSidechain") and not agent:
+            agent = self._agents.get(hash(row.get("parentUuid"))) or row["uuid"]
+        if self._own_agent is None:
+            self._own_agent = row.get("agentId") or ""
+        agent = "" if agent == self._own_agent else string(agent)
+        if row.get("uuid"):
+            self._agents[hash(row["uuid"])] = agent
+        return agent
+
+    def _entries(self, kind: str, row: Json, pending: Pending) -> Iterator[LogEntry]:
+        at = seconds(row.get("timestamp"))
+        if kind == "assistant":
+            yield from self._answer(row["message"], at, pending)
+        elif kind == "user":
+            content = row["message"]["content"]
+            results = [] if isinstance(content, str) else [block for block in content if "tool_use_id" in block]
+            for block in results:
+                text = text_of(block.get("content"))
+                yield from pending.add(Returned(at, string(block["tool_use_id"]), text, bool(block.get("is_error"))))
+            own = not (results or row.get("isMeta") or row.get("isCompactSummary"))
+            if own and (text := typed(text_of(content))):
+                yield from pending.add(Said(at, text))
+        elif kind == "attachment":
+            attachment = row["attachment"]
+            self.with_dopt |= attachment.get("plugin") == "dopt"
+            if attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+                yield from pending.add(Said(at, text_of(attachment["prompt"])))
+        elif kind == "api-request-shape":
+            yield catalogue(row["shape"].get("tools") or [])
+        elif row.get("subtype") == "compact_boundary":
+            yield from pending.replace(None)
+            yield Compacted(at)
+
+    def _answer(self, message: Json, at: float, pending: Pending) -> Iterator[LogEntry]:
+        if message.get("model") == "<synthetic>":  # written by the host, with no request
+            return
+        name, usage = string(message.get("id") or ""), _usage(message.get("usage") or {})
+        step = pending.step
+        # Some gateways give all their answers one id; the prompt's size tells them apart.
+        if not (step and name and step.id == name and (not pending.after or usage.prompt in (0, step.usage.prompt))):
+            if (seen := hash((name, usage.prompt))) in self._answered and name:
+                return
+            self._answered.add(seen)
+            step = Step(name, at, string(message.get("model") or ""))
+            yield from pending.replace(step)
+        if usage.prompt:
+            step.usage = usage
+        if (text := text_of(message["content"])) not in step.text:
+            step.say(text)
+        for block in () if isinstance(message["content"], str) else message["content"]:
+            if block.get("type") == "tool_use":
+                step.call(block["id"], block["name"], block.get("input"))
+
+
+def _usage(usage: Json) -> Usage:
+    written = count(usage, "cache_creation_input_tokens")
+    for_an_hour = min(count(usage.get("cache_creation") or {}, "ephemeral_1h_input_tokens"), written)
+    return Usage(
+        input=count(usage, "input_tokens"),
+        cache_read=count(usage, "cache_read_input_tokens"),
+        cache_write=written - for_an_hour,
+        cache_write_1h=for_an_hour,
+        output=count(usage, "output_tokens"),
+    )

@@ -1,0 +1,30 @@
+"""Claude Code's tools and wrappers."""
+
+from dopt.core.hosts.profile import Kind, Profile
+
+PROFILE = Profile(
+    name="claude",
+    title="Claude Code",
+    aliases=("claude-code",),
+    shell_has_credentials=True,
+    tools={
+        Kind.SHELL: "bashoutput",
+        Kind.EDIT: "notebookedit",
+        Kind.AGENT: "taskoutput workflow",
+        Kind.INSTRUCTION: "askuserquestion enterplanmode exitplanmode toolsearch slashcommand",
+        Kind.TODO: "taskcreate taskupdate tasklist taskget",
+    },
+    heads=(
+        r"(?:Error: )?Exit code (?P<code>-?\d{1,10})(?:\n|\Z)",
+        r"<persisted-output>\n.*\n(?:\nPreview.*\n)?",
+        r"<tool_use_error>",
+    ),
+    tails=(
+        r"\n(?:\.\.\.\n)?</persisted-output>",
+        r"</tool_use_error>",
+        r"\nShell cwd was reset to .*",
+        r"\n<usage>[^<]*</usage>",
+        r"\nagentId: .*",
+    ),
+    failures=("<tool_use_error>",),
+)

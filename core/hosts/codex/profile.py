@@ -1,0 +1,26 @@
+"""Codex's tools and wrappers, in code mode and with plain tools."""
+
+from dopt.core.hosts.profile import Kind, Profile
+
+PROFILE = Profile(
+    name="codex",
+    title="Codex",
+    input_tools=("write_stdin",),
+    why_no_install="it cannot start dopt's proxy by itself, and a config that pointed at a proxy that is not "
+    "running would stop it working",
+    tools={
+        Kind.SHELL: "wait write_stdin",
+        Kind.AGENT: "spawn_agent wait_agent",
+        Kind.INSTRUCTION: "request_user_input request_user_input_async",
+    },
+    script_tools=("exec",),
+    heads=(
+        r"Script (?:completed|failed|running|terminated).*\nWall time.*\nOutput:\n?",
+        r"(?:Chunk ID: .*\n)?Wall time: .*\n(?:Process (?:exited with code (?P<code>-?\d{1,10})|running.*)\n)?"
+        r"(?:Original token count: .*\n)?Output:\n?",
+        r"Exit code: (?P<code>-?\d{1,10})\nWall time: .*\n(?:Total output lines: .*\n)?Output:\n?",
+        r"(?:Warning: truncated output.*\n)?Total output lines: \d+\n\n",
+    ),
+    failures=("Script failed",),
+    envelope_tools=("exec", "wait", "shell", "apply_patch"),
+)

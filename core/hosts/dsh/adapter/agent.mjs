@@ -1,0 +1,162 @@
+// One agent's side of the conversation with the engine.
+import { NOTE } from '../../link/link.mjs'
+import { abilities } from './abilities.mjs'
+import { blocks, note, pieces, textOf, withTexts } from './content.mjs'
+import { Surface } from './surface.mjs'
+import { Tools } from './tools.mjs'
+
+export class Agent {
+  #started // the `start` that the engine took, as JSON
+  #said = [] // by the user, not yet passed on
+  #notes = [] // from the engine, until the log shows them: a step can fail or be cancelled before that
+  #hidden = []
+  #catalogue = ''
+  #working = false // the last answer called tools
+  #cut // 'pruned' or 'summarised': what the host has done to the history since the engine last heard
+
+  constructor(ctx, link, agent) {
+    Object.assign(this, { ctx, link, agent, id: agent.session.id })
+    this.surface = new Surface(ctx, agent.session)
+    this.tools = new Tools(ctx, link, agent)
+  }
+
+  claimed(message) {
+    if (message.source.kind === 'user') this.#said.push(textOf(message.content))
+  }
+
+  logged({ type, data }) {
+    if (type === 'compaction/summary') this.#cut = 'summarised'
+    if (type === 'compaction/prune' && !this.surface.ageing) this.#cut ??= 'pruned'
+    if (type === 'user/message') this.#notes = this.#notes.filter(each => each.id !== data.id)
+    if (type === 'turn/end') this.#working = false
+    if (type !== 'assistant/message' || !this.#started) return
+    const { message, usage } = data
+    const calls = message.content.filter(block => block.type === 'tool-call')
+    this.#working = calls.length > 0
+    this.link.tell('assistant', this.id, {
+      text: textOf(message.content),
+      calls: calls.map(call => ({ id: call.id, name: call.name, arguments: parsed(call.arguments) })),
+      model: message.source.model,
+      usage: usage && {
+        input: usage.inputTokens,
+        cache_read: usage.cacheReadTokens,
+        cache_write: usage.cacheWriteTokens,
+        output: usage.outputTokens,
+      },
+    })
+  }
+
+  /** Gives whether the registered tools have changed. */
+  async step() {
+    const before = this.tools.changes
+    const start = await this.#start()
+    if (!start) return false
+    await this.#reportCut()
+    for (const text of this.#said.splice(0)) if (text) this.#take(await this.link.ask('user', this.id, { text }))
+    const limit = start.compacts_at_tokens
+    await this.#step(Boolean(limit) && this.ctx.get('tokenMeter').measure(this.agent.session).totalTokens >= limit)
+    return this.tools.changes !== before
+  }
+
+  shown(tools) {
+    const sizes = tools.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length }))
+    if (this.#started && this.#catalogue !== JSON.stringify(sizes)) {
+      this.#catalogue = JSON.stringify(sizes)
+      this.link.tell('catalogue', this.id, { tools: sizes.filter(tool => !this.tools.has(tool.name)) })
+    }
+    return tools.filter(tool => !this.#hidden.includes(tool.name))
+  }
+
+  /** What to append after `messages`. A note alone would keep a finished turn going, so it waits. */
+  async notes(messages) {
+    if (await this.#reportCut()) await this.#step(false) // the protocol must follow a summary at once
+    return this.#working || messages.length ? [...this.#notes] : []
+  }
+
+  objection({ name, arguments: given }) {
+    return this.#started && !this.tools.has(name) && this.link.objection(this.id, name, given)
+  }
+
+  /** The content to show instead, if any. */
+  async result(call, content, isError) {
+    const own = this.tools.answerTo(call)
+    if (own !== undefined) return isError && textOf(content) === `Error: ${own}` ? blocks(own) : undefined
+    if (!this.#started) return undefined
+    const texts = {}
+    for (const { id, text } of pieces(call.callId, content)) {
+      const fields = { call_id: id, tool: call.name, arguments: call.arguments, text, is_error: isError }
+      texts[id] = (await this.link.ask('result', this.id, fields)).text
+    }
+    return withTexts(call.callId, content, texts)
+  }
+
+  async command(text) {
+    if (!this.#started) await this.#start()
+    return this.link.ask('command', this.id, { text: text || 'status' })
+  }
+
+  end() {
+    this.tools.offer([])
+    if (this.#notes.length) this.link.tell('command', this.id, { text: 'rearm' }) // for the resume
+    if (this.#started) this.link.tell('end', this.id)
+  }
+
+  /** Again whenever the model or the agent's rights change. Gives the fields, or nothing if dopt is away. */
+  async #start() {
+    const { cwd, parentSession, origin } = this.agent.session.header
+    const parent = origin === 'subagent' ? parentSession : undefined // a fork by the user is a session of its own
+    const fields = { host: 'dsh', workspace: cwd, parent, ...(await abilities(this.ctx, this.agent)) }
+    if (this.#started === JSON.stringify(fields)) return fields
+    const reply = await this.link.start(this.id, fields)
+    if (reply.error) return undefined
+    if (!this.#started) await this.#takeUp()
+    this.#started = JSON.stringify(fields)
+    this.#take({ hide: [], ...reply })
+    return fields
+  }
+
+  /** History from a fork, or from a time without dopt, is stored as it stands, so that it can age. */
+  async #takeUp() {
+    const results = this.surface.results()
+    const { unknown = [] } = await this.link.ask('kept', this.id, { calls: [...results.keys()] })
+    const calls = this.surface.calls()
+    for (const id of unknown) {
+      const { text, callId, isError } = results.get(id)
+      const call = calls.get(callId)
+      if (!call || text.includes(NOTE)) continue
+      const fields = { call_id: id, tool: call.name, arguments: parsed(call.arguments), text, is_error: isError }
+      await this.link.ask('result', this.id, { ...fields, deadline: 0 })
+    }
+  }
+
+  /** Gives whether the host has summarised. */
+  async #reportCut() {
+    const cut = this.#started && this.#cut
+    if (!cut) return false
+    this.#cut = undefined
+    const kept = [...this.surface.results().keys()]
+    if (cut === 'summarised') this.link.tell('compacted', this.id, { kept })
+    else this.link.tell('kept', this.id, { calls: kept })
+    return cut === 'summarised'
+  }
+
+  async #step(pressure) {
+    const reply = await this.link.ask('step', this.id, { pressure })
+    this.#take(reply)
+    if (reply.rewrite) this.link.tell('aged', this.id, this.surface.age(reply.rewrite))
+  }
+
+  #take({ inject, tools, hide }) {
+    if (inject) this.#notes.push(note(inject))
+    if (hide) this.#hidden = hide
+    if (tools) this.tools.offer(tools)
+  }
+}
+
+function parsed(json) {
+  try {
+    return JSON.parse(json)
+  } catch {
+    return json
+  }
+}

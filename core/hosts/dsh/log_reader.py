@@ -1,0 +1,75 @@
+"""DeepSeek Harness's log: a header, then events, of which those with a `surfaceOp` are what the model sees."""
+
+from collections.abc import Iterator
+
+from dopt.core.billing.meter import Usage
+from dopt.core.logs.entries import (
+    Compacted,
+    Format,
+    Header,
+    Json,
+    LogEntry,
+    Returned,
+    Said,
+    Step,
+    Unknown,
+    catalogue,
+    count,
+    seconds,
+    string,
+    text_of,
+)
+
+
+class Dsh(Format):
+    host = "dsh"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = ""
+
+    @staticmethod
+    def header(row: Json) -> Header | None:
+        if row.get("type") != "session" or "createdAt" not in row:
+            return None
+        return Header(string(row["id"]), string(row.get("cwd", "")), string(row.get("parentSession") or "") or None)
+
+    def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
+        return (("", entry) for entry in self._entries(row["type"], row, seconds(row.get("time"))))
+
+    def _entries(self, kind: str, row: Json, at: float) -> Iterator[LogEntry]:
+        if kind == "session":
+            return
+        data = row["data"]
+        if kind == "user/message":
+            source = data.get("source") or {}
+            self.with_dopt |= "dopt" in (source.get("kind"), source.get("plugin"))
+        if isinstance(row.get("surfaceOp"), dict):
+            if kind == "user/message":  # a summary; a result that the host cut in place changes too little to matter
+                yield Compacted(at)
+        elif kind == "user/message":
+            if source.get("kind", "user") == "user":
+                yield Said(at, text_of(data["content"]))
+        elif kind == "assistant/message":
+            yield self._step(data.get("message", data), data.get("usage") or {}, at)
+        elif kind == "tool/result":
+            message = data.get("message", data)
+            for result in [block for block in message["content"] if "toolCallId" in block] or [message]:
+                call_id = string(result.get("toolCallId") or result["callId"])
+                yield Returned(at, call_id, text_of(result["content"]), bool(result.get("isError")))
+        elif kind == "request/header":
+            self._model = string(data["header"]["config"]["model"])
+            if isinstance(tools := data["header"].get("tools"), list):
+                yield catalogue(tools)
+        elif "/" not in kind and not kind.endswith("-chunks"):  # any plugin may add events of its own
+            raise Unknown
+
+    def _step(self, message: Json, used: Json, at: float) -> Step:
+        read, written = count(used, "cacheReadTokens"), count(used, "cacheWriteTokens")
+        usage = Usage(count(used, "inputTokens"), read, written, 0, count(used, "outputTokens"))
+        model = string((message.get("source") or {}).get("model") or self._model)
+        step = Step(string(message.get("id", "")), at, model, text_of(message["content"]), usage=usage)
+        for block in message["content"]:
+            if block["type"] == "tool-call":
+                step.call(block["id"], block["name"], block.get("arguments"))
+        return step

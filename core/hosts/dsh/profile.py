@@ -1,0 +1,24 @@
+"""DeepSeek Harness's tools and wrappers."""
+
+from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Profile
+
+PROFILE = Profile(
+    name="dsh",
+    title="DeepSeek Harness",
+    cannot=("stub_calls", "drop_reasoning"),
+    tools={
+        Kind.READ: "read_image",
+        Kind.SHELL: "job_output",
+        Kind.AGENT: "subagent_fork workflow",
+        Kind.TODO: "create_goal get_goal update_goal",
+    },
+    script_tools=("run_code",),
+    heads=(TAGGED_READ_HEAD,),
+    tails=(
+        TAGGED_READ_TAIL,
+        r"\n\n?[(\[].*(?:[Ff]ull (?:formatted )?(?:result|output)|spill).*",
+        r"\n\[(?:timed out|killed by signal|sandbox|status).*\]",
+    ),
+    failures=("[timed out", "[killed by signal"),
+    sent_bytes=50_000,
+)

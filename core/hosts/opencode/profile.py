@@ -1,0 +1,12 @@
+"""OpenCode's tools and wrappers. It reports no exit code."""
+
+from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Profile
+
+PROFILE = Profile(
+    name="opencode",
+    title="OpenCode",
+    shell_has_credentials=True,
+    tools={Kind.INSTRUCTION: "plan_enter plan_exit"},
+    heads=(TAGGED_READ_HEAD, r"\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n"),
+    tails=(TAGGED_READ_TAIL, r"\n\n<(?:bash|shell)_metadata>[^<]*</(?:bash|shell)_metadata>"),
+)

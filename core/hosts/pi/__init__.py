@@ -1,0 +1,1 @@
+"""pi. dopt reads its logs."""

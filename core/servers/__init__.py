@@ -1,0 +1,1 @@
+"""Ways in for other programs: the bridge, MCP and the HTTP API."""

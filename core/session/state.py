@@ -1,0 +1,137 @@
+"""What the engine remembers of a session beside its results. It is saved after every event.
+
+Each part has one owner, named in its docstring: only that module changes it. Any module may read it.
+"""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
+
+import orjson
+
+from dopt.core.billing.meter import Meter
+from dopt.core.session.format_1 import upgraded
+from dopt.core.store import sessions
+from dopt.core.store.database import Store
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a harness can do for one agent, from `can` in its `start` event."""
+
+    recover: bool = True  # the agent is offered the recover tool
+    shell: bool = True  # the host's permission rules can govern our shell
+    dedupe: bool = True  # it tells dopt when results leave the context
+    age: bool = True
+    stub_calls: bool = True  # it applies `rewrite.calls`
+    drop_reasoning: bool = True  # a rewrite takes earlier reasoning out of the prompt
+    rewrite_notes: bool = False  # it applies `rewrite.notes`, which change text that dopt injected
+    confirm_ageing: bool = False  # it answers each `rewrite` with an `aged` event
+    add_tools: bool = False  # it can add a tool without disturbing history
+    hide_at_once: bool = True  # else a tool leaves the list only when history is rewritten or summarised
+    inject_at_start: bool = True
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the harness said in `start`. Owner: `engine/opening.py`."""
+
+    can: Abilities = field(default_factory=Abilities)
+    price_multiples: dict[str, float] = field(default_factory=dict)
+    compacts_at_tokens: float = 0  # 0: not known
+    replayed: bool = False
+
+
+@dataclass
+class Progress:
+    """Owner: `engine/agent.py`."""
+
+    step: int = 0  # requests answered
+    turn: int = 0
+    first_turn: int = 0  # the oldest turn that is still in context
+
+
+@dataclass
+class ProtocolState:
+    """Owner: `engine/protocol_sender.py`."""
+
+    level: int = 0  # as last sent; a chosen tier that differs is pending
+    messages_since: int = 0  # since its last copy
+    due: bool = False  # the host's summary took the last copy
+    copies: list[str] = field(default_factory=list)  # in context and not yet shrunk, oldest first
+
+
+@dataclass
+class ToolsState:
+    """Owner: `engine/tool_offer.py`."""
+
+    offered: list[str] = field(default_factory=list)  # of dopt's own
+    hidden: list[str] = field(default_factory=list)  # of the host's
+    custom: list[str] = field(default_factory=list)  # custom tools that this agent saved
+
+
+@dataclass
+class MemoryState:
+    """Owner: `engine/session_memory.py`."""
+
+    recalled: list[str] = field(default_factory=list)  # the keys of the notes that are in context
+
+
+@dataclass
+class HistoryState:
+    """Owner: `engine/history.py`. Tokens are as `tokens.estimate` counts them: multiply by `meter.scale`."""
+
+    has_markers: bool = False
+    result_tokens: float = 0
+    argument_tokens: float = 0
+
+
+@dataclass
+class AgeingState:
+    """Owner: `engine/ager.py`."""
+
+    rent: float = 0  # paid for stale text since the last ageing, in uncached input tokens
+    last_step: int = 0  # at which history last aged
+
+
+@dataclass
+class CostState:
+    """Owner: `engine/accountant.py`."""
+
+    spent: float = 0  # on prompts, in uncached input tokens
+    saved: float = 0
+    next_usd: float | None = None  # the next step's prompt, if the cache is warm
+    next_cold_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    setup: Setup = field(default_factory=Setup)
+    progress: Progress = field(default_factory=Progress)
+    protocol: ProtocolState = field(default_factory=ProtocolState)
+    tools: ToolsState = field(default_factory=ToolsState)
+    memory: MemoryState = field(default_factory=MemoryState)
+    history: HistoryState = field(default_factory=HistoryState)
+    ageing: AgeingState = field(default_factory=AgeingState)
+    costs: CostState = field(default_factory=CostState)
+    meter: Meter = field(default_factory=Meter)  # changed only by its own methods
+
+    @property
+    def can(self) -> Abilities:
+        return self.setup.can
+
+
+def load_state(store: Store, session: str) -> State:
+    """An unreadable record gives a new state: the originals and the user's choices are kept apart from it."""
+    try:
+        loaded: State = _from_json(State, upgraded(orjson.loads(sessions.state(store, session))))
+        return loaded
+    except (orjson.JSONDecodeError, TypeError, LookupError):
+        return State()
+
+
+def _from_json(kind: Any, saved: Any) -> Any:
+    """A field that an older version did not save gets its default."""
+    if not is_dataclass(kind):
+        return saved
+    values = {each.name: _from_json(each.type, saved[each.name]) for each in fields(kind) if each.name in saved}
+    return kind(**values)  # type: ignore[operator]

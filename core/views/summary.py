@@ -1,0 +1,41 @@
+"""What is always on screen: whose figures these are, what is in force, and what it has cost."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dopt.core.store.sessions import Session
+from dopt.core.verbs import stats, status, tiers
+from dopt.core.verbs.scope import Scope
+from dopt.core.views.roster import state_of
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    shown: Session | None  # whose figures these are
+    state: str  # of that session: live, ended, lost, or outside for one read from its log; none if there is none
+    to_next: bool  # choices go to the next session
+    status: dict[str, Any]  # the data of these three verbs
+    levels: list[dict[str, Any]]
+    stats: dict[str, Any]
+
+    @property
+    def outside(self) -> bool:
+        return self.state == "outside"
+
+    @property
+    def paid_usd(self) -> float | None:
+        """A replay's bill is the one with dopt, which is not what its user paid."""
+        bill = self.stats["session"]["bill"]
+        return None if bill["usd"] is None else float(bill["usd"] + self.outside * bill["net_usd"])
+
+
+def session_summary(scope: Scope, *, outside: bool = False) -> SessionSummary:
+    shown = scope.latest
+    return SessionSummary(
+        shown=shown,
+        state="outside" if outside else state_of(shown) if shown else "none",
+        to_next=scope.session is None,
+        status=status.status(scope).data,
+        levels=tiers.levels(scope).data["levels"],
+        stats=stats.stats(scope).data,
+    )
