@@ -8,12 +8,28 @@ from dopt.core.store.database import Store, store_path
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Tests under these paths start processes or draw the dashboard. Elsewhere, mark a test `slow` if it takes a second.
+SLOW_PATHS = (
+    "tests/core/attach/",
+    "tests/core/cli/",
+    "tests/core/demo/",
+    "tests/core/hosts/",
+    "tests/core/servers/",
+    "tests/core/tools/",
+    "tests/hosts/",
+    "tests/test_harness_example.py",
+    "tests/test_packaging.py",
+    "tests/tui/",
+)
+
 
 def pytest_collection_modifyitems(items):
-    """A real host has races of its own, so its tests get one more try. The summary counts each rerun."""
     for item in items:
-        if item.get_closest_marker("host"):
-            item.add_marker(pytest.mark.flaky(reruns=1))
+        if item.nodeid.startswith(SLOW_PATHS) or item.get_closest_marker("host"):
+            item.add_marker(pytest.mark.slow)
+        rerun = item.get_closest_marker("flaky")
+        if rerun and not rerun.kwargs.get("reason"):
+            raise pytest.UsageError(f'{item.nodeid}: a rerun can hide a race, so say why: flaky(reruns=1, reason="…")')
 
 
 @pytest.fixture(autouse=True)
