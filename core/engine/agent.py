@@ -59,7 +59,7 @@ class Agent:
         self._history.allow_markers_in(text)
         self._ager.said(text)
         if self._progress.turn == 1:
-            sessions.entitle(context.store, context.session.id, " ".join(mask(text[:2000]).split())[:TITLE_CHARS])
+            sessions.set_title(context.store, context.session.id, " ".join(mask(text[:2000]).split())[:TITLE_CHARS])
         return _injecting(self._memory.user(text))
 
     def step(self, event: events.Step) -> Reply:

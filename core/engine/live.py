@@ -38,5 +38,6 @@ def live_engine(*, quiet: bool = False) -> Iterator[Engine]:
 def _expire(config: Config) -> None:
     store = Store(store_path())
     with suppress(StoreError):  # the sessions report a broken store
+        retention.forget_abandoned(store)
         retention.expire(store, config.retention_days)
     store.close()

@@ -8,6 +8,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.billing.tokens import size
 from dopt.core.engine.context import SessionContext
 from dopt.core.memory.notes import Memory
+from dopt.core.store import sessions
 
 
 class SessionMemory:
@@ -34,7 +35,7 @@ class SessionMemory:
                 state.meter.inject(size(found))
                 context.count("recalls", bool(found))
                 context.count("recall_tokens", state.meter.tokens(size(found)))
-        if self._memory and "memo" in context.modes:
+        if self._memory and self._writes():
             with self._reported("memo"):
                 self._memory.write_user(session.id, session.host, state.progress.turn, text)
         return found
@@ -45,7 +46,7 @@ class SessionMemory:
 
     def end_turn(self) -> None:
         context, prose, self._prose = self._context, self._prose, []
-        if self._memory and prose and "memo" in context.modes:
+        if self._memory and prose and self._writes():
             with self._reported("memo"):
                 self._memory.write_turn(context.session.id, context.session.host, context.state.progress.turn, prose)
 
@@ -57,6 +58,10 @@ class SessionMemory:
         self.end_turn()
         if self._memory:
             self._memory.close()
+
+    def _writes(self) -> bool:
+        context = self._context
+        return "memo" in context.modes and not sessions.is_ephemeral(context.store, context.session.id)
 
     @contextmanager
     def _reported(self, mode: str) -> Iterator[None]:

@@ -82,7 +82,7 @@ def show(
     )
     store.query(
         "INSERT INTO shown VALUES (?1, ?2, ?3) "
-        "ON CONFLICT DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
+        "ON CONFLICT (number) DO UPDATE SET arguments = coalesce(?2, arguments), text = ?3",
         number,
         arguments and _pack(arguments),
         pack(text),
@@ -92,7 +92,8 @@ def show(
 def skip_past(store: Store, number: int) -> None:
     """Give out no number up to this one: markers in a context still name them."""
     with store.transaction():
-        last = store.query("DELETE FROM sqlite_sequence WHERE name = 'results' RETURNING seq")
+        last = store.query("SELECT seq FROM sqlite_sequence WHERE name = 'results'")
+        store.query("DELETE FROM sqlite_sequence WHERE name = 'results'")
         store.query("INSERT INTO sqlite_sequence VALUES ('results', ?)", max([number, *(seq for (seq,) in last)]))
 
 

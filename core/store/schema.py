@@ -48,4 +48,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "WHERE scope IN ('hidden:claude-code', 'catalogue:claude-code')",
         "UPDATE OR REPLACE totals SET scope = 'host:claude' WHERE scope = 'host:claude-code'",
     ),
+    (
+        "ALTER TABLE sessions ADD COLUMN forked_from TEXT",
+        "ALTER TABLE sessions ADD COLUMN ephemeral INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX sessions_by_source ON sessions (forked_from) WHERE forked_from IS NOT NULL",
+    ),
 )

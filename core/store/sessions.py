@@ -1,7 +1,9 @@
 """Known sessions, and which of them are live."""
 
+import json
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -9,7 +11,9 @@ import psutil
 
 from dopt.core.store.database import Store, storable
 
-_COLUMNS = "id, host, model, workspace, parent, title, started, updated, ended, pid, pid_started"
+_COLUMNS = (
+    "id, host, model, workspace, parent, title, started, updated, ended, pid, pid_started, forked_from, ephemeral"
+)
 
 
 @dataclass(frozen=True)
@@ -24,18 +28,19 @@ class Session:
     updated: float
     ended: float | None
     pid: int  # of its sidecar
-    pid_started: float
+    pid_started: float  # tells the sidecar from a later process with the same pid: see `_start_stamp`
+    forked_from: str | None = None  # the session whose history this one began with
+    ephemeral: bool = False  # the host keeps no record of it, so dopt keeps none after its end
 
     @property
     def live(self) -> bool:
         """Not ended, and its sidecar still runs."""
+        if self.ended is not None:
+            return False
         try:
             process = psutil.Process(self.pid)
-            return (
-                self.ended is None
-                and abs(process.create_time() - self.pid_started) < 2  # else the pid has been reused
-                and process.status() != psutil.STATUS_ZOMBIE
-            )
+            stamps = (_start_stamp(process), process.create_time())  # store format 1 held the second
+            return self.pid_started in stamps and process.status() != psutil.STATUS_ZOMBIE
         except psutil.Error:
             return False
 
@@ -48,7 +53,7 @@ def begin(store: Store, session: str, host: str, model: str, workspace: str, par
     now = time.time()
     store.query(
         "INSERT INTO sessions (id, host, model, workspace, parent, started, updated, pid, pid_started) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
         "host = coalesce(nullif(excluded.host, ''), host), model = coalesce(nullif(excluded.model, ''), model), "
         "workspace = coalesce(nullif(excluded.workspace, ''), workspace), parent = coalesce(excluded.parent, parent), "
         "started = excluded.started, updated = excluded.updated, ended = NULL, "
@@ -61,7 +66,7 @@ def begin(store: Store, session: str, host: str, model: str, workspace: str, par
         now,
         now,
         os.getpid(),
-        psutil.Process().create_time(),
+        _start_stamp(psutil.Process()),
     )
 
 
@@ -76,8 +81,26 @@ def state(store: Store, session: str) -> bytes:
     return bytes(rows[0][0]) if rows else b"{}"
 
 
-def entitle(store: Store, session: str, title: str) -> None:
-    store.query("UPDATE sessions SET title = ? WHERE id = ? AND title = ''", storable(title), session)
+def set_title(store: Store, session: str, title: str) -> None:
+    """The first title stays. An ephemeral session and its subagents get none."""
+    if not is_ephemeral(store, session):
+        store.query("UPDATE sessions SET title = ? WHERE id = ? AND title = ''", storable(title), session)
+
+
+def set_source(store: Store, session: str, source: str) -> None:
+    """Record that `session` is a fork of `source`. The first source stays."""
+    if source != session:
+        store.query("UPDATE sessions SET forked_from = ? WHERE id = ? AND forked_from IS NULL", source, session)
+
+
+def set_ephemeral(store: Store, session: str) -> None:
+    store.query("UPDATE sessions SET ephemeral = 1, title = '' WHERE id = ?", session)
+
+
+def is_ephemeral(store: Store, session: str) -> bool:
+    """A subagent is ephemeral if the session at the top of its family is."""
+    top = find(store, family(store, session)[0])
+    return bool(top and top.ephemeral)
 
 
 def end(store: Store, session: str) -> None:
@@ -117,5 +140,30 @@ def family(store: Store, session: str) -> list[str]:
     return [name for (name,) in rows]
 
 
+def lineage(store: Store, session: str) -> set[str]:
+    """The sessions whose originals this one's model may recover: its family, and those of the sessions it came from."""
+    found: set[str] = set()
+    waiting = [session]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            members = family(store, name)
+            found.update(members)
+            waiting += [member.forked_from for member in among(store, members) if member.forked_from]
+    return found
+
+
+def among(store: Store, names: Iterable[str]) -> list[Session]:
+    return select(store, "id IN (SELECT value FROM json_each(?))", json.dumps(list(names)))
+
+
 def select(store: Store, where: str, *values: object) -> list[Session]:
-    return [Session(*row) for row in store.query(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", *values)]
+    rows = store.query(f"SELECT {_COLUMNS} FROM sessions WHERE {where}", *values)
+    return [Session(*row[:-1], ephemeral=bool(row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def _start_stamp(process: psutil.Process) -> float:
+    """A number that stays the same for the life of a process, and fits a REAL column exactly.
+
+    `create_time` moves when the clock is set. psutil's hash of a process is made from a start time that does not.
+    """
+    return float(hash(process) % 2**53)

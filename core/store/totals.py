@@ -36,7 +36,11 @@ def add(store: Store, session: Session, counted: Tally) -> None:
         for scope in (of_session(session.id), ALL_TIME, more.get((topic, None)) or more.get((topic, measure)))
         if value and scope
     ]
-    store.many("INSERT INTO totals VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + ?5", rows)
+    store.many(
+        "INSERT INTO totals VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT (scope, topic, name, measure) DO UPDATE SET value = value + excluded.value",
+        rows,
+    )
 
 
 def read(store: Store, *scopes: str) -> Sums:
