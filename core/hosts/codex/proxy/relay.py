@@ -1,8 +1,8 @@
-"""Passes requests upstream and answers back, as their bytes arrive. It keeps and logs no header."""
+"""Passes requests upstream and answers back, as they arrive. It logs no header, and keeps only routing cookies."""
 
 import ssl
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import aiohttp
@@ -19,10 +19,23 @@ if TYPE_CHECKING:
 
 CONNECT_S = 30
 _LOGIN = ("authorization", "chatgpt-account-id", "x-openai-fedramp", "user-agent", "originator")
+# They send a ChatGPT user's requests to the same servers. Codex keeps them only for ChatGPT's own address, not ours.
+_ROUTING_COOKIES = ("__oailb", "__cflb")
 _ONE_HOP = frozenset(
     {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "trailer", "transfer-encoding"}
     | {"upgrade", "host", "expect"}
 )
+
+
+class _RoutingCookies(aiohttp.CookieJar):
+    """In memory, for the run. Any other cookie may be a credential, and is not kept."""
+
+    def __init__(self) -> None:
+        super().__init__(unsafe=True, quote_cookie=False)  # `unsafe`: also for an upstream given by its IP address
+
+    def update_cookies_from_headers(self, headers: Sequence[str], response_url: URL) -> None:
+        wanted = [header for header in headers if header.partition("=")[0].strip() in _ROUTING_COOKIES]
+        super().update_cookies_from_headers(wanted, response_url)
 
 
 class Relay:
@@ -42,7 +55,7 @@ class Relay:
         self._client = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_S),  # how long a model may think is the host's to say
-            cookie_jar=aiohttp.DummyCookieJar(),
+            cookie_jar=_RoutingCookies(),
             skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
             auto_decompress=False,
             max_field_size=1 << 20,

@@ -31,6 +31,24 @@ async def test_with_nothing_to_change_the_upstream_gets_the_same_bytes_and_heade
     assert arrived | {"host": ""} == sent | {"host": ""}
 
 
+async def test_routing_cookies_go_back_to_the_upstream_and_no_other_cookie_does(stage):
+    given = iter([["__oailb=a/b+c==; Path=/", "__cflb=1; Path=/", "login=secret; Path=/"], ["__cflb=2; Path=/"], []])
+
+    async def answer(_):
+        return web.Response(body=events(), headers=[("set-cookie", each) for each in next(given)])
+
+    stage.answer = answer
+    await stage.send(opening())
+    await stage.send(opening())
+    await stage.send(opening(), cookie="own=kept")
+    assert [dict(each.cookies) for each in stage.received] == [
+        {},
+        {"__oailb": "a/b+c==", "__cflb": "1"},
+        {"__oailb": "a/b+c==", "__cflb": "2", "own": "kept"},
+    ]
+    assert "__oailb=a/b+c==" in stage.received[1].headers["cookie"]
+
+
 async def test_a_slow_stream_is_passed_on_as_it_arrives(stage):
     heard = asyncio.Event()
 
