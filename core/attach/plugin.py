@@ -1,4 +1,4 @@
-"""What core/adapters/link.mjs is told, for the hosts whose plugin starts `dopt bridge` itself."""
+"""What core/hosts/link/client.mjs is told, for the hosts whose plugin starts `dopt bridge` itself."""
 
 import json
 from collections.abc import Mapping

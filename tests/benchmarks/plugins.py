@@ -24,7 +24,7 @@ def timed_run(host, functions, dopt):
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
         log, arrivals = rig.folder / "hooks.log", []
         log.touch()
-        options = {"link": (ADAPTERS / "link" / "link.mjs").as_uri(), "log": str(log)}
+        options = {"link": (ADAPTERS / "link" / "client.mjs").as_uri(), "log": str(log)}
         opencode_config(rig, plugin=[[STOPWATCH, options]])
         patch = dsh_patch(rig, {"insert": [{"id": "stopwatch", "name": STOPWATCH, "config": options}]})
         reads = (file_call(host, "read", module(rig, number, functions=functions)) for number in range(STEPS))

@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs'
 
 async function watch({ link: url, log }) {
-  const link = (await import(url)).claim('stopwatch', { argv: ['true'], home: '/nonexistent' })
+  const link = (await import(url)).connect('stopwatch', { argv: ['true'], home: '/nonexistent' })
   link.close()
   const shared = Object.getPrototypeOf(link)
   const attempt = shared.attempt

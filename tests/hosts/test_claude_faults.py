@@ -57,7 +57,7 @@ def test_a_frozen_sidecar_is_waited_for_once_and_taken_up_again(rig):
 
     got, steps = answers(rig), rig.model.steps
     assert got[0] == "\n".join(log) and len(got[4]) < len("\n".join(other)) / 2
-    assert "not answering" in got[1] and not (rig.workspace / "made").exists()
+    assert "did not answer" in got[1] and not (rig.workspace / "made").exists()
     assert breaks(steps) == []
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from dopt.core.attach import edits
 from dopt.core.attach.launch import ADAPTERS, DOPT, HostCommand, Launch
 from dopt.core.base.errors import DoptError
+from dopt.core.base.home import home
 
 _MOD = ADAPTERS / "claude" / "adapter"
 _MANIFEST, _SETUP = Path(".claude-plugin/plugin.json"), Path("hooks/setup.js")
@@ -84,9 +85,13 @@ def _variables(launch: Launch) -> dict[str, str]:
 
 
 def _files() -> dict[Path, str]:
-    sources = [_MOD / _MANIFEST, *sorted((_MOD / "hooks").iterdir())]
-    files = {source.relative_to(_MOD): source.read_text(encoding="utf-8") for source in sources}
-    return files | {_SETUP: f"export const DOPT = {json.dumps(DOPT)}\n"}
+    """A mod can import only from its own folder, so the shared files are copied into it."""
+    own = {path.relative_to(_MOD): path for path in sorted(_MOD.rglob("*")) if path.is_file()}
+    shared = {path.relative_to(ADAPTERS): path for path in sorted((ADAPTERS / "link").glob("*.mjs"))}
+    files = {name: path.read_text(encoding="utf-8") for name, path in (own | shared).items()}
+    files = {name: text.replace("../../../link/", "../link/") for name, text in files.items()}
+    setup = f"export const DOPT = {json.dumps(DOPT)}\nexport const HOME = {json.dumps(str(home()))}\n"
+    return files | {_SETUP: setup}
 
 
 def _write(folder: Path, files: dict[Path, str]) -> list[Path]:

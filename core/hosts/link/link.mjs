@@ -1,199 +1,196 @@
-// The line from a host's plugin to `dopt bridge` (docs/bridge.md). No method throws: with no answer, the reply is
-// `{error}`, which changes nothing.
-import { spawn } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { createInterface } from 'node:readline'
+// The link from any adapter to its sidecar, `dopt bridge` (docs/bridge.md), and the one policy for a sidecar that is
+// slow or dead. It uses nothing of Node, which a Claude Code mod does not have: a transport does the I/O.
 
-export const NOTE = '[dopt:' // how each note that stands for text begins
+export const MARKER = '[dopt:' // how each marker begins
 
-const WAIT_MS = 4000
-const START_WAIT_MS = 15_000 // a first start compiles Python's modules
-const MARGIN_MS = 500 // for a reply that was made just in time to get here
-const MISSES = 2 // in a row; then nothing waits until the bridge answers again
-const STARTS = 3 // in a row with no answer; then one for each pause
-const PAUSE_MS = 60_000
-
-// Shared between the copies of this file, since `dopt run` and an install may each load one.
-const shared = (globalThis[Symbol.for('dopt')] ??= { places: new Set(), levelled: new Set() })
-if (process.env.DOPT_LAUNCH) {
-  shared.launch = JSON.parse(process.env.DOPT_LAUNCH)
-  delete process.env.DOPT_LAUNCH // an agent started from this one's shell is not part of this run
+const LIMITS = {
+  waitMs: 4000,
+  startWaitMs: 15_000, // a first start compiles Python's modules
+  marginMs: 500, // for a reply that was made just in time to get here
+  silentWaits: 3, // in a row, before a running call is given up
+  starts: 3, // in a row with no answer; then one for each pause
+  pauseMs: 60_000,
 }
 
-/** The link for one place in this process, or nothing if another copy of the plugin has it. */
-export function claim(place, installed) {
-  const settings = { ...installed, ...shared.launch }
-  // With no settings, this host has merely inherited the config of a run from its parent.
-  if (!settings.argv || shared.places.has(place)) return undefined
-  shared.places.add(place)
-  return new Link(place, settings)
-}
+/**
+ * @typedef {import('./wire').Event} Event
+ * @typedef {import('./wire').Reply} Reply
+ * @typedef {{ text(text: string): void, exit(reason: string): void }} Output Takes a child's stdout, and its end.
+ * @typedef {object} Transport Given anew with each event, since a mod may act only through its current hook.
+ * @property {(output: Output) => any} open Starts a sidecar, and gives a handle. A failure goes to `output.exit`.
+ * @property {(handle: any, text: string) => void} write
+ * @property {(handle: any) => Promise<boolean>} [read] Where output must be fetched: gets one piece, if it still can.
+ * @property {(message: string) => void} log
+ */
 
-class Link {
+/** No method throws. With no answer the reply is `{error}`, which like any absent field means no change. */
+export class Link {
+  trouble = '' // why the agent is going on without dopt
+  #limits
   #child
-  #waiting = new Map()
   #seq = 0
-  #misses = 0
   #starts = 0
   #startedAt = 0
-  #closed = false
+  #isClosed = false
 
-  constructor(place, { argv, home, level, attached, restore = {} }) {
-    Object.assign(this, { place, argv, level, attached, restore, home: process.env.DOPT_HOME || home })
-    this.hello().then(reply => reply.tools && attached && write(attached, ''))
+  constructor(limits = {}) {
+    this.#limits = { ...LIMITS, ...limits }
   }
 
-  hello() {
-    return this.ask('hello')
+  get isOpen() {
+    return Boolean(this.#child)
   }
 
-  /** The tier of `dopt run --level` goes to each session once, so that it does not undo a later choice. */
-  async start(session, fields) {
-    const level = fields.parent || shared.levelled.has(session) ? undefined : this.level
-    const reply = await this.ask('start', session, { ...fields, level })
-    if (!reply.error) shared.levelled.add(session)
-    return reply
+  /**
+   * After one missed answer nothing waits until the sidecar has caught up. It is still told of each event, as late.
+   * @param {Transport} transport
+   * @param {Event} event
+   * @returns {Promise<Reply>}
+   */
+  async ask(transport, event) {
+    const request = this.#request(transport, event, true)
+    while (transport.read && !request.isSettled) {
+      const hasRead = await Promise.race([this.#read(transport, request.child), request.reply])
+      if (!hasRead) request.settle({ error: 'the host stopped waiting for dopt' })
+    }
+    return request.reply
   }
 
-  /** Sent even to a frozen bridge, which must not miss it. */
-  tell(event, session, fields) {
-    this.#send({ event, session, ...fields })
+  /**
+   * Send an event whose reply is not needed. It has no deadline.
+   * @param {Transport} transport
+   * @param {Event} event
+   */
+  tell(transport, event) {
+    this.#request(transport, event, false)
   }
 
-  ask(event, session, fields) {
-    if (this.#misses >= MISSES) return Promise.resolve({ error: 'dopt is not answering' })
-    const waitMs = this.#child?.heard ? WAIT_MS : START_WAIT_MS
-    const deadline = (Date.now() + waitMs - MARGIN_MS) / 1000
-    return new Promise(resolve => {
-      const timer = setTimeout(() => {
-        this.#misses += this.#child?.heard ? 1 : MISSES
-        resolve(this.#failed(`dopt did not answer within ${waitMs / 1000} s`))
-      }, waitMs)
-      this.#send({ event, session, deadline, ...fields }, reply => {
-        clearTimeout(timer)
-        resolve(reply)
-      })
-    })
-  }
-
-  /** Why a call to one of the host's tools must not run. Only one that holds a note is worth the round trip. */
-  async objection(session, tool, given) {
-    if (!JSON.stringify(given ?? '').includes(NOTE)) return undefined
-    return (await this.ask('check', session, { tool, arguments: given })).deny
-  }
-
-  /** Run one of dopt's tools. `permit(command, cwd)` throws to refuse, and may give more fields for the call. */
-  async call(session, fields, permit, signal) {
-    const { error, deny, command, cwd } = await this.ask('check', session, fields)
-    if (error || deny) return { text: deny ?? `${error}, so nothing was run. Use the other tools.`, is_error: true }
-    // With no command to check, none may run.
-    const terms = { approved: command ?? '', ...(command === undefined ? {} : await permit(command, cwd)) }
-    if (signal?.aborted) return { text: 'Cancelled before it ran.', is_error: true }
-    const cancel = () => this.tell('cancel', session)
-    signal?.addEventListener('abort', cancel)
-    const reply = await this.#patiently({ event: 'call', session, ...fields, ...terms })
-    signal?.removeEventListener('abort', cancel)
-    if (reply.text !== undefined) return reply
-    cancel()
-    return { text: `${reply.error}. The call may have run in part. Use the other tools.`, is_error: true }
-  }
-
+  /** Start no more sidecars. Gives the handle of the running one, if any. */
   close() {
-    this.#closed = true
-    shared.places.delete(this.place)
-    this.#child?.stdin.end()
+    this.#isClosed = true
+    return this.#child?.handle
   }
 
-  /** A command may take hours, so the wait lasts as long as the bridge shows signs of life. */
-  #patiently(event) {
-    return new Promise(resolve => {
-      const finish = reply => {
-        clearInterval(watch)
+  #request(transport, event, isAwaited) {
+    /** @type {any} */
+    const request = { transport, event, isAwaited, mayResend: event.event !== 'call' } // a call may have run in part
+    request.reply = new Promise(resolve => {
+      request.settle = reply => {
+        clearTimeout(request.timer)
+        request.child?.waiting.delete(request.seq)
+        request.isSettled = true
         resolve(reply)
       }
-      const watch = setInterval(async () => {
-        const { error } = await this.hello()
-        if (error && this.#misses >= MISSES) finish({ error })
-      }, WAIT_MS)
-      this.#send({ ...event, deadline: (Date.now() + WAIT_MS) / 1000 }, finish)
     })
+    this.#send(request)
+    return request
   }
 
-  #send(event, answered = () => {}) {
+  #send(request) {
+    const { transport, event, isAwaited } = request
+    const child = this.#child ?? this.#start(transport)
+    if (!child) return request.settle({ error: this.trouble || 'dopt is not running' })
+    const { waitMs, startWaitMs, marginMs } = this.#limits
+    const usualMs = child.hasAnswered ? waitMs : startWaitMs
+    const allowedMs = child.overdue ? 0 : usualMs
+    const deadline = isAwaited ? (Date.now() + allowedMs - marginMs) / 1000 : undefined
+    Object.assign(request, { child, seq: ++this.#seq })
+    child.waiting.set(request.seq, request)
     try {
-      const child = this.#child ?? this.#spawn()
-      if (!child) return answered({ error: 'dopt is not running' })
-      const line = JSON.stringify({ ...event, seq: ++this.#seq })
-      this.#waiting.set(this.#seq, answered)
-      child.stdin.write(`${line}\n`)
+      transport.write(child.handle, `${JSON.stringify({ deadline, ...event, seq: request.seq })}\n`)
     } catch (error) {
-      answered(this.#failed(`dopt cannot be reached: ${error.message}`))
+      return request.settle({ error: this.#fail(transport, `an event could not be sent to dopt: ${error.name}`) })
     }
+    if (isAwaited && child.overdue) request.settle({ error: this.trouble })
+    else if (isAwaited && event.event === 'call') this.#watch(request)
+    else if (isAwaited) request.timer = setTimeout(() => this.#miss(request, allowedMs), allowedMs)
+    if (transport.read && !child.reads && (request.isSettled || !isAwaited)) this.#drain(transport, child)
   }
 
-  #spawn() {
-    if (this.#closed || (this.#starts >= STARTS && Date.now() - this.#startedAt < PAUSE_MS)) return undefined
+  #miss(request, waitedMs) {
+    request.child.overdue ||= request.seq
+    request.settle({ error: this.#fail(request.transport, `dopt did not answer within ${waitedMs / 1000} s`) })
+  }
+
+  /** A command may take hours, so the wait for a call lasts as long as the sidecar answers other events. */
+  #watch(request, silentWaits = 0) {
+    if (silentWaits === this.#limits.silentWaits) return request.settle({ error: this.trouble })
+    request.timer = setTimeout(() => {
+      if (!request.child.overdue) this.ask(request.transport, { event: 'hello' })
+      this.#watch(request, request.child.overdue ? silentWaits + 1 : 0)
+    }, this.#limits.waitMs)
+  }
+
+  #start(transport) {
+    const isPaused = this.#starts >= this.#limits.starts && Date.now() - this.#startedAt < this.#limits.pauseMs
+    if (this.#isClosed || isPaused) return undefined
     this.#starts += 1
     this.#startedAt = Date.now()
-    // Detached, so that Ctrl-C for the host is not one for dopt. It ends when its stdin does.
-    const child = (this.#child = spawn(this.argv[0], this.argv.slice(1), {
-      env: { ...process.env, ...this.restore, DOPT_HOME: this.home },
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    }))
-    let said = ''
-    const gone = why => {
-      if (this.#child !== child) return
-      this.#child = undefined
-      const reply = this.#closed ? { error: why } : this.#failed(why)
-      for (const answered of this.#waiting.values()) answered(reply)
-      this.#waiting.clear()
-      this.#misses = 0
-    }
-    child.on('error', error => gone(`dopt did not start: ${error.message}`))
-    child.on('close', (code, signal) => gone(`dopt ended (${signal ?? code}) ${said.trim().split('\n').at(-1)}`.trim()))
-    child.stdin.on('error', () => {})
-    child.stderr.on('data', part => (said = `${said}${part}`.slice(-500)))
-    createInterface({ input: child.stdout }).on('line', line => this.#hear(child, line))
-    for (const handle of [child, child.stdin, child.stdout, child.stderr]) handle.unref?.()
+    /** @type {any} */
+    const child = { waiting: new Map(), unfinished: [], reads: 0, overdue: 0 }
+    child.handle = transport.open({
+      text: text => this.#receive(child, text),
+      exit: reason => this.#lose(child, reason, transport),
+    })
+    this.#child = child
     return child
   }
 
-  #hear(child, line) {
-    let reply
-    try {
-      reply = JSON.parse(line)
-    } catch {
-      return // a site's Python may print a greeting
-    }
-    child.heard = true
-    this.#misses = this.#starts = 0
-    this.#waiting.get(reply?.seq)?.(reply)
-    this.#waiting.delete(reply?.seq)
+  async #read(transport, child) {
+    child.reads += 1
+    const hasRead = await transport.read(child.handle)
+    child.reads -= 1
+    return hasRead
   }
 
-  /** `dopt status` shows the last line of this file. */
-  #failed(error) {
-    write(join(this.home, 'errors.log'), `${JSON.stringify({ at: Date.now() / 1000, message: error })}\n`)
-    return { error }
+  /** Fetch the replies that nobody waits for, to learn when the sidecar has caught up or died. */
+  async #drain(transport, child) {
+    while (this.#child === child && (child.overdue || child.waiting.size)) {
+      if (!(await this.#read(transport, child))) return
+    }
   }
 
-  /** Run a part of the adapter whose failure must not reach the agent. */
-  async attempt(action) {
-    try {
-      return await action()
-    } catch (error) {
-      this.#failed(`the adapter failed: ${error?.message}`)
-      return undefined
+  #receive(child, text) {
+    const ends = text.split('\n')
+    const rest = ends.pop()
+    for (const end of ends) {
+      const reply = parsed(child.unfinished.splice(0).join('') + end)
+      if (!reply?.seq) continue // printed by something that Python ran at its start
+      child.hasAnswered = true
+      this.#starts = 0
+      if (reply.seq >= child.overdue) child.overdue = 0
+      if (!child.overdue) this.trouble = ''
+      child.waiting.get(reply.seq)?.settle(reply)
     }
+    child.unfinished.push(rest)
+  }
+
+  /** What it left unanswered goes, once, to a new sidecar, which takes each session up from the store. */
+  #lose(child, reason, opener) {
+    if (this.#child !== child) return
+    this.#child = undefined
+    const requests = [...child.waiting.values()]
+    const error = this.#isClosed ? reason : this.#fail(requests.at(-1)?.transport ?? opener, reason)
+    for (const request of requests) {
+      if (child.hasAnswered && request.mayResend) {
+        request.mayResend = false
+        clearTimeout(request.timer)
+        this.#send(request)
+      } else request.settle({ error })
+    }
+  }
+
+  #fail(transport, message) {
+    this.trouble = message
+    transport.log(message)
+    return message
   }
 }
 
-function write(path, text) {
+function parsed(line) {
   try {
-    writeFileSync(path, text, { mode: 0o600, flag: 'a' })
+    return JSON.parse(line)
   } catch {
-    // There is nowhere else to say it: stderr is the host's screen.
+    return undefined
   }
 }

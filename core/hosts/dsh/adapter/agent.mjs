@@ -1,18 +1,18 @@
 // One agent's side of the conversation with the engine.
-import { NOTE } from '../../link/link.mjs'
+import { MARKER } from '../../link/link.mjs'
 import { abilities } from './abilities.mjs'
-import { blocks, note, pieces, textOf, withTexts } from './content.mjs'
+import { blocks, injected, pieces, textOf, withTexts } from './content.mjs'
 import { Surface } from './surface.mjs'
 import { Tools } from './tools.mjs'
 
 export class Agent {
   #started // the `start` that the engine took, as JSON
-  #said = [] // by the user, not yet passed on
-  #notes = [] // from the engine, until the log shows them: a step can fail or be cancelled before that
+  #userTexts = [] // by the user, not yet passed on
+  #injected = [] // messages from the engine, until the log shows them: a step can fail or be cancelled before that
   #hidden = []
   #catalogue = ''
   #working = false // the last answer called tools
-  #cut // 'pruned' or 'summarised': what the host has done to the history since the engine last heard
+  #compaction // 'pruned' or 'summarised': what the host has done to the history since the engine last heard
 
   constructor(ctx, link, agent) {
     Object.assign(this, { ctx, link, agent, id: agent.session.id })
@@ -20,14 +20,14 @@ export class Agent {
     this.tools = new Tools(ctx, link, agent)
   }
 
-  claimed(message) {
-    if (message.source.kind === 'user') this.#said.push(textOf(message.content))
+  received(message) {
+    if (message.source.kind === 'user') this.#userTexts.push(textOf(message.content))
   }
 
   logged({ type, data }) {
-    if (type === 'compaction/summary') this.#cut = 'summarised'
-    if (type === 'compaction/prune' && !this.surface.ageing) this.#cut ??= 'pruned'
-    if (type === 'user/message') this.#notes = this.#notes.filter(each => each.id !== data.id)
+    if (type === 'compaction/summary') this.#compaction = 'summarised'
+    if (type === 'compaction/prune' && !this.surface.ageing) this.#compaction ??= 'pruned'
+    if (type === 'user/message') this.#injected = this.#injected.filter(each => each.id !== data.id)
     if (type === 'turn/end') this.#working = false
     if (type !== 'assistant/message' || !this.#started) return
     const { message, usage } = data
@@ -51,14 +51,14 @@ export class Agent {
     const before = this.tools.changes
     const start = await this.#start()
     if (!start) return false
-    await this.#reportCut()
-    for (const text of this.#said.splice(0)) if (text) this.#take(await this.link.ask('user', this.id, { text }))
+    await this.#reportCompaction()
+    for (const text of this.#userTexts.splice(0)) if (text) this.#apply(await this.link.ask('user', this.id, { text }))
     const limit = start.compacts_at_tokens
     await this.#step(Boolean(limit) && this.ctx.get('tokenMeter').measure(this.agent.session).totalTokens >= limit)
     return this.tools.changes !== before
   }
 
-  shown(tools) {
+  visibleTools(tools) {
     const sizes = tools.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length }))
     if (this.#started && this.#catalogue !== JSON.stringify(sizes)) {
       this.#catalogue = JSON.stringify(sizes)
@@ -67,14 +67,14 @@ export class Agent {
     return tools.filter(tool => !this.#hidden.includes(tool.name))
   }
 
-  /** What to append after `messages`. A note alone would keep a finished turn going, so it waits. */
-  async notes(messages) {
-    if (await this.#reportCut()) await this.#step(false) // the protocol must follow a summary at once
-    return this.#working || messages.length ? [...this.#notes] : []
+  /** What to append after `messages`. Injected text alone would keep a finished turn going, so it waits. */
+  async toInject(messages) {
+    if (await this.#reportCompaction()) await this.#step(false) // the protocol must follow a summary at once
+    return this.#working || messages.length ? [...this.#injected] : []
   }
 
-  objection({ name, arguments: given }) {
-    return this.#started && !this.tools.has(name) && this.link.objection(this.id, name, given)
+  denial({ name, arguments: given }) {
+    return this.#started && !this.tools.has(name) && this.link.denial(this.id, name, given)
   }
 
   /** The content to show instead, if any. */
@@ -97,7 +97,7 @@ export class Agent {
 
   end() {
     this.tools.offer([])
-    if (this.#notes.length) this.link.tell('command', this.id, { text: 'rearm' }) // for the resume
+    if (this.#injected.length) this.link.tell('command', this.id, { text: 'rearm' }) // for the resume
     if (this.#started) this.link.tell('end', this.id)
   }
 
@@ -109,45 +109,45 @@ export class Agent {
     if (this.#started === JSON.stringify(fields)) return fields
     const reply = await this.link.start(this.id, fields)
     if (reply.error) return undefined
-    if (!this.#started) await this.#takeUp()
+    if (!this.#started) await this.#adoptHistory()
     this.#started = JSON.stringify(fields)
-    this.#take({ hide: [], ...reply })
+    this.#apply({ hide: [], ...reply })
     return fields
   }
 
   /** History from a fork, or from a time without dopt, is stored as it stands, so that it can age. */
-  async #takeUp() {
+  async #adoptHistory() {
     const results = this.surface.results()
     const { unknown = [] } = await this.link.ask('kept', this.id, { calls: [...results.keys()] })
     const calls = this.surface.calls()
     for (const id of unknown) {
       const { text, callId, isError } = results.get(id)
       const call = calls.get(callId)
-      if (!call || text.includes(NOTE)) continue
+      if (!call || text.includes(MARKER)) continue
       const fields = { call_id: id, tool: call.name, arguments: parsed(call.arguments), text, is_error: isError }
       await this.link.ask('result', this.id, { ...fields, deadline: 0 })
     }
   }
 
   /** Gives whether the host has summarised. */
-  async #reportCut() {
-    const cut = this.#started && this.#cut
-    if (!cut) return false
-    this.#cut = undefined
+  async #reportCompaction() {
+    const compaction = this.#started && this.#compaction
+    if (!compaction) return false
+    this.#compaction = undefined
     const kept = [...this.surface.results().keys()]
-    if (cut === 'summarised') this.link.tell('compacted', this.id, { kept })
+    if (compaction === 'summarised') this.link.tell('compacted', this.id, { kept })
     else this.link.tell('kept', this.id, { calls: kept })
-    return cut === 'summarised'
+    return compaction === 'summarised'
   }
 
   async #step(pressure) {
     const reply = await this.link.ask('step', this.id, { pressure })
-    this.#take(reply)
+    this.#apply(reply)
     if (reply.rewrite) this.link.tell('aged', this.id, this.surface.age(reply.rewrite))
   }
 
-  #take({ inject, tools, hide }) {
-    if (inject) this.#notes.push(note(inject))
+  #apply({ inject, tools, hide }) {
+    if (inject) this.#injected.push(injected(inject))
     if (hide) this.#hidden = hide
     if (tools) this.tools.offer(tools)
   }

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto'
 export const SOURCE = 'dopt'
 
 export const blocks = text => [{ type: 'text', text }]
-export const note = text => ({ id: randomUUID(), role: 'user', content: blocks(text), source: { kind: SOURCE } })
+export const injected = text => ({ id: randomUUID(), role: 'user', content: blocks(text), source: { kind: SOURCE } })
 export const textOf = content => content.flatMap(block => (block.type === 'text' ? [block.text] : [])).join('\n')
 
 /** Each run of text is a result of its own to the engine, so that an image between two runs keeps its place. */

@@ -1,6 +1,6 @@
 // The host asks nothing of a plugin's tool, so dopt's shell submits to what governs the host's own.
 const PROGRAM = 'dopt-shell'
-const trials = new Map() // by the token of our call: whether its trial got through
+const dryRuns = new Map() // by the token of our call: whether its dry run got through
 
 /** The agent's own shell tool, if its commands run on this machine under a policy that can be handed on. */
 export function shellTool(ctx, agent) {
@@ -8,15 +8,15 @@ export function shellTool(ctx, agent) {
   return ['bash', 'pwsh'].find(name => ctx.tools.get(name, agent))
 }
 
-export const isTrial = call => trials.has(call.parent)
+export const isDryRun = call => dryRuns.has(call.parent)
 
-/** A trial is a call to the host's shell that meets every guard and approval, and is stopped before it runs. */
-export function answerTrials(ctx) {
+/** A dry run is a call to the host's shell that meets every guard and approval, and is stopped before it runs. */
+export function answerDryRuns(ctx) {
   ctx.on(
     'tools/execute',
     (call, next) => {
-      if (!isTrial(call)) return next()
-      trials.set(call.parent, true)
+      if (!isDryRun(call)) return next()
+      dryRuns.set(call.parent, true)
       const message = "allowed, and passed to dopt's shell"
       return { isError: true, error: { message }, content: [{ type: 'text', text: message }] }
     },
@@ -28,7 +28,7 @@ export function answerTrials(ctx) {
 export async function permit(ctx, { agent, callId, rootCallId, token, signal }, command) {
   const name = shellTool(ctx, agent)
   if (!name) throw new Error('This agent may not run commands.')
-  trials.set(token, false)
+  dryRuns.set(token, false)
   try {
     const given = { command, description: "Run in dopt's persistent shell" }
     const verdict = await ctx.tools.execute({
@@ -40,9 +40,9 @@ export async function permit(ctx, { agent, callId, rootCallId, token, signal }, 
       parent: token,
       signal,
     })
-    if (!trials.get(token)) throw new Error(verdict.error?.message ?? 'The host did not allow the command.')
+    if (!dryRuns.get(token)) throw new Error(verdict.error?.message ?? 'The host did not allow the command.')
   } finally {
-    trials.delete(token)
+    dryRuns.delete(token)
   }
   const policy = policyOf(ctx, agent)
   if (policy.mode === 'danger-full-access') return {}
@@ -52,8 +52,7 @@ export async function permit(ctx, { agent, callId, rootCallId, token, signal }, 
 }
 
 /** Saving or removing a custom tool writes files, and changes what later sessions are offered. */
-export function refuseWrite(ctx, { agent, name, arguments: given }) {
-  if (name !== 'custom_tool' || ['list', 'show', 'run'].includes(given?.action)) return
+export function refuseWrite(ctx, { agent }) {
   if (policyOf(ctx, agent).mode === 'read-only') throw new Error('Custom tools cannot be changed in read-only mode.')
 }
 

@@ -1,13 +1,13 @@
 // dopt's plugin for DeepSeek Harness: ties the host's events to the agent that they concern.
-import { claim } from '../../link/link.mjs'
+import { connect } from '../../link/client.mjs'
 import { Agent } from './agent.mjs'
-import { answerTrials, isTrial } from './permission.mjs'
+import { answerDryRuns, isDryRun } from './permission.mjs'
 
 export const name = 'dopt'
 export const inject = ['tools', 'systemPrompt']
 
 export function apply(ctx, installed) {
-  const link = claim(name, installed)
+  const link = connect(name, installed)
   if (!link) return
   const agents = new Map()
   const of = agent =>
@@ -18,7 +18,7 @@ export function apply(ctx, installed) {
   }
   const reassembling = new WeakSet()
 
-  ctx.on('agent/inbox/claimed', ({ agent, message }) => void link.attempt(() => of(agent).claimed(message)))
+  ctx.on('agent/inbox/claimed', ({ agent, message }) => void link.attempt(() => of(agent).received(message)))
   ctx.on('session/event', (session, event) => void link.attempt(() => agents.get(session)?.logged(event)))
   ctx.on('agent/disposed', ({ agent }) => drop(agent.session))
   ctx.effect(() => () => {
@@ -37,7 +37,7 @@ export function apply(ctx, installed) {
         return ctx.systemPrompt.assemble(context) // with the tools that were just registered
       }
       const whole = await next()
-      return { ...whole, tools: (await link.attempt(() => of(agent).shown(whole.tools))) ?? whole.tools }
+      return { ...whole, tools: (await link.attempt(() => of(agent).visibleTools(whole.tools))) ?? whole.tools }
     },
     { prepend: true },
   )
@@ -47,17 +47,17 @@ export function apply(ctx, installed) {
     async ({ agent }, next) => {
       const decision = await next()
       if (decision.kind !== 'enter') return decision
-      const notes = await link.attempt(() => of(agent).notes(decision.messages))
-      return notes?.length ? { ...decision, messages: [...decision.messages, ...notes] } : decision
+      const injected = await link.attempt(() => of(agent).toInject(decision.messages))
+      return injected?.length ? { ...decision, messages: [...decision.messages, ...injected] } : decision
     },
     { prepend: true },
   )
 
   ctx.on('tools/pre-execute', async (call, next) => {
-    const reason = call.agent && !isTrial(call) && (await link.attempt(() => of(call.agent).objection(call)))
+    const reason = call.agent && !isDryRun(call) && (await link.attempt(() => of(call.agent).denial(call)))
     return reason ? { kind: 'deny', reason } : next()
   })
-  answerTrials(ctx)
+  answerDryRuns(ctx)
 
   // The host's spill policy wraps this, so it sees the shortened text. A nested call's result goes to a program.
   ctx.on('tools/post-execute', async (call, result, next) => {

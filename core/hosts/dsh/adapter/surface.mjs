@@ -29,9 +29,9 @@ export class Surface {
   }
 
   /** Apply a `rewrite`. Gives the fields of the `aged` event. */
-  age({ results, notes = [] }) {
+  age({ results, notes: replacements = [] }) {
     const present = this.results()
-    const unwritten = new Set(notes.map(note => note.old))
+    const unwritten = new Set(replacements.map(each => each.old))
     const left = new Set(Object.keys(results))
     this.ageing = true
     try {
@@ -42,7 +42,7 @@ export class Surface {
         this.#replace(event, { ...event.data, message: { ...message, content } })
         for (const { id } of pieces(message.toolCallId, message.content)) left.delete(id)
       }
-      for (const { old, new: text } of notes) {
+      for (const { old, new: text } of replacements) {
         const ours = this.#events('user/message').filter(({ data }) => data.source.kind === SOURCE)
         const event = ours.find(({ data }) => textOf(data.content).includes(old))
         if (!event) continue
@@ -52,7 +52,7 @@ export class Surface {
       }
     } catch (error) {
       if (left.size === Object.keys(results).length)
-        return { applied: false, reason: `the host refused: ${error.message}` }
+        return { applied: false, reason: `the host refused it (${error.name})` }
     } finally {
       this.ageing = false
     }

@@ -42,12 +42,11 @@ export class Tools {
   }
 
   async #run(call) {
-    refuseWrite(this.ctx, call)
     const fields = { tool: call.name, arguments: call.arguments, call_id: call.callId, shorten: !call.parent }
     const reply = await this.link.call(
       call.agent.session.id,
       fields,
-      command => permit(this.ctx, call, command),
+      { command: command => permit(this.ctx, call, command), write: () => refuseWrite(this.ctx, call) },
       call.signal,
     )
     if (reply.tools) this.offer(reply.tools)

@@ -41,8 +41,7 @@ export async function permit(host, rules, call, command, cwd) {
 }
 
 /** Saving or removing a custom tool writes files, and changes what later sessions are offered. */
-export function refuseWrite(rules, tool, given) {
-  if (tool !== 'custom_tool' || ['list', 'show', 'run'].includes(given?.action)) return
+export function refuseWrite(rules) {
   if (
     lastRule(
       rules.filter(rule => rule.pattern === '*'),

@@ -1,13 +1,13 @@
 // dopt's plugin for OpenCode: ties the host's hooks to the session that they concern. OpenCode calls every export.
-import { claim } from '../../link/link.mjs'
+import { connect } from '../../link/client.mjs'
 import { Host } from './host.mjs'
 import { Session } from './session.mjs'
 
 export async function Dopt({ client, directory, worktree }, installed) {
-  const link = claim(client, installed)
+  const link = connect(client, installed)
   if (!link) return {}
   // The host takes tools only now. Each request then leaves out those that its session is not offered.
-  const { tools = [] } = await link.hello()
+  const { tools = [] } = await link.hello
   const host = new Host(
     client,
     directory,
@@ -57,7 +57,7 @@ export async function Dopt({ client, directory, worktree }, installed) {
     }),
 
     async 'tool.execute.before'({ tool, sessionID }, { args }) {
-      const reason = await link.attempt(() => sessions.get(sessionID)?.objection(tool, args))
+      const reason = await link.attempt(() => sessions.get(sessionID)?.denial(tool, args))
       if (reason) throw new Error(reason)
     },
 

@@ -30,7 +30,7 @@ export class Session {
     if (!summarising) await this.link.attempt(() => this.#step(messages, user))
     // The user may hand the session to an agent that has no `recover`, which must then see the originals.
     if (this.#start?.can.recover || !this.#view.needsRecover) this.#view.shorten(messages)
-    if (!summarising) this.#view.annotate(messages, user)
+    if (!summarising) this.#view.inject(messages, user)
   }
 
   hidden() {
@@ -52,17 +52,22 @@ export class Session {
     })
   }
 
-  objection(tool, given) {
-    return this.#start && !this.host.ours.includes(tool) && this.link.objection(this.id, tool, given)
+  denial(tool, given) {
+    return this.#start && !this.host.ours.includes(tool) && this.link.denial(this.id, tool, given)
   }
 
   /** The host stores the whole reply. It is shortened with the other results, for the next request. */
   async call(tool, given, call) {
     const { rules } = await this.host.session(this.id, call.agent)
-    refuseWrite(rules, tool, given)
     const fields = { tool, arguments: given, shorten: false }
     let ran
-    const allow = (command, cwd) => permit(this.host, rules, call, (ran = command), cwd)
+    const allow = {
+      command: (command, cwd) => {
+        ran = command
+        return permit(this.host, rules, call, command, cwd)
+      },
+      write: () => refuseWrite(rules),
+    }
     const reply = await this.link.call(this.id, fields, allow, call.abort)
     if (reply.is_error) throw new Error(reply.text)
     return { title: ran ?? '', output: reply.text, metadata: ran ? { ran } : {} }
@@ -78,14 +83,14 @@ export class Session {
   }
 
   async #step(messages, user) {
-    const results = resultsOf(messages)
-    if (!(await this.#begin(user)) || !(this.#known || (await this.#takeUp(messages, results)))) {
+    const results = resultsOf(messages, this.host.ours)
+    if (!(await this.#begin(user)) || !(this.#known || (await this.#adoptHistory(messages, results)))) {
       return // what goes out unchanged now is taken up as it stands, later
     }
     this.#reportLosses(messages, results)
     this.#view.needsRecover ||= this.#start.can.recover
     const after = messages.at(-1).info.id
-    const note = ({ inject }) => inject && this.#view.notes.push({ after, text: inject })
+    const append = ({ inject }) => inject && this.#view.injected.push({ after, text: inject })
     // Sent together: the bridge answers in order, and the request waits only once.
     const fresh = [...results.values()].filter(fields => this.#isNew(fields.call_id))
     const said = messages.filter(({ info }) => info.role === 'user' && this.#isNew(info.id)).map(typed)
@@ -95,8 +100,8 @@ export class Session {
       this.link.ask('step', this.id),
     ])
     fresh.forEach(({ call_id: id }, at) => (this.#view.results[id] = shown[at].text))
-    recalled.forEach(note)
-    this.#take(reply)
+    recalled.forEach(append)
+    this.#apply(reply)
     if (reply.rewrite) {
       this.#view.rewrite(reply.rewrite)
       this.link.tell('aged', this.id, { applied: true })
@@ -107,7 +112,7 @@ export class Session {
       this.#view.reasoningThrough = messages.findLast(({ info }) => info.role === 'assistant')?.info.time.created ?? 0
     }
     this.#view.hidden = hidden
-    note(reply)
+    append(reply)
     const saved = JSON.stringify(this.#view.saved)
     if (saved !== this.#saved) this.link.tell('saved', this.id, { data: this.#view.saved })
     this.#saved = saved
@@ -121,7 +126,7 @@ export class Session {
       const reply = await this.link.start(this.id, fields)
       if (reply.error) return false
       this.#start = fields
-      this.#take({ hide: [], ...reply })
+      this.#apply({ hide: [], ...reply })
     }
     this.#user = user?.id
     const tools = user && (await this.link.attempt(() => this.host.catalogue(user.model)))
@@ -130,11 +135,12 @@ export class Session {
   }
 
   /** Load the view of an earlier process. History that dopt has not seen is stored as it stands, so that it can age. */
-  async #takeUp(messages, results) {
+  async #adoptHistory(messages, results) {
     const { unknown } = await this.link.ask('kept', this.id, { calls: [...results.keys()] })
     const { data, rewrite } = await this.link.ask('saved', this.id)
     if (!unknown || !rewrite) return false
-    Object.assign(this.#view, data ?? { summary: summaryOf(messages) }).rewrite(rewrite)
+    this.#view.load(data ?? { summary: summaryOf(messages) })
+    this.#view.rewrite(rewrite)
     for (const id of unknown) await this.link.ask('result', this.id, { ...results.get(id), deadline: 0 })
     const answered = messages.slice(0, messages.findLastIndex(message => message.info.role === 'assistant') + 1)
     this.#known = new Set([
@@ -148,20 +154,20 @@ export class Session {
   #reportLosses(messages, results) {
     const present = new Set([...results.keys(), ...messages.map(message => message.info.id)])
     const gone = [...this.#known].filter(id => !present.has(id))
-    const notes = this.#view.notes.filter(note => present.has(note.after))
+    const injected = this.#view.injected.filter(each => present.has(each.after))
     const kept = [...results.keys()].filter(id => this.#known.has(id))
     if (summaryOf(messages) !== this.#view.summary) this.link.tell('compacted', this.id, { kept })
     else if (gone.length) this.link.tell('kept', this.id, { calls: kept })
-    if (notes.length < this.#view.notes.length) this.link.tell('command', this.id, { text: 'rearm' })
+    if (injected.length < this.#view.injected.length) this.link.tell('command', this.id, { text: 'rearm' })
     for (const id of gone) this.#known.delete(id)
-    Object.assign(this.#view, { notes, summary: summaryOf(messages) })
+    Object.assign(this.#view, { injected, summary: summaryOf(messages) })
   }
 
   #isNew(id) {
     return !this.#known.has(id) && Boolean(this.#known.add(id))
   }
 
-  #take({ tools, hide }) {
+  #apply({ tools, hide }) {
     if (tools) this.#offered = tools.map(tool => tool.name)
     if (hide) this.#hide = hide
   }

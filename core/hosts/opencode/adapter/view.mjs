@@ -5,23 +5,28 @@ export class View {
   results = {} // by part id, which unlike a call's id is never reused
   calls = {}
   // The rest is kept by the engine for the next process.
-  notes = [] // {after: a message's id, text}
+  injected = [] // {after: a message's id, text}
   reasoningThrough = 0 // when the last answer before the latest ageing, or change of tools, was begun
   hidden // the names of the tools that the last request left out
   summary = '' // the host's latest
   needsRecover = false // it was made for an agent with that tool
 
   get saved() {
-    const { notes, reasoningThrough, hidden, summary, needsRecover } = this
-    return { notes, reasoningThrough, hidden, summary, needsRecover }
+    const { injected, reasoningThrough, hidden, summary, needsRecover } = this
+    return { notes: injected, reasoningThrough, hidden, summary, needsRecover }
   }
 
-  rewrite({ results, calls, notes = [] }) {
+  /** Takes what `saved` gave. */
+  load({ notes: injected = [], ...rest }) {
+    Object.assign(this, rest, { injected })
+  }
+
+  rewrite({ results, calls, notes: replacements = [] }) {
     Object.assign(this.results, results)
     Object.assign(this.calls, calls)
-    for (const { old, new: text } of notes) {
-      const note = this.notes.find(each => each.text.includes(old))
-      if (note) note.text = note.text.replace(old, () => text)
+    for (const { old, new: text } of replacements) {
+      const found = this.injected.find(each => each.text.includes(old))
+      if (found) found.text = found.text.replace(old, () => text)
     }
   }
 
@@ -34,8 +39,8 @@ export class View {
     })
   }
 
-  annotate(messages, user) {
-    for (const [number, { after, text }] of [...this.notes.entries()].reverse()) {
+  inject(messages, user) {
+    for (const [number, { after, text }] of [...this.injected.entries()].reverse()) {
       const at = messages.findLastIndex(message => message.info.id === after)
       const id = `${after}-dopt-${number}`
       const part = { id, messageID: id, sessionID: user.sessionID, type: 'text', text, synthetic: true }
@@ -54,14 +59,14 @@ export class View {
   }
 }
 
-/** The fields of a `result` event for each finished call that the host still sends, by part id. */
-export function resultsOf(messages) {
+/** The fields of a `result` event for each finished call that the host still sends, by part id. `ours`: dopt's tools. */
+export function resultsOf(messages, ours) {
   const found = new Map()
   for (const { id, type, tool, state } of messages.flatMap(message => (isSent(message) ? message.parts : []))) {
     if (type !== 'tool' || state.time?.compacted || state.metadata?.interrupted) continue
     const text = state.status === 'error' ? state.error : state.output
     const failed = state.status === 'error' || Boolean(state.metadata?.exit)
-    const ran = tool === 'custom_tool' ? state.metadata?.ran : undefined
+    const ran = ours.includes(tool) ? state.metadata?.ran : undefined
     if (typeof text === 'string')
       found.set(id, { call_id: id, tool, arguments: state.input, text, is_error: failed, ran })
   }

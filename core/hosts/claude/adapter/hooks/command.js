@@ -1,5 +1,5 @@
 // /dopt, and the status line.
-import { trouble } from './bridge.js'
+import { link } from './bridge.js'
 import { loopOf, tell } from './loops.js'
 
 const REFRESH_MS = 3000 // the dashboard may change the tier at any time
@@ -33,7 +33,7 @@ export async function consult($, verb) {
 }
 
 async function showStatus($) {
-  if (!hasScreen || !(loopOf().starting || trouble)) return
+  if (!hasScreen || !(loopOf().starting || link.trouble)) return
   const status = await consult($, 'status')
   const net = (await consult($, 'stats'))?.session.bill.net_percent
   const parts = status && [
@@ -41,5 +41,5 @@ async function showStatus($) {
     typeof net === 'number' && `net saving ${net.toFixed(0)}%`,
     status.problems.length && 'something is off: see /dopt',
   ]
-  $.ui.status(parts?.filter(Boolean).join(' · ') ?? `${trouble || 'failing'}; the agent goes on without it`)
+  $.ui.status(parts?.filter(Boolean).join(' · ') ?? `${link.trouble || 'failing'}; the agent goes on without it`)
 }

@@ -1,6 +1,6 @@
 // Sessions, prompts, requests and their usage.
 import { arm, checkAged } from './ageing.js'
-import { ask } from './bridge.js'
+import { effectsOfTools } from './bridge.js'
 import { consult, offerCommand } from './command.js'
 import { addLoop, asked, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
 import { offer, reportCatalogue } from './offer.js'
@@ -12,7 +12,7 @@ export function registerConversation(on) {
   on('session.start', async ($, e, next) => {
     Object.assign(launch, JSON.parse((await $.env.get('DOPT_RUN')) ?? '{}'))
     await $.env.set('DOPT_RUN', undefined) // an agent started from this one's shell is on its own
-    ask($, {}) // the sidecar loads while the host is asked about itself
+    effectsOfTools($) // the sidecar loads while the host is asked about itself
     await offerCommand($, e)
     await offer($, loopOf(), await start($, loopOf()))
     return next(e)

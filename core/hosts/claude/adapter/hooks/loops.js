@@ -1,5 +1,5 @@
 // The host's agent loops, the main one and each subagent's, as sessions of the engine.
-import { ask, isOpen } from './bridge.js'
+import { ask, link, logFailure } from './bridge.js'
 
 export const PREFIX = 'mcp__dopt__'
 export const HOST_SHELLS = ['Bash', 'PowerShell']
@@ -25,13 +25,16 @@ export function addLoop(agentId) {
 }
 
 // Send one event of a loop, after its `start`.
-export async function tell($, loop, event, fields, waitMs) {
+export async function tell($, loop, event, fields) {
   const started = await start($, loop)
-  return started.error ? started : ask($, { ...fields, event, session: loop.session }, waitMs)
+  return started.error ? started : ask($, { ...fields, event, session: loop.session })
 }
 
 export async function start($, loop) {
-  loop.starting ??= begin($, loop).catch(error => ({ error: error.message }))
+  loop.starting ??= begin($, loop).catch(error => {
+    logFailure($, error)
+    return { error: error.message }
+  })
   const reply = await loop.starting
   if (reply.error) loop.starting = undefined
   return reply
@@ -40,7 +43,7 @@ export async function start($, loop) {
 export async function end($, loop) {
   const wasStarted = loop.starting
   loop.starting = undefined
-  if (wasStarted && isOpen()) await ask($, { event: 'end', session: loop.session })
+  if (wasStarted && link.isOpen) await ask($, { event: 'end', session: loop.session })
 }
 
 // After /clear or /resume the process goes on under another session id.

@@ -1,7 +1,6 @@
 // The list of tools: dopt's own in it, the hidden ones out of it, and what each of the host's costs.
+import { effectsOfTools } from './bridge.js'
 import { PREFIX, loopOf, start, tell } from './loops.js'
-
-export const HARMLESS = ['recover', 'claim', 'analyst_brief', 'shell_reset'] // they touch only dopt's records and shell
 
 const LISTING_MS = 1500
 const WAITING = 'a change is pending until history is next aged or compacted, as it would empty the cache'
@@ -34,6 +33,7 @@ export async function offer($, loop, { tools, hide }) {
   if (loop.agentId) return // the host has one pool of tools, and a subagent keeps what it started with
   if (!(tools || hide || isFree)) return
   Object.assign(loop, { tools: tools ?? loop.tools ?? [], hide: hide ?? loop.hide ?? [] })
+  const effects = await effectsOfTools($)
   const changed = loop.tools.filter(tool => registered.get(tool.name)?.spec !== JSON.stringify(tool))
   const gone = [...registered.keys()].filter(name => !loop.tools.some(tool => tool.name === name))
   const isHideNew = String(hidden) !== String(loop.hide)
@@ -41,7 +41,7 @@ export async function offer($, loop, { tools, hide }) {
   // recover cannot wait: text is already being shortened.
   const isDue = name => isFree || name === 'recover' || (loop.can.add_tools && !registered.has(name))
   const due = changed.filter(tool => isDue(tool.name))
-  await Promise.all(due.map(tool => add($, tool)))
+  await Promise.all(due.map(tool => add($, tool, effects)))
   if (due.some(tool => tool.name === 'recover') && !(await canRecover($))) {
     Object.assign(loop, { lacksRecover: true, starting: undefined }) // that shows only now, so the session starts again
     return offer($, loop, await start($, loop))
@@ -53,9 +53,9 @@ export async function offer($, loop, { tools, hide }) {
   loop.waiting = text
 }
 
-async function add($, tool) {
+async function add($, tool, effects) {
   const { name, description, input_schema: inputSchema } = tool
-  const traits = HARMLESS.includes(name) ? {} : { runsCode: true }
+  const traits = (effects[name] ?? 'runs') === 'runs' ? { runsCode: true } : {}
   const made = $.tool.register({ name, description, inputSchema, isDeferred: false, ...traits }).catch(() => ({}))
   registered.set(name, { spec: JSON.stringify(tool), made })
   // The host waits long for a tool to show up that the list of `--agent` leaves out.

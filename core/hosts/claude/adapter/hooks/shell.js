@@ -41,7 +41,7 @@ export async function runCommand($, loop, asked, checked, signal) {
   let ran
   standing.set(loop.agentId, async allowed => {
     const call = allowed === command ? { ...asked, approved: checked.command } : rewritten(asked, allowed)
-    return (ran = await tell($, loop, 'call', { ...call, shorten: false }, Infinity))
+    return (ran = await tell($, loop, 'call', { ...call, shorten: false }))
   })
   const cancel = () => tell($, loop, 'cancel')
   signal.addEventListener('abort', cancel)

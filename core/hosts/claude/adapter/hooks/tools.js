@@ -1,6 +1,7 @@
 // Whether a call may run, and the calls of dopt's own tools.
-import { PREFIX, loopOf, tell } from './loops.js'
-import { HARMLESS, offer } from './offer.js'
+import { MARKER } from '../../../link/link.mjs'
+import { loopOf, tell } from './loops.js'
+import { offer } from './offer.js'
 import { runCommand, verdictOn } from './shell.js'
 
 const checks = new Map() // by call id: the arguments that were checked, and what the engine said of them
@@ -8,7 +9,7 @@ const checks = new Map() // by call id: the arguments that were checked, and wha
 export function registerTools(on) {
   // The engine refuses a call only for a marker in it, so no other waits for its answer.
   on('tool.check', async ($, e, next) => {
-    const { deny } = e.tool_use_id && JSON.stringify(e.input).includes('[dopt:') ? await check($, e) : {}
+    const { deny } = e.tool_use_id && JSON.stringify(e.input).includes(MARKER) ? await check($, e) : {}
     return deny ? { decision: 'deny', reason: deny } : next(e)
   })
 
@@ -22,10 +23,10 @@ export function registerTools(on) {
     // Any unknown tool is asked about. That is passed over, but not a rule or hook that asks about this one.
     if (own.decision === 'ask' && (own.rule || own.hook || own.plugin || own.ceiling)) return own
     if (checked.command !== undefined) return verdictOn($, checked)
-    if (isHarmless(e)) return { decision: 'allow' }
+    if (!checked.writes) return { decision: 'allow' }
     // Saving or removing a custom tool is allowed where the host would let the agent write that file.
     const input = { file_path: checked.writes, content: '' }
-    const asWrite = checked.writes && (await $.tool.check({ tool: 'Write', input }))
+    const asWrite = await $.tool.check({ tool: 'Write', input })
     return asWrite?.decision === 'allow' ? asWrite : own
   }).catch(() => ({ decision: 'deny', reason: "dopt's permission check failed" }))
 
@@ -35,7 +36,7 @@ export function registerTools(on) {
     if (!checks.delete(e.tool_use_id)) return { deny: 'This call was not checked, so it did not run.' }
     const call = { call_id: e.tool_use_id, tool: e.tool, arguments: input }
     const reply = await (checked.command === undefined
-      ? tell($, loop, 'call', { ...call, approved: '', shorten: false }, Infinity) // no command was approved
+      ? tell($, loop, 'call', { ...call, approved: '', shorten: false }) // no command was approved
       : runCommand($, loop, call, checked, next.signal))
     Object.assign(loop.calls.get(e.tool_use_id) ?? {}, { answer: reply.text, isTold: Boolean(reply.id) })
     await offer($, loop, reply)
@@ -47,5 +48,3 @@ export function registerTools(on) {
 function check($, e) {
   return tell($, loopOf(e.agentId) ?? loopOf(), 'check', { tool: e.tool, arguments: e.input })
 }
-
-const isHarmless = e => HARMLESS.includes(e.tool.slice(PREFIX.length)) || ['list', 'show'].includes(e.input?.action)
