@@ -10,8 +10,18 @@ from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home
 
 ROLES = (
-    *("background", "surface", "selection", "border", "foreground", "muted"),
-    *("primary", "secondary", "accent", "success", "warning", "error"),
+    "background",
+    "surface",
+    "selection",
+    "border",
+    "foreground",
+    "muted",
+    "primary",
+    "secondary",
+    "accent",
+    "success",
+    "warning",
+    "error",
 )
 MAX_BYTES = 100_000
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})")
@@ -29,7 +39,7 @@ def own_folder() -> Path:
 
 
 def theme_files() -> dict[str, Path]:
-    """By name. A user's file takes the place of ours of the same name."""
+    """By name. A user's file replaces the built-in theme of the same name."""
     try:
         own = sorted(own_folder().iterdir())
     except OSError:

@@ -80,7 +80,9 @@ def bindings(*areas: str) -> list[BindingType]:
     """
     return [
         Binding(
-            *(action.keys, action.call or action.id, action.label),
+            action.keys,
+            action.call or action.id,
+            action.label,
             id=action.id,
             tooltip=action.hint,
             priority=action.id not in ("next_tab", "previous_tab"),

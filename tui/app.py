@@ -1,111 +1,12 @@
-"""Assembles the dashboard, and gives it its look."""
+"""Assembles the dashboard."""
 
-import asyncio
-import os
-import signal
-from contextlib import suppress
-from dataclasses import replace
-from typing import ClassVar
-
-from textual import events
-from textual.app import App
-from textual.binding import BindingType
-from textual.widgets import Input
-
-from dopt.core.verbs.scope import Scope
-from dopt.themes import load_theme
-from dopt.tui import words
-from dopt.tui.feed import Feed, Target
-from dopt.tui.ink import Ink
-from dopt.tui.look import Look, load_look, remember, stamp
+from dopt.tui.base_app import BaseApp
 from dopt.tui.screens.dashboard import Dashboard
 
 
-class DoptApp(App[None], inherit_bindings=False):
-    TITLE = "dopt"
-    CSS_PATH = "dopt.tcss"
-    ENABLE_COMMAND_PALETTE = False  # ours also takes typed commands, and speaks Chinese
-    ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [("ctrl+q", "quit"), ("ctrl+c", "quit")]
-
-    def __init__(
-        self,
-        folder: str,
-        *,
-        demo: bool = False,
-        session: str | None = None,
-        theme: str | None = None,
-        language: str | None = None,
-    ) -> None:
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self.demo = demo
-        self._given = {name: value for name, value in (("theme", theme), ("language", language)) if value}
-        self._stamp, self._themes = stamp(), 0
-        self.look = self._loaded(None)
-        self.feed = Feed(folder, self.look.config)
-        if session and (found := Scope(self.feed.store, self.look.config, folder, session).session):
-            self.feed.target = Target("session", found.id)
-        words.speak(self.look.language)
-        self._dress()
+class DoptApp(BaseApp):
+    dashboard: Dashboard
 
     def get_default_screen(self) -> Dashboard:
         self.dashboard = Dashboard()
         return self.dashboard
-
-    def on_mount(self) -> None:
-        self.set_keymap(self.look.keys)
-        for name in () if self.is_headless else ("SIGTERM", "SIGHUP"):
-            with suppress(AttributeError, NotImplementedError):  # Windows
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit)
-
-    async def on_event(self, event: events.Event) -> None:
-        """What is typed in a box is text. Textual's keymap would let `q` quit there, as its action has a second key."""
-        if isinstance(event, events.Key) and event.is_printable and isinstance(self.focused, Input):
-            if not event.is_forwarded:
-                self.focused.post_message(event)
-        else:
-            await super().on_event(event)
-
-    def on_unmount(self) -> None:
-        self.feed.close()
-
-    def key(self, action: str) -> str:
-        """As the user is told of it."""
-        return self.look.keys[action].split(",")[0].replace("ctrl+", "^")
-
-    def pick(self, name: str, value: str) -> None:
-        """Change the theme or the language."""
-        self._given[name] = value
-        remember(self.look.config, name, value)
-        self._wear(self._loaded(self.look))
-
-    async def check_look(self) -> None:
-        """Take up a config or theme that has been saved."""
-        if (now := await self.feed.read(stamp)) != self._stamp:
-            self._stamp = now
-            look = await self.feed.read(lambda: self._loaded(self.look))
-            for name in ("theme", "language"):  # the newest word counts
-                if getattr(look.config, name) != getattr(self.look.config, name) and self._given.pop(name, None):
-                    look = self._loaded(self.look)
-            self._wear(look)
-
-    def _loaded(self, last: Look | None) -> Look:
-        look = load_look(self._given, last.palette if last else None)
-        return replace(look, palette=load_theme("terminal")) if self.no_color else look
-
-    def _wear(self, look: Look) -> None:
-        last, self.look, self.feed.config = self.look, look, look.config
-        words.speak(look.language)
-        self.set_keymap(look.keys)
-        if look.palette != last.palette:
-            self._dress()
-        for screen in self.screen_stack:
-            for widget in screen.walk_children():
-                getattr(widget, "restyle", lambda: None)()
-        self.feed.want()
-
-    def _dress(self) -> None:
-        self.ink = Ink(self.look.palette)
-        self._themes += 1  # Textual repaints only when the name changes
-        self.register_theme(self.ink.theme(f"dopt-{self._themes}"))
-        self.theme = f"dopt-{self._themes}"

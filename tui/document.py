@@ -13,7 +13,7 @@ TAB = "  "
 
 
 @dataclass(frozen=True)
-class Row:
+class WrappedRow:
     start: int
     end: int  # where the next begins
     text: str  # safe to show
@@ -23,7 +23,7 @@ def shown(text: str) -> str:
     return text if text.isprintable() else inert(text).replace("\t", TAB)
 
 
-def rows(text: str, start: int, width: int) -> Iterator[Row]:
+def rows(text: str, start: int, width: int) -> Iterator[WrappedRow]:
     while start < len(text):
         piece, newline, _ = text[start : start + width + 2].partition("\n")
         line = piece.removesuffix("\r") if newline else piece
@@ -31,7 +31,7 @@ def rows(text: str, start: int, width: int) -> Iterator[Row]:
         while kept > 1 and (over := cell_len(shown(line[:kept])) - width) > 0:
             kept -= (over + 1) // 2
         end = start + (len(piece) + len(newline) if kept == len(line) else kept)
-        yield Row(start, end, shown(line[:kept]))
+        yield WrappedRow(start, end, shown(line[:kept]))
         start = end
 
 

@@ -16,10 +16,10 @@ from dopt.core.config.model import Config
 from dopt.core.store import sessions
 from dopt.core.store.database import Store, store_path
 from dopt.core.verbs.scope import Answer, Scope
-from dopt.core.views.following import Upcoming, follow
+from dopt.core.views.following import NextSessionScope, follow
 
 if TYPE_CHECKING:
-    from dopt.core.views.outside import Outside
+    from dopt.core.views.unattached import UnattachedSessions
 
 T = TypeVar("T")
 POLL_S = 10.0
@@ -48,10 +48,10 @@ class Feed:
         self._last = ""
 
     @cached_property
-    def outside(self) -> "Outside":
-        from dopt.core.views.outside import Outside
+    def outside(self) -> "UnattachedSessions":
+        from dopt.core.views.unattached import UnattachedSessions
 
-        return Outside()
+        return UnattachedSessions()
 
     def want(self, *, now: bool = True) -> None:
         self._wanted.set()
@@ -103,7 +103,7 @@ class Feed:
         if target.kind == "session":
             return Scope(self.store, self.config, self.folder, target.name)
         if target.kind == "next":
-            return Upcoming(self.store, self.config, self.folder)
+            return NextSessionScope(self.store, self.config, self.folder)
         scope = follow(self.store, self.config, self.folder, self._last)
         self._last = scope.name or self._last
         return scope

@@ -10,24 +10,27 @@ import click
 
 from dopt.core.base.display import inert
 from dopt.core.base.errors import DoptError
+from dopt.core.hosts.registry import hosts_with
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(
+    epilog=f"HOST is one of: {', '.join(hosts_with('launcher'))}.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="dopt-tui")
 @click.option("--demo", is_flag=True, help="Play a sample session. Your own data is not touched.")
 @click.option("--session", metavar="ID", help="Stay on this session. Default: follow the newest.")
 @click.option("--theme", metavar="NAME", help="dark, light, contrast, terminal, or one of your own.")
 @click.option("--language", type=click.Choice(["en", "zh"], case_sensitive=False), help="Default: by locale.")
 def main(demo: bool, session: str | None, theme: str | None, language: str | None) -> None:
-    """Watch and steer the agents that run with dopt: their bill, savings, context and reasoning tier.
+    """Watch and control the agents that run with dopt: their bill, savings, context and reasoning tier.
 
-    Start an agent in another terminal with `dopt run claude` (or dsh, codex, opencode). Press ? for help.
+    Start an agent in another terminal with `dopt run HOST`. Press ? for help.
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         sys.exit("dopt-tui: this needs a terminal; in a script, use `dopt status` or `dopt stats --json`")
     if not os.environ.get("NO_COLOR"):  # an empty one means colour, but not to Textual
         os.environ.pop("NO_COLOR", None)
-    _give_back_large_blocks()
     from dopt.core.demo import playing
 
     try:
@@ -46,12 +49,3 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
             sys.exit(f"dopt-tui: {inert(str(error))}")
         app.run()
     sys.exit(app.return_code)
-
-
-def _give_back_large_blocks() -> None:
-    """Left alone, glibc keeps the buffers that a large result passed through, for as long as the dashboard is open."""
-    if sys.platform == "linux":
-        import ctypes
-
-        mmap_threshold = -3
-        getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)(mmap_threshold, 1 << 20)

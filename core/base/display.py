@@ -1,4 +1,4 @@
-"""Figures and untrusted text, as a person is shown them."""
+"""Formats numbers, tables and untrusted text for a terminal."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2
 
 
 def inert(text: str) -> str:
-    """Text that cannot steer a terminal: each control character becomes its picture."""
+    """Make text safe to print: each control character is replaced with a visible symbol."""
     return _CONTROL.sub(
         lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "�", text.replace("\r\n", "\n")
     )
@@ -20,6 +20,11 @@ def amount(value: float) -> str:
         if abs(value) >= size * 0.9995:
             return f"{value / size:.{0 if abs(value) >= 99.95 * size else 1}f}{suffix}"
     return str(round(value))
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 log`, `2,000 logs`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def money(usd: float | None) -> str:
@@ -34,7 +39,7 @@ def percent(value: float | None, *, signed: bool = False) -> str:
 
 
 def table(rows: Sequence[Sequence[object]], align: str = "") -> str:
-    """`align` has `>` for each column that is set to the right."""
+    """`align` has `>` for each column that is right-aligned."""
     cells = [[" ".join(inert(str(cell)).split()) for cell in row] for row in rows]
     widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
 

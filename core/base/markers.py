@@ -1,4 +1,4 @@
-"""The form of every note that dopt leaves in place of text, and of the ids that lead back to it."""
+"""The form of the markers that dopt leaves in place of text, and of the result ids in them."""
 
 import re
 
@@ -8,9 +8,9 @@ MARKER = re.compile(r"\[dopt: [^\]\n]{1,400}\]")
 _ID = re.compile(r"r?(\d{1,15})", re.ASCII | re.IGNORECASE)
 
 
-def marker(note: str) -> str:
-    """`note` is one line with no closing bracket, such as `lines 40-310 left out; recover r12`."""
-    return f"{OPENING} {note}]"
+def marker(text: str) -> str:
+    """`text` is one line with no closing bracket, such as `lines 40-310 left out; recover r12`."""
+    return f"{OPENING} {text}]"
 
 
 def result_id(number: int) -> str:

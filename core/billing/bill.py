@@ -1,4 +1,4 @@
-"""The bill and the net saving: what a request adds to the totals, and what the totals come to."""
+"""The bill and the net saving: adds each request to the totals, and turns totals into a `Bill`."""
 
 from dataclasses import asdict, dataclass
 

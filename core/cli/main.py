@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from dopt.core.base.errors import DoptError
+from dopt.core.hosts.registry import hosts_with
 
 if TYPE_CHECKING:
     from dopt.core.verbs.scope import Answer
 
-# Each is the command of that name in the module of dopt.core.cli that is named beside it.
+# Each command's name, and the module of dopt.core.cli that defines it.
 _ATTACHING = {"run": "run", "install": "install", "uninstall": "install", "doctor": "doctor"}
 _DATA = {"measure": "measure", "purge": "purge"}
 _SERVING = {"bridge": "bridge", "mcp": "mcp", "serve": "serve", "completion": "completion"}
@@ -43,21 +44,25 @@ class _Commands(click.Group):
 
         return {
             "Attach": list(_ATTACHING),
-            "See and steer (also as /dopt inside the agent)": list(VERBS),
+            "Inspect and control (also as /dopt inside the agent)": list(VERBS),
             "Data": list(_DATA),
             "For other programs": list(_SERVING),
         }
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    epilog=f"HOST is one of: {', '.join(hosts_with('launcher'))}.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="dopt-tui")
-@click.option("--session", metavar="ID", help="A session's id, or its start. Default: the newest live one here.")
+@click.option("--session", metavar="ID", help="A session's id or a prefix. Default: the newest running here.")
 @click.pass_context
 def dopt(context: click.Context, session: str | None) -> None:
     """Cut a coding agent's bill without losing anything.
 
-    Start with `dopt run claude` (or dsh, codex, opencode), and `dopt-tui` in a second terminal. `dopt measure`
-    tells what dopt would have saved in your past sessions.
+    Start with `dopt run HOST`, and `dopt-tui` in a second terminal. `dopt measure`
+    shows what dopt would have saved in your past sessions.
     """
     if context.invoked_subcommand not in _PROGRAMS:
         from dopt.core.config.file import load_config

@@ -8,32 +8,36 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dopt.core.base.display import inert, percent
+from dopt.core.base.display import counted, inert, percent
 from dopt.core.base.errors import DoptError
 from dopt.core.config.file import load_config
 from dopt.core.config.model import Config
 from dopt.core.config.modes import DEPTHS
+from dopt.core.hosts.registry import hosts_with, profile_of
 
 if TYPE_CHECKING:
-    from dopt.core.measure.survey import Plan, Survey
+    from dopt.core.measure.survey import Survey, SurveyOptions
 
 MISSED_TARGET = 2
 MIN_BUDGET_CHARS = 200
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
+_READABLE = ", ".join(profile_of(host).title for host in hosts_with("log_reader"))
 
 
-@click.command()
+@click.command(epilog=f"Reads the logs of: {_READABLE}.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--json", "json_file", metavar="FILE", help="Also write every figure to FILE; - prints them instead.")
-@click.option("--max-lines", type=click.IntRange(1), default=100, metavar="N", help="The longest report. Default: 100.")
+@click.option("--max-lines", type=click.IntRange(1), default=100, metavar="N", help="Limit the report. Default: 100.")
 @click.option("--target", metavar="PERCENT", help="Exit with 2 if less of the prompt bill is saved.")
 @click.option("--depth", type=click.Choice(list(DEPTHS), case_sensitive=False), help="Default: the config's.")
-@click.option("--budget", "budgets", metavar="[TOOL=]CHARS", multiple=True, help="The size at which a log is cut.")
-@click.option("--no-elide", is_flag=True, help="Cut no log on arrival.")
+@click.option(
+    "--budget", "budgets", metavar="[TOOL=]CHARS", multiple=True, help="The size at which command output is cut."
+)
+@click.option("--no-elide", is_flag=True, help="Do not cut long command output.")
 @click.option("--no-ageing", "--no-aging", is_flag=True, help="Never age history.")
 @click.option("--only", metavar="TOOL", multiple=True, help="Work on this tool alone. May be repeated.")
-@click.option("--include-live", is_flag=True, help="Also take the sessions found that are still running.")
-@click.option("--compare-placement", is_flag=True, help="Also price one late rewrite of history, in dopt's place.")
+@click.option("--include-live", is_flag=True, help="Include sessions that are still running.")
+@click.option("--compare-placement", is_flag=True, help="Compare with rewriting history once, late in a session.")
 def measure(
     *,
     paths: tuple[Path, ...],
@@ -48,25 +52,25 @@ def measure(
     include_live: bool,
     compare_placement: bool,
 ) -> None:
-    """Tell what dopt would have saved in your past sessions.
+    """Show what dopt would have saved in your past sessions.
 
-    Replays the logs of Claude Code, Codex, DSH and pi through dopt's engine. A PATH is a log or a folder of them;
+    Replays your agents' own logs through dopt's engine. A PATH is a log or a folder of them;
     with none, each host's own folder is searched. Nothing is stored or sent.
     """
     from dopt.core.measure.figures import figures_of
     from dopt.core.measure.report import omissions
-    from dopt.core.measure.survey import Plan
+    from dopt.core.measure.survey import SurveyOptions
 
-    least = None if target is None else _percentage(target)
-    config = _configured(depth, budgets, off={"elide": no_elide, "ageing": no_ageing})
+    target_percent = None if target is None else _percentage(target)
+    config = _config_from_options(depth, budgets, off={"elide": no_elide, "ageing": no_ageing})
     tools = frozenset(name.lower() for names in only for name in names.replace(",", " ").split())
-    plan = Plan(config, tools, compare_placement, include_live or bool(paths))
+    options = SurveyOptions(config, tools, compare_placement, include_live or bool(paths))
     files = _files(paths)
     if json_file not in (None, "-"):
         _check_output(Path(str(json_file)), files)
-    found = _surveyed(files, plan)
+    found = _survey_with_progress(files, options)
     _warn(found.unreadable)
-    report = figures_of(found, plan)
+    report = figures_of(found, options)
     if not found.sessions:
         raise DoptError(" ".join(["no session to measure.", *omissions(report)]))
     if unseen := tools - {tool.lower() for _, tool in found.called}:
@@ -77,8 +81,8 @@ def measure(
         _print(report, max_lines)
         if json_file:
             _write(Path(json_file), report)
-    if least is not None and (net := report["total"]["net_percent"] or 0) < least:
-        _warn([f"{net:g}% is below the target of {percent(least)}"])
+    if target_percent is not None and (net := report["total"]["net_percent"] or 0) < target_percent:
+        _warn([f"{net:g}% is below the target of {percent(target_percent)}"])
         sys.exit(MISSED_TARGET)
 
 
@@ -91,7 +95,7 @@ def _percentage(text: str) -> float:
     raise DoptError(f"--target must be a percentage up to 100, such as 25, not {text!r}")
 
 
-def _configured(depth: Any, budgets: tuple[str, ...], off: dict[str, bool]) -> Config:
+def _config_from_options(depth: Any, budgets: tuple[str, ...], off: dict[str, bool]) -> Config:
     config = load_config()
     _warn(list(config.problems))
     modes = config.modes | {mode: False for mode, wanted in off.items() if wanted}
@@ -110,15 +114,15 @@ def _files(paths: tuple[Path, ...]) -> dict[Path, os.stat_result]:
     from dopt.core.logs.discover import log_folders, logs_under
 
     files: dict[Path, os.stat_result] = {}
-    passed_over: list[str] = []
+    skipped: list[str] = []
     for path in (path.expanduser() for path in paths or log_folders()):
         if os.path.isfile(path):  # noqa: PTH113 - Path's own tests raise on a folder that may not be read
             files[path] = path.stat()
         elif os.path.isdir(path):  # noqa: PTH112
-            files |= {Path(name): stat for name, stat in logs_under(path, passed_over)}
+            files |= {Path(name): stat for name, stat in logs_under(path, skipped)}
         elif paths:
             raise DoptError(f"{path}: no such file or folder")
-    _warn(passed_over if paths else [])
+    _warn(skipped if paths else [])
     if not files:
         places = ", ".join(map(str, paths or log_folders()))
         raise DoptError(f"no logs in {places}. Name a log or a folder of them: dopt measure PATH")
@@ -126,7 +130,7 @@ def _files(paths: tuple[Path, ...]) -> dict[Path, os.stat_result]:
 
 
 def _check_output(path: Path, logs: dict[Path, os.stat_result]) -> None:
-    """Before the long wait. `--json` takes a file here, unlike elsewhere, so a log may be given to it by mistake."""
+    """Checked before the replay. Only here does `--json` take a file, so a user may give it a log by mistake."""
     from dopt.core.logs.log import is_log
 
     if path.is_file() and (path in logs or is_log(path)):
@@ -135,11 +139,10 @@ def _check_output(path: Path, logs: dict[Path, os.stat_result]) -> None:
         raise DoptError(f"--json names the file to write, and {path} cannot be one; use --json - to print")
 
 
-def _surveyed(files: dict[Path, os.stat_result], plan: "Plan") -> "Survey":
+def _survey_with_progress(files: dict[Path, os.stat_result], options: "SurveyOptions") -> "Survey":
     from rich import progress
     from rich.console import Console
 
-    from dopt.core.measure.report import counted
     from dopt.core.measure.survey import survey
 
     console = Console(stderr=True)
@@ -154,7 +157,7 @@ def _surveyed(files: dict[Path, os.stat_result], plan: "Plan") -> "Survey":
         disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task("", total=sum(stat.st_size for stat in files.values()))
-        return survey(files, plan, lambda size: bar.advance(task, size))
+        return survey(files, options, lambda size: bar.advance(task, size))
 
 
 def _print(report: dict[str, Any], max_lines: int) -> None:
@@ -176,6 +179,6 @@ def _write(path: Path, report: dict[str, Any]) -> None:
 
 
 def _warn(messages: list[str]) -> None:
-    more = [f"and {len(messages) - _MOST_WARNINGS} more such files"] if len(messages) > _MOST_WARNINGS else []
-    for message in messages[:_MOST_WARNINGS] + more:
+    more = [f"and {len(messages) - _MAX_WARNINGS} more such files"] if len(messages) > _MAX_WARNINGS else []
+    for message in messages[:_MAX_WARNINGS] + more:
         click.echo(f"dopt: {inert(message)}", err=True)

@@ -8,7 +8,7 @@ DEFAULT_PORT = 7327
 @click.command()
 @click.option("--port", default=DEFAULT_PORT, show_default=True, type=click.IntRange(0, 65535), help="0: any free one.")
 def serve(port: int) -> None:
-    """Serve the verbs over HTTP, to this user on this machine."""
+    """Serve dopt's commands over HTTP, to this user on this machine."""
     import os
     import socket
     from contextlib import closing

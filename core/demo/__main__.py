@@ -24,7 +24,7 @@ def main(root: Path, pace_s: float) -> None:
     try:
         with closing(Store(root / "home" / "store.db")) as store, closing(Engine(store, Config())) as engine:
             play(engine, root, pace_s, stop)
-    except Exception as error:  # nobody sees this process's stderr, but the dashboard shows a fault
+    except Exception as error:  # nobody sees this process's stderr, but the dashboard shows the error log
         error_log.record(root / "home", f"the demo stopped: {error!r}", error)
     stop.wait()
     if root.name.startswith("dopt-demo-"):

@@ -31,7 +31,7 @@ TOOL_CHARS = {
 
 
 @dataclass(frozen=True)
-class Move:
+class ScriptedStep:
     """One step of the model. With no tool, it ends the turn."""
 
     prose: str
@@ -56,12 +56,12 @@ class Harness:
         self._append(text)
         self._send("user", text=text)
 
-    def step(self, move: Move) -> None:
+    def step(self, move: ScriptedStep) -> None:
         """A move whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
         self._send("step")
         offered = {"", *TOOL_CHARS, *(tool["name"] for tool in self._tools)} - {*self._hidden}
         if move.tool not in offered:
-            move = Move(f"{move.tool} is not on offer, so I go on without it.")
+            move = ScriptedStep(f"{move.tool} is not on offer, so I go on without it.")
         self.steps += 1
         call_id, usage = f"call-{self.steps}", self._request()
         calls = [{"id": call_id, "name": move.tool, "arguments": move.arguments}] if move.tool else []

@@ -1,4 +1,4 @@
-"""Paces the demo: a session that is well under way at once, a few past ones, then a step at a time."""
+"""Plays the demo: the first steps of a session at once, then a few past sessions, then one step at a time."""
 
 import itertools
 import threading
@@ -26,7 +26,7 @@ def play(engine: Engine, root: Path, pace_s: float, stop: threading.Event) -> No
             for _ in past if under_way else ():
                 if stop.is_set():
                     return
-            if stop.wait(pace_s * under_way):
+            if stop.wait(pace_s if under_way else 0):
                 return
         agent.end()
 
@@ -52,7 +52,8 @@ def _past(engine: Engine, root: Path) -> Iterator[None]:
         ago_s = days * retention.DAY_S
         engine.store.query(
             "UPDATE sessions SET started = started - ?1, updated = updated - ?1 WHERE ?2 IN (id, parent)",
-            *(ago_s, agent.session),
+            ago_s,
+            agent.session,
         )
         day = time.strftime("%Y-%m-%d", time.localtime(time.time() - ago_s))
         scopes = (f"day:{each}:{agent.workspace}" for each in (day, time.strftime("%Y-%m-%d")))

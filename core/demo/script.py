@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dopt.core.demo import outputs
-from dopt.core.demo.harness import Harness, Move
+from dopt.core.demo.harness import Harness, ScriptedStep
 
 MODULES = ["checkout", "tax", "coupons", "refunds", "stock", "shipping", "invoices", "webhooks", "currency", "accounts"]
 
@@ -72,30 +72,32 @@ def turn(agent: Harness, number: int) -> Iterator[None]:
         yield
 
 
-def _read(module: str, prose: str = "") -> Move:
-    return Move(prose, "Read", {"file_path": f"shop/{module}.py"}, outputs.numbered(module))
+def _read(module: str, prose: str = "") -> ScriptedStep:
+    return ScriptedStep(prose, "Read", {"file_path": f"shop/{module}.py"}, outputs.numbered(module))
 
 
-def _run(prose: str, command: str, output: str, *, failed: bool = False) -> Move:
-    return Move(prose, "Bash", {"command": command}, "Exit code 1\n" * failed + output, failed)
+def _run(prose: str, command: str, output: str, *, failed: bool = False) -> ScriptedStep:
+    return ScriptedStep(prose, "Bash", {"command": command}, ("Exit code 1\n" if failed else "") + output, failed)
 
 
-def _grep(modules: list[str], word: str) -> Move:
-    return Move("", "Grep", {"pattern": word, "path": "shop"}, outputs.search(modules, word))
+def _grep(modules: list[str], word: str) -> ScriptedStep:
+    return ScriptedStep("", "Grep", {"pattern": word, "path": "shop"}, outputs.search(modules, word))
 
 
-def _claim(text: str, channel: str, **more: object) -> Move:
-    return Move("", "claim", {"action": "add", "text": text, "channel": channel, "load_bearing": True, **more})
+def _claim(text: str, channel: str, **more: object) -> ScriptedStep:
+    return ScriptedStep("", "claim", {"action": "add", "text": text, "channel": channel, "load_bearing": True, **more})
 
 
-def _settle(number: int, result: str, *, holds: bool) -> Move:
-    return Move("", "claim", {"action": "settle", "id": f"c{number}", "holds": holds, "result": result})
+def _settle(number: int, result: str, *, holds: bool) -> ScriptedStep:
+    return ScriptedStep("", "claim", {"action": "settle", "id": f"c{number}", "holds": holds, "result": result})
 
 
-def _looking(task: Task, modules: list[str], number: int) -> Iterator[Move]:
+def _looking(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
     plan = ["Reproduce it", "Find the cause", "Mend it", "Run all the tests"]
-    yield Move("I will reproduce it before changing anything.", "TodoWrite", {"todos": plan}, "The plan is updated.")
-    yield Move("", "Glob", {"pattern": "shop/*.py"}, "\n".join(f"shop/{module}.py" for module in MODULES))
+    yield ScriptedStep(
+        "I will reproduce it before changing anything.", "TodoWrite", {"todos": plan}, "The plan is updated."
+    )
+    yield ScriptedStep("", "Glob", {"pattern": "shop/*.py"}, "\n".join(f"shop/{module}.py" for module in MODULES))
     yield _read(modules[0], f"shop/{modules[0]}.py is where this starts.")
     yield _run("", "pytest -v", outputs.tests(modules, task.failure), failed=True)
     yield _claim(f"A test of {modules[0]} fails before any change", "observed", evidence=task.failure)
@@ -106,10 +108,10 @@ def _looking(task: Task, modules: list[str], number: int) -> Iterator[Move]:
     yield _run("", "curl -s localhost:8000/orders", outputs.orders(number))
     yield _settle(3 * number + 2, "The running service shows no sign of it", holds=False)
     yield _read(modules[2], f"My guess was wrong ({task.guess.lower()}), so the cause is in the code.")
-    yield Move("", "shell_run", {"command": "ls shop"})
+    yield ScriptedStep("", "shell_run", {"command": "ls shop"})
     if not number:
-        yield Move("I will need this count again.", "custom_tool", {"action": "save", **_COUNT})
-    yield Move("", "custom_tool", {"action": "run", "name": "count_calls", "arguments": {"word": "gateway"}})
+        yield ScriptedStep("I will need this count again.", "custom_tool", {"action": "save", **_COUNT})
+    yield ScriptedStep("", "custom_tool", {"action": "run", "name": "count_calls", "arguments": {"word": "gateway"}})
 
 
 def _delegating(parent: Harness, modules: list[str], number: int) -> Iterator[None]:
@@ -117,15 +119,15 @@ def _delegating(parent: Harness, modules: list[str], number: int) -> Iterator[No
     report = f"shop/{modules[3]}.py and shop/{modules[4]}.py do, each inside a transaction."
     agent = Harness(parent.engine, f"{parent.session}/{number}", parent.host, parent.workspace, parent=parent.session)
     agent.user(question)
-    for move in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), Move(report)):
+    for move in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), ScriptedStep(report)):
         agent.step(move)
         yield
     agent.end()
-    parent.step(Move("A subagent can list the callers.", "Task", {"prompt": question}, report))
+    parent.step(ScriptedStep("A subagent can list the callers.", "Task", {"prompt": question}, report))
     yield
 
 
-def _mending(task: Task, modules: list[str], number: int) -> Iterator[Move]:
+def _mending(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
     module = modules[0]
     old = outputs.source(module).split("\n\n\n")[1]
     new = old.replace("    return", f"    # {task.cause}: that was the fault.\n    await db.settle()\n    return")
@@ -136,8 +138,8 @@ def _mending(task: Task, modules: list[str], number: int) -> Iterator[Move]:
     )
     yield _claim(task.cause, "derived", check="The failing test passes once that is changed")
     yield _read(module, f"{task.cause}. I will look at the function once more before I change it.")
-    yield Move("", "Edit", {"file_path": f"shop/{module}.py", "old_string": old, "new_string": new}, "Updated.")
-    yield Move(
+    yield ScriptedStep("", "Edit", {"file_path": f"shop/{module}.py", "old_string": old, "new_string": new}, "Updated.")
+    yield ScriptedStep(
         "Now a test for each caller.", "Write", {"file_path": "tests/test_again.py", "content": test}, "Written."
     )
     yield _run("", "docker compose up --build -d", outputs.build(number))
@@ -145,7 +147,7 @@ def _mending(task: Task, modules: list[str], number: int) -> Iterator[Move]:
     yield _settle(3 * number + 1, "It failed before the change, and passes after it", holds=True)
     yield _settle(3 * number + 3, "The whole suite passes", holds=True)
     yield _run("", "git diff", outputs.diff(module, old, new))
-    yield Move(
+    yield ScriptedStep(
         f"Fixed. {task.cause}.\n\n- The change is in shop/{module}.py.\n"
         "- tests/test_again.py covers each caller, and the whole suite passes.\n"
         f"- I ruled out one other cause: {task.guess.lower()}."

@@ -43,4 +43,6 @@ class Profile:
 
     cannot: tuple[str, ...] = ()  # the abilities that its adapter lacks, so that a replay of its logs lacks them too
     shell_has_credentials: bool = False  # its own shell gets the user's other credentials, such as GH_TOKEN
+    key_prefix: str = ""  # its API keys are in variables such as PREFIX_API_KEY, which dopt's shell never gets
+    private_prefix: str = ""  # variables named PREFIX_… count as credentials, whatever their name ends in
     why_no_install: str = ""  # for a host that has a launcher and no installer

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from dopt.core.base.errors import DoptError
 from dopt.core.logs.log import SessionLog
+from dopt.core.logs.reader import readers
 
 _ENDINGS = tuple(f".jsonl{packing}" for packing in ("", ".gz", ".zst", ".zstd"))
-_BESIDE_LOGS = (".meta.json", "sessions-index.json", ".lock")  # the hosts' own, and not worth a word
 
 
 @dataclass(frozen=True)
@@ -25,39 +25,33 @@ class LogFile:
 
 
 def log_folders() -> list[Path]:
-    def home(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or default).expanduser()
-
-    codex = home("CODEX_HOME", "~/.codex")
-    return [
-        home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects",
-        codex / "sessions",
-        codex / "archived_sessions",
-        home("DSH_HOME", "~/.dsh") / "sessions",
-        home("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions",
-    ]
+    return [folder for reader in readers() for folder in reader.folders()]
 
 
-def logs_under(folder: Path | str, passed_over: list[str]) -> Iterator[tuple[str, os.stat_result]]:
-    """Files that are named like logs, at any depth; `passed_over` is told of the rest.
+def logs_under(folder: Path | str, skipped: list[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """Files that are named like logs, at any depth. A warning for each other file is appended to `skipped`.
 
     Links to folders are not followed: they can form a loop.
     """
     try:
         entries = list(os.scandir(folder))
     except OSError as error:
-        passed_over.append(f"{folder}: {error.strerror}")
+        skipped.append(f"{folder}: {error.strerror}")
         return
     for entry in entries:
         with suppress(OSError):  # it was deleted meanwhile
             if entry.is_dir(follow_symlinks=False):
-                yield from logs_under(entry.path, passed_over)
+                yield from logs_under(entry.path, skipped)
             elif entry.name.lower().endswith(_ENDINGS) and entry.is_file():
                 yield entry.path, entry.stat()
-            elif not (entry.name.endswith(_BESIDE_LOGS) or entry.name.startswith(".") or "tool-results" in entry.path):
-                passed_over.append(
-                    f"{entry.path}: passed over, as it is not named like a log (*.jsonl, plain or packed)"
-                )
+            elif not _is_side_file(entry):
+                skipped.append(f"{entry.path}: passed over, as it is not named like a log (*.jsonl, plain or packed)")
+
+
+def _is_side_file(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name.endswith(".lock"):
+        return True
+    return any(reader.is_side_file(entry.path) for reader in readers())
 
 
 def recent_logs(since_s: float) -> list[LogFile]:
@@ -66,12 +60,12 @@ def recent_logs(since_s: float) -> list[LogFile]:
     for folder in log_folders():
         for path, stat in logs_under(folder, []):
             with suppress(DoptError):
-                if stat.st_mtime >= oldest and not (log := _opened(path, stat.st_ino)).header.parent:
+                if stat.st_mtime >= oldest and not (log := _open_log(path, stat.st_ino)).header.parent:
                     found.append(LogFile(log.path, log.host, log.header.session, log.header.workspace, stat.st_mtime))
     return sorted(found, key=lambda log: -log.modified)
 
 
 @lru_cache(maxsize=4096)
-def _opened(path: str, _inode: int) -> SessionLog:
-    """Logs only grow, so a header that was found once holds."""
+def _open_log(path: str, _inode: int) -> SessionLog:
+    """Cached: a log only grows, so its header never changes."""
     return SessionLog(Path(path))

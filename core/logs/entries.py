@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -15,14 +14,14 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Header:
+class LogHeader:
     session: str  # as the host names it
     workspace: str = ""
     parent: str | None = None
 
 
 @dataclass(frozen=True)
-class Said:
+class LoggedMessage:
     """A message from the user."""
 
     at: float
@@ -30,7 +29,7 @@ class Said:
 
 
 @dataclass(frozen=True)
-class Returned:
+class LoggedResult:
     at: float
     call_id: str
     text: str
@@ -38,7 +37,7 @@ class Returned:
 
 
 @dataclass
-class Step:
+class LoggedStep:
     """One model request and its answer."""
 
     id: str
@@ -48,10 +47,10 @@ class Step:
     calls: list[Json] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
-    def say(self, text: str) -> None:
+    def add_text(self, text: str) -> None:
         self.text += f"\n{text}" if self.text and text else text
 
-    def call(self, call_id: object, name: object, arguments: object) -> None:
+    def add_call(self, call_id: object, name: object, arguments: object) -> None:
         if all(call["id"] != call_id for call in self.calls):
             self.calls.append({"id": string(call_id), "name": string(name), "arguments": _arguments(arguments)})
 
@@ -65,58 +64,39 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Compacted:
+class LoggedCompaction:
     """The host put its own summary in place of the history."""
 
     at: float
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class LoggedTools:
     chars: dict[str, int]  # of each tool's definition
 
 
-LogEntry = Said | Returned | Step | Compacted | Catalogue
+LogEntry = LoggedMessage | LoggedResult | LoggedStep | LoggedCompaction | LoggedTools
 
 
-class Unknown(ValueError):
+class UnknownRow(ValueError):
     """A row that is not of this format."""
 
 
-class Format:
-    """Turns one log's rows into entries, each with the subagent that it belongs to, or "" for the log's own agent."""
-
-    host = ""
+class OpenStep:
+    """A step that later rows may still add to. Entries that follow it are held back until it is complete."""
 
     def __init__(self) -> None:
-        self.with_dopt = False  # for signs that only this host's logs have
-
-    @staticmethod
-    def header(row: Json) -> Header | None:
-        """Whose log it is, if this row shows that it is in this format."""
-        raise NotImplementedError
-
-    def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
-        raise NotImplementedError
-
-    def finish(self) -> Iterator[tuple[str, LogEntry]]:
-        return iter(())
-
-
-class Pending:
-    """A step that later rows may still add to, and what has happened since."""
-
-    def __init__(self) -> None:
-        self.step: Step | None = None
+        self.step: LoggedStep | None = None
         self.after: list[LogEntry] = []
 
     def add(self, entry: LogEntry) -> list[LogEntry]:
-        """Gives what is ready to pass on."""
+        """Returns the entry if no step is open; otherwise holds it back."""
         if self.step:
             self.after.append(entry)
         return [] if self.step else [entry]
 
-    def replace(self, step: Step | None) -> list[LogEntry]:
+    def replace(self, step: LoggedStep | None) -> list[LogEntry]:
+        """Open another step, or none. Returns the completed step and the entries that were held back."""
         ready = [self.step, *self.after] if self.step else []
         self.step, self.after = step, []
         return ready
@@ -124,14 +104,14 @@ class Pending:
 
 def string(value: object) -> str:
     if not isinstance(value, str):
-        raise Unknown
+        raise UnknownRow
     return value
 
 
 def count(fields: Json, name: str) -> float:
     value = fields.get(name) or 0
     if not (isinstance(value, int | float) and 0 <= value < 1e12):
-        raise Unknown
+        raise UnknownRow
     return value
 
 
@@ -154,10 +134,10 @@ def seconds(stamp: object) -> float:
     return stamp / 1000 if isinstance(stamp, int | float) and 0 < stamp < 1e13 else 0
 
 
-def catalogue(tools: list[Json]) -> Catalogue:
+def catalogue(tools: list[Json]) -> LoggedTools:
     """A namespace counts as its members. Deferred tools cost nothing until they are loaded."""
     members = [member for tool in tools for member in (tool["tools"] if tool.get("type") == "namespace" else [tool])]
-    return Catalogue(
+    return LoggedTools(
         {
             string(tool["name"]): len(json.dumps(tool, ensure_ascii=False, separators=(",", ":")))
             for tool in members

@@ -17,7 +17,7 @@ from dopt.core.logs.entries import Json
 MAX_LINE_BYTES = 16_000_000
 
 
-class Rows:
+class JsonLines:
     """A line that holds no object comes as None, as does the place where a compressed file breaks off."""
 
     def __init__(self, path: Path) -> None:

@@ -1,17 +1,17 @@
-"""What a survey comes to, as plain data: the JSON report, from which the printed one is made."""
+"""The results of a survey as plain data: the JSON report, from which the printed one is made."""
 
 from datetime import datetime
 
 from dopt.core.billing.bill import bill_of
 from dopt.core.logs.entries import Json
-from dopt.core.measure.survey import Plan, Recorded, Survey
+from dopt.core.measure.survey import RecordedSession, Survey, SurveyOptions
 from dopt.core.store import totals
 from dopt.core.verbs.stats import figures
 
 CHARS_PER_TOKEN = 4
 
 
-def figures_of(found: Survey, plan: Plan) -> Json:
+def figures_of(found: Survey, options: SurveyOptions) -> Json:
     sessions = list(found.sessions.values())
     overall = figures(_nested(found.counted))
     rows = [_session(session) for session in sessions]
@@ -20,7 +20,7 @@ def figures_of(found: Survey, plan: Plan) -> Json:
     }
     report = {
         "method": "replayed, not billed",
-        "depth": plan.config.depth,
+        "depth": options.config.depth,
         "total": _group(sessions) | {name: overall[name] for name in ("ageings", "recoveries", "results")},
         "hosts": {host: _group(members) for host, members in hosts.items()},
         "sessions": sorted(rows, key=lambda row: (-(row["usd"] or 0), -row["prompt_tokens"], row["id"])),
@@ -30,14 +30,16 @@ def figures_of(found: Survey, plan: Plan) -> Json:
         "never_called": _never_called(found),
         "left_out": {reason: list(map(str, paths)) for reason, paths in found.left_out.items()},
         "unreadable": found.unreadable,
-        "skipped_lines": {str(path): {"torn": torn, "unknown": odd} for path, (torn, odd) in found.damaged.items()},
+        "skipped_lines": {
+            str(path): {"torn": torn, "unknown": unknown} for path, (torn, unknown) in found.damaged.items()
+        },
         "faults": found.failures + overall["stage_faults"],
         "bytes_read": found.bytes_read,
     }
-    return report | ({"late_rewrite": _priced(found.late)} if plan.compare_placement else {})
+    return report | ({"late_rewrite": _priced(found.late)} if options.compare_placement else {})
 
 
-def _session(session: Recorded) -> Json:
+def _session(session: RecordedSession) -> Json:
     started = datetime.fromtimestamp(session.started).astimezone() if session.started else None
     return {
         "id": session.id,
@@ -51,7 +53,7 @@ def _session(session: Recorded) -> Json:
     }
 
 
-def _group(sessions: list[Recorded]) -> Json:
+def _group(sessions: list[RecordedSession]) -> Json:
     counted = totals.tally()
     for session in sessions:
         for key, value in session.counted.items():

@@ -3,8 +3,16 @@
 from dopt.core.engine.engine import Engine
 from dopt.core.engine.replies import Reply
 from dopt.core.hosts.registry import profile_of
-from dopt.core.logs.entries import Catalogue, Compacted, Json, LogEntry, Returned, Said, Step
-from dopt.core.measure.needs import Needs
+from dopt.core.logs.entries import (
+    Json,
+    LogEntry,
+    LoggedCompaction,
+    LoggedMessage,
+    LoggedResult,
+    LoggedStep,
+    LoggedTools,
+)
+from dopt.core.measure.recoveries import RecoveryEstimator
 from dopt.core.store import totals
 from dopt.core.store.results import Age
 
@@ -13,38 +21,38 @@ MAX_HISTORY_CHARS = 12_000_000  # more than any context window holds
 RECOVER_OUTPUT_TOKENS = 150
 
 
-class Player:
+class LogPlayer:
     def __init__(self, engine: Engine, session: str, host: str, parent: str | None, *, keep: bool) -> None:
         """`keep`: results stay in the store after they have left the context."""
         self._engine, self.session, self._keep = engine, session, keep
-        self._needs = Needs()
+        self._recoveries = RecoveryEstimator()
         self._calls: dict[str, Json] = {}
         self._prompt_tokens = 0.0
         self._counting = True
         self._counted = totals.tally()
         self.steps = self.failures = 0
-        self.age_only_at: int | None = None  # the one step at which history may age, if not at any
+        self.age_only_at: int | None = None  # if set, history ages at this step and no other
         self.started = self.at = 0.0
         self._send("start", host=host, parent=parent, replayed=True, can=dict.fromkeys(profile_of(host).cannot, False))
 
     def play(self, entry: LogEntry) -> None:
-        if isinstance(entry, Catalogue):
+        if isinstance(entry, LoggedTools):
             self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in entry.chars.items()])
             return
         self.at = max(entry.at, self.at)
         self.started = self.started or self.at
-        if isinstance(entry, Said):
-            self._needs.said(entry.text)
+        if isinstance(entry, LoggedMessage):
+            self._recoveries.add_prose(entry.text)
             self._send("user", text=entry.text)
-        elif isinstance(entry, Step):
+        elif isinstance(entry, LoggedStep):
             self._step(entry)
-        elif isinstance(entry, Returned):
+        elif isinstance(entry, LoggedResult):
             self._result(entry)
-        elif isinstance(entry, Compacted):
+        elif isinstance(entry, LoggedCompaction):
             self._compact()
 
-    def count(self, counting: bool) -> None:
-        """Whether what follows is this log's own, or a copy of another's that only sets the scene."""
+    def set_counting(self, counting: bool) -> None:
+        """Pass False for requests copied from another log: they are played for context, and not counted again."""
         if counting != self._counting:
             self._send("notice", topic="replay", save=True)  # the engine stores a replay's totals only when asked
             sums = totals.read(self._engine.store, totals.of_session(self.session))
@@ -55,20 +63,20 @@ class Player:
             self._counting = counting
 
     def end(self) -> totals.Tally:
-        self.count(False)
+        self.set_counting(False)
         self._send("end")
         return self._counted
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: LoggedStep) -> None:
         usage = step.usage
-        if 0 < usage.prompt < SHRUNK_SHARE * self._prompt_tokens or self._needs.chars > MAX_HISTORY_CHARS:
+        if 0 < usage.prompt < SHRUNK_SHARE * self._prompt_tokens or self._recoveries.chars > MAX_HISTORY_CHARS:
             self._compact()
         self._prompt_tokens = usage.prompt or self._prompt_tokens
         self.steps += 1
         if self.age_only_at in (None, self.steps):
             reply = self._send("step", pressure=self.age_only_at is not None)
             if "rewrite" in reply:
-                self._needs.rewritten(reply["rewrite"])
+                self._recoveries.rewritten(reply["rewrite"])
         self._calls |= {call["id"]: call for call in step.calls}
         self._send(
             "assistant",
@@ -78,17 +86,17 @@ class Player:
             usage=vars(usage),
             output_tokens=usage.output,
         )
-        if recovered := self._needs.answer(step):
+        if recovered := self._recoveries.answer(step):
             self._recover(recovered)
 
     def _recover(self, text: str) -> None:
-        """One more request, and the text stays. It follows the recorded one, so only that can find a cold cache."""
+        """Charge one more request, with a warm cache, and keep the recovered text in the history."""
         call = {"id": f"recover-{self.steps}", "name": "recover", "arguments": {}}
         self._calls[str(call["id"])] = call
-        self._result(Returned(self.at, str(call["id"]), text))
+        self._result(LoggedResult(self.at, str(call["id"]), text))
         self._send("assistant", calls=[call], output_tokens=RECOVER_OUTPUT_TOKENS)
 
-    def _result(self, result: Returned) -> None:
+    def _result(self, result: LoggedResult) -> None:
         call = self._calls.pop(result.call_id, {"name": "unknown", "arguments": {}})
         reply = self._send(
             "result",
@@ -98,16 +106,17 @@ class Player:
             text=result.text,
             is_error=result.is_error,
         )
-        self._needs.add(("results", result.call_id), result.text, reply.get("text", result.text))
+        self._recoveries.add(("results", result.call_id), result.text, reply.get("text", result.text))
 
     def _compact(self) -> None:
         self._send("compacted")
-        self._needs, self._prompt_tokens = Needs(), 0
+        self._recoveries, self._prompt_tokens = RecoveryEstimator(), 0
         if not self._keep:
             self._engine.store.query("DELETE FROM results WHERE session = ? AND age = ?", self.session, Age.GONE)
 
     def _send(self, event: str, **fields: object) -> Reply:
-        # A log without times is played as one sitting.
+        # A log without times is played with no pauses, so its cache never expires.
         reply = self._engine.handle({"event": event, "session": self.session, "at": self.at or 1, **fields})
-        self.failures += "error" in reply
+        if "error" in reply:
+            self.failures += 1
         return reply

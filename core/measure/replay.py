@@ -1,4 +1,4 @@
-"""Plays one log through the engine, and says what came of it."""
+"""Plays one log through the engine, and measures the result."""
 
 import time
 from collections.abc import Container
@@ -9,9 +9,9 @@ from pathlib import Path
 from dopt.core.config.model import Config
 from dopt.core.config.modes import MODES
 from dopt.core.engine.engine import Engine
-from dopt.core.logs.entries import Catalogue, Step
+from dopt.core.logs.entries import LoggedStep, LoggedTools
 from dopt.core.logs.log import SessionLog
-from dopt.core.measure.player import Player
+from dopt.core.measure.player import LogPlayer
 from dopt.core.store import sessions, totals
 from dopt.core.store.database import Store, storable
 from dopt.core.store.retention import purge
@@ -20,7 +20,7 @@ LATE_SHARE = 0.75  # of a session's steps, after which the one late rewrite is m
 
 
 @dataclass
-class Measured:
+class LogMeasurement:
     path: Path
     host: str
     session: str  # its id in the store, which is the host's own
@@ -32,7 +32,7 @@ class Measured:
     with_dopt: bool = False  # it ran with dopt, so there is nothing more to save and nothing is counted
     counted: totals.Tally = field(default_factory=totals.tally)  # with the subagents in the same file
     requests: int = 0  # recorded ones, without those that a recovery would add
-    fingerprints: set[int] = field(default_factory=set)  # of those
+    fingerprints: set[int] = field(default_factory=set)  # of its requests
     offered_chars: dict[str, int] = field(default_factory=dict)  # by tool, where the log has the definitions
     called: set[str] = field(default_factory=set)
     bytes_read: int = 0
@@ -41,14 +41,14 @@ class Measured:
     failures: int = 0  # events that the engine refused
 
 
-def replay(path: Path, config: Config, store: Store) -> Measured:
+def replay(path: Path, config: Config, store: Store) -> LogMeasurement:
     """Leaves the session in `store`, ended, in place of any earlier replay of it. Never give the user's own store."""
     return _play(SessionLog(path), config, store, keep=True)
 
 
 def measure_log(
     path: Path, config: Config, *, only: frozenset[str] = frozenset(), copied: Container[int] = (), late: bool = False
-) -> Measured:
+) -> LogMeasurement:
     """Keeps nothing but the figures.
 
     `only`: the tools to work on, in lower case. `copied`: requests that another log has counted. `late`: nothing
@@ -57,7 +57,7 @@ def measure_log(
     log, steps = SessionLog(path), dict[str, int]()
     others: set[str] = set()
     for agent, entry in log if only or late else ():
-        if isinstance(entry, Step):
+        if isinstance(entry, LoggedStep):
             steps[agent] = steps.get(agent, 0) + 1
             others.update(call["name"] for call in entry.calls if only and call["name"].lower() not in only)
     config = config.changed(leave_alone=(*config.leave_alone, *others))
@@ -76,34 +76,37 @@ def _play(
     keep: bool,
     copied: Container[int] = (),
     age_at: dict[str, int] | None = None,
-) -> Measured:
+) -> LogMeasurement:
     header = log.header
-    measured = Measured(
+    measured = LogMeasurement(
         log.path, log.host, storable(header.session)[:200] or log.path.name, header.parent, header.workspace
     )
     purge(store, only=measured.session)
     with closing(Engine(store, config)) as engine:
-        players = {"": Player(engine, measured.session, log.host, None, keep=keep)}
+        players = {"": LogPlayer(engine, measured.session, log.host, None, keep=keep)}
         for agent, entry in log:
             if log.with_dopt:
                 break
             if agent not in players:
-                players[agent] = Player(engine, f"{measured.session}/{agent}", log.host, measured.session, keep=keep)
+                players[agent] = LogPlayer(engine, f"{measured.session}/{agent}", log.host, measured.session, keep=keep)
             player = players[agent]
-            if isinstance(entry, Catalogue):
+            if isinstance(entry, LoggedTools):
                 measured.offered_chars |= entry.chars
-            elif isinstance(entry, Step):
+            elif isinstance(entry, LoggedStep):
                 player.age_only_at = age_at[agent] if age_at and agent in age_at else None
-                player.count(own := (fingerprint := entry.fingerprint) not in copied)
-                measured.requests += own
-                measured.fingerprints.update([fingerprint] if fingerprint else [])
+                fingerprint = entry.fingerprint
+                player.set_counting(fingerprint not in copied)
+                if fingerprint not in copied:
+                    measured.requests += 1
+                if fingerprint:
+                    measured.fingerprints.add(fingerprint)
                 measured.called.update(call["name"] for call in entry.calls)
             player.play(entry)
         for player in players.values():
             for key, value in player.end().items():
                 measured.counted[key] += value
             measured.failures += player.failures
-            _date(store, player, header.workspace)
+            _set_session_dates(store, player, header.workspace)
     session = sessions.find(store, measured.session)
     measured.title = session.title if session else ""
     measured.started, measured.ended = players[""].started, max(player.at for player in players.values())
@@ -115,10 +118,14 @@ def _play(
     return measured
 
 
-def _date(store: Store, player: Player, workspace: str) -> None:
-    """The engine was given no workspace, so that it would leave the memory file alone."""
+def _set_session_dates(store: Store, player: LogPlayer, workspace: str) -> None:
+    """Also sets the workspace, which the engine was not given so that it would not touch the memory file."""
     last = min(player.at, time.time())
     store.query(
         "UPDATE sessions SET workspace = ?, started = ?, updated = ?, ended = ? WHERE id = ?",
-        *(storable(workspace), player.started, last, last, player.session),
+        storable(workspace),
+        player.started,
+        last,
+        last,
+        player.session,
     )

@@ -1,4 +1,4 @@
-"""The printed report: the tables first, and the verdict last, where the terminal leaves it in view."""
+"""The printed report: the tables first and the summary last, so that the summary stays on screen."""
 
 import re
 import textwrap
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from dopt.core.base.display import amount, inert, money, percent, table
+from dopt.core.base.display import amount, counted, inert, money, percent, table
+from dopt.core.hosts.registry import hosts_with
 from dopt.core.logs.entries import Json
 
 _BAR_COLUMNS = 30
-_LAUNCH_NAMES = {"claude": "claude", "codex": "codex", "dsh": "dsh"}
 _LEFT_OUT = {
     "with_dopt": "already ran with dopt (see `dopt stats`)",
     "live": "still being written (--include-live)",
@@ -25,30 +25,26 @@ class _Table:
     heading: list[str]
     align: str
     rows: list[list[object]]
-    weight: int  # the most lines that it gets of a hundred
+    weight: int  # its largest share of the report's lines, in percent
 
-    def lines(self, room: int) -> list[Text]:
-        if room < 4 or not self.rows:
+    def lines(self, lines_left: int) -> list[Text]:
+        if lines_left < 4 or not self.rows:
             return []
-        shown = len(self.rows) if len(self.rows) + 2 <= room else room - 3
+        shown = len(self.rows) if len(self.rows) + 2 <= lines_left else lines_left - 3
         first, *rest = table([self.heading, *self.rows[:shown]], self.align).split("\n")
         more = [Text(f"… and {len(self.rows) - shown} more", "dim")] if shown < len(self.rows) else []
         return [Text(first, "bold"), *map(_with_colour, rest), *more, Text()]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def render(report: Json, max_lines: int, columns: int) -> list[Text]:
-    verdict = _verdict(report, min(columns, 100))[:max_lines]
+    summary = _summary(report, min(columns, 100))[:max_lines]
     tables = [each for each in _tables(report, columns) if each.rows]
-    room, lines = max_lines - len(verdict), []
+    lines_left, lines = max_lines - len(summary), []
     for place, each in enumerate(tables):
-        share = room * each.weight // sum(other.weight for other in tables[place:])
-        lines += (shown := each.lines(min(max(share, 4), room, each.weight * max(max_lines, 100) // 100)))
-        room -= len(shown)
-    return lines + verdict
+        share = lines_left * each.weight // sum(other.weight for other in tables[place:])
+        lines += (shown := each.lines(min(max(share, 4), lines_left, each.weight * max(max_lines, 100) // 100)))
+        lines_left -= len(shown)
+    return lines + summary
 
 
 def _tables(report: Json, columns: int) -> list[_Table]:
@@ -81,18 +77,18 @@ def _tables(report: Json, columns: int) -> list[_Table]:
 
 
 def _cells(row: Json) -> list[object]:
-    """Tokens as a change, the bill's as a saving."""
+    """Tokens are shown as a change (negative is fewer), and the bill as a saving (positive is cheaper)."""
     raw = row["raw_percent"] and -row["raw_percent"]
     return [f"{row['requests']:,}", _bill(row, "usd"), percent(raw, signed=True), percent(row["net_percent"])]
 
 
 def _bill(row: Json, name: str) -> str:
-    return money(row[name]) + "+" * (row["unpriced"] and row[name] is not None)
+    return money(row[name]) + ("+" if row["unpriced"] and row[name] is not None else "")
 
 
 def _subject(row: Json, columns: int) -> str:
     project = re.split(r"[/\\]", row["workspace"].rstrip("/\\"))[-1]
-    return _clipped(": ".join(filter(None, (project * (columns >= 30), row["title"] or row["id"]))), columns)
+    return _clipped(": ".join(filter(None, (project if columns >= 30 else "", row["title"] or row["id"]))), columns)
 
 
 def _clipped(text: str, columns: int) -> str:
@@ -106,12 +102,12 @@ def _with_colour(line: str) -> Text:
     return text
 
 
-def _verdict(report: Json, columns: int) -> list[Text]:
+def _summary(report: Json, columns: int) -> list[Text]:
     total = report["total"]
     net, usd = total["net_percent"] or 0, total["usd_saved"]
     colour = "green" if net >= 0 else "red"
-    claim = f"{'saved' if net >= 0 else 'added'} {percent(abs(net))}"
-    worth = f" ({money(abs(usd))}{'+' * total['unpriced']})" if usd and (usd >= 0) == (net >= 0) else ""
+    outcome = f"{'saved' if net >= 0 else 'added'} {percent(abs(net))}"
+    worth = f" ({money(abs(usd))}{'+' if total['unpriced'] else ''})" if usd and (usd >= 0) == (net >= 0) else ""
     headline = f" {'of' if net >= 0 else 'to'} the prompt bill{worth} in {counted(total['sessions'], 'session')}."
     compared = [("recorded", total, ""), ("with dopt", total, "_with_dopt")]
     compared += [("one late rewrite", report["late_rewrite"], "_with_dopt")] if "late_rewrite" in report else []
@@ -126,41 +122,44 @@ def _verdict(report: Json, columns: int) -> list[Text]:
         Text(f" {share:4.0f}% " + "█" * round(width * share / max(shares)), style)
         for share, style in zip(shares, ("dim", colour, "yellow"), strict=False)
     ]
-    notes = [Text(line, "dim") for note in _notes(report) for line in textwrap.wrap(inert(note), columns)]
+    remarks = [Text(line, "dim") for remark in _remarks(report) for line in textwrap.wrap(inert(remark), columns)]
     hosts = sorted(report["hosts"], key=lambda host: -report["hosts"][host]["prompt_tokens"])
-    launch = next((_LAUNCH_NAMES[host] for host in hosts if host in _LAUNCH_NAMES), None)
+    launch = next((host for host in hosts if host in hosts_with("launcher")), None)
+    hint = [Text.assemble("To attach it: ", (f"dopt run {launch}", "bold"))] if launch and net > 0 else []
     return [
-        Text.assemble("dopt would have ", (claim, f"bold {colour}"), headline),
+        Text.assemble("dopt would have ", (outcome, f"bold {colour}"), headline),
         Text(),
         Text(f"{first}  prompt bill", "bold"),
         *(Text(line) + bar for line, bar in zip(rest, bars, strict=True)),
         Text(),
-        *notes,
-        *([Text.assemble("To attach it: ", (f"dopt run {launch}", "bold"))] if launch and net > 0 else []),
+        *remarks,
+        *hint,
     ]
 
 
-def _notes(report: Json) -> list[str]:
+def _remarks(report: Json) -> list[str]:
     total = report["total"]
     rewrites, recoveries = counted(total["ageings"], "cache rewrite"), counted(total["recoveries"], "extra request")
-    notes = [
+    remarks = [
         f"Replayed, not billed: {counted(total['requests'], 'request')} at list prices and depth {report['depth']}, "
         f"after paying for {rewrites} and {recoveries} to recover text. "
         "A replay cannot show how the agent would have behaved."
     ]
     if models := report["unpriced_models"]:
-        names = ", ".join(_clipped(name, 40) or "an unnamed model" for name in models[:3]) + ", …" * (len(models) > 3)
-        notes.append(f"No price is known for {names}: dollars leave that out (+), and percentages weigh by tokens.")
-    notes += omissions(report)
+        names = ", ".join(_clipped(name, 40) or "an unnamed model" for name in models[:3]) + (
+            ", …" if len(models) > 3 else ""
+        )
+        remarks.append(f"No price is known for {names}: dollars leave that out (+), and percentages weigh by tokens.")
+    remarks += omissions(report)
     if report["faults"]:
-        notes.append(f"dopt failed on {counted(report['faults'], 'event')}, which went unchanged.")
-    return notes
+        remarks.append(f"dopt failed on {counted(report['faults'], 'event')}, which went unchanged.")
+    return remarks
 
 
 def omissions(report: Json) -> list[str]:
     parts = [f"{counted(len(paths), 'log')} {_LEFT_OUT[reason]}" for reason, paths in report["left_out"].items()]
-    notes = [f"Left out: {'; '.join(parts)}."] if parts else []
+    remarks = [f"Left out: {'; '.join(parts)}."] if parts else []
     if lines := report["skipped_lines"].values():
         torn, unknown = (sum(each[kind] for each in lines) for kind in ("torn", "unknown"))
-        notes.append(f"Skipped {torn:,} torn and {counted(unknown, 'unknown line')} in {counted(len(lines), 'log')}.")
-    return notes
+        remarks.append(f"Skipped {torn:,} torn and {counted(unknown, 'unknown line')} in {counted(len(lines), 'log')}.")
+    return remarks

@@ -15,17 +15,17 @@ from pathlib import Path
 from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
 from dopt.core.logs.log import EmptyLog
-from dopt.core.measure.replay import Measured, measure_log
+from dopt.core.measure.replay import LogMeasurement, measure_log
 from dopt.core.store import totals
 
-LIVE_S = 120  # a session whose log was written more lately than this is taken to be running
+LIVE_S = 120  # a session whose log was written more recently than this is taken to be running
 PARALLEL_FROM_BYTES = 4_000_000  # below this, starting a second process takes longer than it saves
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # a replay makes many objects and next to no cycles
-_JOBS_AHEAD = 3  # so that it does not run dry while this one is on a long log
+_JOBS_AHEAD = 3  # queued for the second process, so that it has work while the first is on a long log
 
 
 @dataclass(frozen=True)
-class Plan:
+class SurveyOptions:
     config: Config
     only: frozenset[str] = frozenset()  # tools, in lower case
     compare_placement: bool = False
@@ -33,7 +33,7 @@ class Plan:
 
 
 @dataclass
-class Recorded:
+class RecordedSession:
     """A session with its subagents."""
 
     host: str
@@ -48,7 +48,7 @@ class Recorded:
 
 @dataclass
 class Survey:
-    sessions: dict[tuple[str, str], Recorded] = field(default_factory=dict)
+    sessions: dict[tuple[str, str], RecordedSession] = field(default_factory=dict)
     counted: totals.Tally = field(default_factory=totals.tally)
     late: totals.Tally = field(default_factory=totals.tally)  # the same sessions with one late rewrite
     offered_chars: dict[tuple[str, str], int] = field(default_factory=dict)  # by host and tool
@@ -63,9 +63,9 @@ class Survey:
     def leave_out(self, reason: str, path: Path) -> None:
         self.left_out.setdefault(reason, []).append(path)
 
-    def add(self, log: Measured, late: Measured | None) -> None:
+    def add(self, log: LogMeasurement, late: LogMeasurement | None) -> None:
         name = log.parent or log.session
-        session = self.sessions.setdefault((log.host, name), Recorded(log.host, name))
+        session = self.sessions.setdefault((log.host, name), RecordedSession(log.host, name))
         if not (log.parent and session.paths):
             session.title, session.workspace, session.started = log.title, log.workspace, log.started
         session.requests += log.requests
@@ -83,17 +83,17 @@ class Survey:
         self.failures += log.failures
 
 
-_Job = tuple[Path, Plan, set[int]]
-_Outcome = tuple[Measured, Measured | None] | DoptError
+_Job = tuple[Path, SurveyOptions, set[int]]
+_Outcome = tuple[LogMeasurement, LogMeasurement | None] | DoptError
 
 
-def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int], object]) -> Survey:
+def survey(files: dict[Path, os.stat_result], options: SurveyOptions, advance: Callable[[int], object]) -> Survey:
     """`advance` is told the size of each file that is done."""
     found, seen, now = Survey(), set[int](), time.time()
     oldest_first = sorted(files, key=lambda path: (files[path].st_mtime, path))
-    again: list[_Job] = []
-    with _mapper(len(files) > 1 and sum(stat.st_size for stat in files.values()) > PARALLEL_FROM_BYTES) as mapped:
-        for path, outcome in zip(oldest_first, mapped((path, plan, set()) for path in oldest_first), strict=True):
+    forks: list[_Job] = []
+    with _job_runner(len(files) > 1 and sum(stat.st_size for stat in files.values()) > PARALLEL_FROM_BYTES) as run_jobs:
+        for path, outcome in zip(oldest_first, run_jobs((path, options, set()) for path in oldest_first), strict=True):
             advance(files[path].st_size)
             if isinstance(outcome, EmptyLog):
                 found.leave_out("empty", path)
@@ -105,7 +105,7 @@ def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int
             found.bytes_read += log.bytes_read
             if log.torn_lines or log.unknown_lines:
                 found.damaged[path] = log.torn_lines, log.unknown_lines
-            live = not plan.include_live and now - min(log.ended or now, files[path].st_mtime) < LIVE_S
+            live = not options.include_live and now - min(log.ended or now, files[path].st_mtime) < LIVE_S
             copied = log.fingerprints & seen
             if log.with_dopt or live or not log.requests:
                 found.leave_out("with_dopt" if log.with_dopt else "live" if live else "empty", path)
@@ -116,8 +116,8 @@ def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int
             elif copied == log.fingerprints:
                 found.leave_out("copy", path)
             else:  # a fork: which requests are its own is known only now
-                again.append((path, plan, copied))
-        for outcome in mapped(again):
+                forks.append((path, options, copied))
+        for outcome in run_jobs(forks):
             if isinstance(outcome, DoptError):
                 found.unreadable.append(str(outcome))
             else:
@@ -126,14 +126,14 @@ def survey(files: dict[Path, os.stat_result], plan: Plan, advance: Callable[[int
 
 
 @contextmanager
-def _mapper(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Outcome]]]:
+def _job_runner(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Outcome]]]:
     """One more process, and no more: each takes up to half of the memory that measuring may use."""
     if not parallel or (os.cpu_count() or 1) < 2:
         yield lambda jobs: map(_measure, jobs)
         return
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _ignore_interrupts)
     try:
-        yield lambda jobs: _shared(pool, jobs)
+        yield lambda jobs: _run_in_two_processes(pool, jobs)
     except BaseException:
         for worker in multiprocessing.active_children():
             worker.terminate()
@@ -142,14 +142,14 @@ def _mapper(parallel: bool) -> Iterator[Callable[[Iterable[_Job]], Iterator[_Out
         pool.shutdown(cancel_futures=True)
 
 
-def _shared(pool: ProcessPoolExecutor, jobs: Iterable[_Job]) -> Iterator[_Outcome]:
+def _run_in_two_processes(pool: ProcessPoolExecutor, jobs: Iterable[_Job]) -> Iterator[_Outcome]:
     """In order. This process takes the next job itself whenever the other has enough to do."""
     waiting: deque[Future[_Outcome]] = deque()
-    handed: list[Future[_Outcome]] = []
+    submitted: list[Future[_Outcome]] = []
     for job in jobs:
-        handed = [future for future in handed if not future.done()]
-        if len(handed) < _JOBS_AHEAD:
-            handed.append(future := pool.submit(_measure, job))
+        submitted = [future for future in submitted if not future.done()]
+        if len(submitted) < _JOBS_AHEAD:
+            submitted.append(future := pool.submit(_measure, job))
         else:
             (future := Future[_Outcome]()).set_result(_measure(job))
         waiting.append(future)
@@ -163,12 +163,14 @@ def _ignore_interrupts() -> None:
 
 
 def _measure(job: _Job) -> _Outcome:
-    path, plan, copied = job
+    path, options, copied = job
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        measured = measure_log(path, plan.config, only=plan.only, copied=copied)
-        late = plan.compare_placement and measure_log(path, plan.config, only=plan.only, copied=copied, late=True)
+        measured = measure_log(path, options.config, only=options.only, copied=copied)
+        late = options.compare_placement and measure_log(
+            path, options.config, only=options.only, copied=copied, late=True
+        )
     except DoptError as error:
         return error
     finally:

@@ -76,7 +76,7 @@ def parse_level(value: object) -> int:
 
 
 def parse_rearm(value: object) -> int:
-    """A drift threshold in messages; 0 is off."""
+    """After how many messages the protocol is sent again; 0 is never."""
     word = str(value).strip().lower()
     if word in ("", "off", "false"):
         return 0

@@ -38,7 +38,7 @@ def load_token() -> str:
 
 
 def refusal(peer: str, port: int, host: str, origin: str | None) -> str | None:
-    """Why a request is foreign. A web page can reach loopback, also under a name of its own."""
+    """Why a request is refused, if it is. Host and Origin are checked because a web page can reach loopback."""
     own = [f"{name}:{port}" for name in _NAMES]
     if not peer or not ipaddress.ip_address(peer).is_loopback:
         return "only this machine may connect"

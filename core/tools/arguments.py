@@ -1,4 +1,4 @@
-"""The arguments of the five tools, and errors that tell a model how to mend them."""
+"""The arguments of dopt's tools, and errors that tell a model how to correct them."""
 
 import json
 from typing import Annotated, Any, Literal, TypeVar
@@ -31,15 +31,15 @@ def _short(value: Any) -> str:
     return text
 
 
-def _filled(value: Any) -> str:
+def _non_empty(value: Any) -> str:
     if not (text := _short(value)):
         raise ValueError("is empty")
     return text
 
 
 Text = Annotated[str, PlainValidator(_text)]
-Short = Annotated[str, PlainValidator(_short)]
-Filled = Annotated[str, PlainValidator(_filled)]
+ShortText = Annotated[str, PlainValidator(_short)]
+NonEmptyText = Annotated[str, PlainValidator(_non_empty)]
 Object = Annotated[dict[str, Any], BeforeValidator(_decoded)]
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -48,11 +48,11 @@ class ToolArguments(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Timed(ToolArguments):
+class TimeoutArguments(ToolArguments):
     timeout_s: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
-class ShellRun(Timed):
+class ShellRun(TimeoutArguments):
     command: Text
 
 
@@ -61,17 +61,17 @@ class ClaimAction(ToolArguments):
 
 
 class ClaimAdd(ToolArguments):
-    text: Filled
+    text: NonEmptyText
     channel: Annotated[Literal["observed", "derived", "assumed", "guessed"], Lowered]
     load_bearing: bool = False
-    evidence: Short = ""
-    check: Short = ""
+    evidence: ShortText = ""
+    check: ShortText = ""
 
 
 class ClaimSettle(ToolArguments):
-    id: Filled
+    id: NonEmptyText
     holds: bool
-    result: Filled
+    result: NonEmptyText
 
 
 class CustomAction(ToolArguments):
@@ -79,23 +79,23 @@ class CustomAction(ToolArguments):
 
 
 class CustomNamed(ToolArguments):
-    name: Filled
+    name: NonEmptyText
     arguments: Object = Field(default_factory=dict)
 
 
 class CustomSave(ToolArguments):
-    name: Filled
-    description: Filled
+    name: NonEmptyText
+    description: NonEmptyText
     parameters: Object = Field(default_factory=dict)
     command: Text
 
 
-class Brief(ToolArguments):
-    question: Short = ""
-    context: Short = ""
-    workspace: Short = ""
+class BriefArguments(ToolArguments):
+    question: ShortText = ""
+    context: ShortText = ""
+    workspace: ShortText = ""
     report: Text | None = None
-    stop_reason: Short = ""
+    stop_reason: ShortText = ""
 
 
 Model = TypeVar("Model", bound=ToolArguments)
@@ -116,9 +116,9 @@ def parse(model: type[Model], arguments: Any) -> Model:
     try:
         return model.model_validate(as_object(arguments))
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()
+        problems = [
+            f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
         ]
-        fields = [name + "?" * (not field.is_required()) for name, field in model.model_fields.items()]
-        raise DoptError(f"Bad arguments. {'; '.join(faults)}. Call again with {{{', '.join(fields)}}}.") from None
+        fields = [name + ("?" if not field.is_required() else "") for name, field in model.model_fields.items()]
+        raise DoptError(f"Bad arguments. {'; '.join(problems)}. Call again with {{{', '.join(fields)}}}.") from None

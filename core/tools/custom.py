@@ -66,10 +66,10 @@ class CustomTools:
         return [tool for tool in self._load_all() if isinstance(tool, CustomTool)]
 
     def problems(self) -> list[str]:
-        return [str(fault) for fault in self._load_all() if isinstance(fault, DoptError)]
+        return [str(loaded) for loaded in self._load_all() if isinstance(loaded, DoptError)]
 
     def index(self) -> str:
-        """One line for the prompt, which pays for it on every step."""
+        """One line for the prompt. It is kept short because it is billed on every step."""
         tools, size = self.all(), 0
         listed: list[str] = []
         for tool in tools:
@@ -89,8 +89,10 @@ class CustomTools:
 
     def save(self, tool: CustomTool) -> None:
         path = self._path(tool.name)
-        if twin := next((file for file in self._files() if file != path and file.name.lower() == path.name.lower()), 0):
-            raise DoptError(f"{twin} differs from {tool.name} only by case: use that name or another")
+        if same_name := next(
+            (file for file in self._files() if file != path and file.name.lower() == path.name.lower()), 0
+        ):
+            raise DoptError(f"{same_name} differs from {tool.name} only by case: use that name or another")
         data = json.dumps(vars(tool), ensure_ascii=False, indent=2).encode(errors="backslashreplace") + b"\n"
         if len(data) > MAX_FILE_BYTES:
             raise DoptError(f"a tool may be {MAX_FILE_BYTES:,} bytes at most: put the script in a file and call that")

@@ -49,7 +49,7 @@ def _save(tools: CustomTools, asked: CustomSave, shell: str, host_tools: Collect
     if unused := [name for name in properties if name not in used]:
         raise DoptError(f"The command never uses the parameter {unused[0]}. Write {{{{{unused[0]}}}}} in it.")
     check_values({"properties": properties}, defaults(tool.parameters), "default")
-    # The schema then tells the truth: a value with no default cannot be left out.
+    # Every parameter is used in the command, so one with no default is required.
     required = [name for name in properties if name not in defaults(tool.parameters)]
     verb = "Replaced" if tools.has(tool.name) else "Saved"
     tools.save(replace(tool, parameters=tool.parameters | {"required": required}))
@@ -69,5 +69,5 @@ def _reserved(name: str, host_tools: Collection[str]) -> bool:
     name = name.lower()
     if own_tool(name) or _ALWAYS_RESERVED.match(name) or name in {tool.lower() for tool in host_tools}:
         return True
-    known = patterns_of("")  # a tool is shared by all hosts, and the unknown one has the names of them all
+    known = patterns_of("")  # custom tools are shared, so avoid every host's names
     return name in known.kinds

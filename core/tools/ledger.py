@@ -1,4 +1,4 @@
-"""The claim ledger. Entries are only appended; a claim's state is the sum of them."""
+"""The claim ledger. Entries are only appended; a claim's state is found by replaying them."""
 
 import json
 import time
@@ -34,7 +34,7 @@ class Claim:
 
     @property
     def unsupported(self) -> bool:
-        """It carries the answer, and all that backs it is evidence that no tool result holds."""
+        """The answer depends on it, it has no check, and its evidence is in no tool result."""
         return self.unverified and not self.grounded and not self.check
 
 

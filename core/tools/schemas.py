@@ -19,7 +19,7 @@ _UNSUPPORTED = ("$ref", "$dynamicRef", "$schema", "patternProperties")
 
 def check_schema(schema: dict[str, Any]) -> None:
     try:
-        inner = json.dumps(_own(schema))
+        inner = json.dumps(_without_dialect(schema))
         if used := [keyword for keyword in _UNSUPPORTED if f'"{keyword}":' in inner]:
             raise DoptError(f"parameters may not use {used[0]}: write each property out")
         Draft202012Validator.check_schema(schema)
@@ -45,13 +45,13 @@ def checked_values(schema: dict[str, Any], given: dict[str, Any]) -> dict[str, A
 
 
 def check_values(schema: dict[str, Any], values: dict[str, Any], what: str = "arguments") -> None:
-    validator = validators.extend(Draft202012Validator, {"pattern": _pattern})(_own(schema))  # type: ignore[no-untyped-call]
-    if fault := best_match(validator.iter_errors(values)):
-        place = ".".join(map(str, fault.absolute_path))
-        raise DoptError(f"Bad {what}. {place}{': ' * bool(place)}{fault.message[-300:]}.")
+    validator = validators.extend(Draft202012Validator, {"pattern": _pattern})(_without_dialect(schema))  # type: ignore[no-untyped-call]
+    if error := best_match(validator.iter_errors(values)):
+        place = ".".join(map(str, error.absolute_path))
+        raise DoptError(f"Bad {what}. {place}{': ' if place else ''}{error.message[-300:]}.")
 
 
-def _own(schema: dict[str, Any]) -> dict[str, Any]:
+def _without_dialect(schema: dict[str, Any]) -> dict[str, Any]:
     return {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
 
 

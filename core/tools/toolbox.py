@@ -1,4 +1,4 @@
-"""The one way in to the model's tools, for every session of a sidecar."""
+"""The entry point to the model's tools, for every session of a sidecar."""
 
 import threading
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
 from dopt.core.protocol.own_tools import OWN_TOOLS
 from dopt.core.store.database import Store
-from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, Timed, parse
+from dopt.core.tools.arguments import CustomAction, CustomNamed, ShellRun, TimeoutArguments, parse
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.reply import Caller, ToolReply
 from dopt.core.tools.shell.session import ShellSession, check_command
@@ -17,39 +17,39 @@ _NO_SHELL = "dopt's shell is not allowed here, so nothing was run. Use the host'
 
 
 @dataclass
-class _Agent:
-    seat: ShellSession
-    turn: threading.Lock = field(default_factory=threading.Lock)
-    calls: set[threading.Event] = field(default_factory=set)  # one for each call that runs or waits; set: cancelled
+class _SessionCalls:
+    shell_session: ShellSession
+    one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+    calls: set[threading.Event] = field(default_factory=set)  # each running or waiting call's cancel flag
 
 
 class Toolbox:
-    """Calls of different sessions run at once, those of one session in turn."""
+    """Calls of different sessions run in parallel; those of one session run one at a time."""
 
     def __init__(self, store: Store, config: Config) -> None:
         self._store, self._config = store, config
         self._shell = config.shell_program
         self._custom = CustomTools(config.tools_dir)
-        self._agents: dict[str, _Agent] = {}
+        self._sessions: dict[str, _SessionCalls] = {}
         self._lock = threading.Lock()
 
     def call(self, caller: Caller, tool: str, arguments: Any) -> ToolReply:
-        """`tool` is the bare name of one of the five, or a custom tool's own name."""
+        """`tool` is the bare name of one of dopt's tools, or a custom tool's own name."""
         cancelled = threading.Event()
         with self._lock:
-            if caller.session not in self._agents:
-                seat = ShellSession(self._store, self._config, caller.session, self._shell or "")
-                self._agents[caller.session] = _Agent(seat)
-            agent = self._agents[caller.session]
-            agent.calls.add(cancelled)
+            if caller.session not in self._sessions:
+                shell_session = ShellSession(self._store, self._config, caller.session, self._shell or "")
+                self._sessions[caller.session] = _SessionCalls(shell_session)
+            session_calls = self._sessions[caller.session]
+            session_calls.calls.add(cancelled)
         try:
-            with agent.turn:
-                return self._answer(agent.seat, caller, tool, arguments, cancelled)
+            with session_calls.one_at_a_time:
+                return self._answer(session_calls.shell_session, caller, tool, arguments, cancelled)
         except DoptError as error:
             return ToolReply(str(error), is_error=True)
         finally:
             with self._lock:
-                agent.calls.discard(cancelled)
+                session_calls.calls.discard(cancelled)
 
     def command(self, tool: str, arguments: Any) -> str | None:
         """The final shell command that a call would run, for the host's permission check. None: it runs none."""
@@ -66,40 +66,40 @@ class Toolbox:
 
     def cwd(self, session: str) -> str:
         """Where the session's next command would run, for the host's permission check. Empty: the workspace."""
-        agent = self._agents.get(session)
-        return agent.seat.cwd() if agent else ""
+        session_calls = self._sessions.get(session)
+        return session_calls.shell_session.cwd() if session_calls else ""
 
     def cancel(self, session: str) -> None:
         """Stop the session's running command, and those that wait their turn."""
         with self._lock:
-            if agent := self._agents.get(session):
-                for cancelled in agent.calls:
+            if session_calls := self._sessions.get(session):
+                for cancelled in session_calls.calls:
                     cancelled.set()
-                agent.seat.cancel()
+                session_calls.shell_session.cancel()
 
     def end(self, session: str) -> None:
         self.cancel(session)
         with self._lock:
-            agent = self._agents.pop(session, None)
-        if agent:
-            agent.seat.close()
+            session_calls = self._sessions.pop(session, None)
+        if session_calls:
+            session_calls.shell_session.close()
 
     def close(self) -> None:
-        for session in list(self._agents):
+        for session in list(self._sessions):
             self.end(session)
 
     def _answer(
-        self, seat: ShellSession, caller: Caller, tool: str, arguments: Any, cancelled: threading.Event
+        self, shell_session: ShellSession, caller: Caller, tool: str, arguments: Any, cancelled: threading.Event
     ) -> ToolReply:
         if (command := self.command(tool, arguments)) is not None:
             if not (self._shell and caller.shell):
                 raise DoptError(_NO_SHELL)
             if caller.approved is not None and caller.approved != command:
                 raise DoptError("The command is not the one that the host approved, so nothing was run. Call again.")
-            timeout_s = parse(Timed, arguments).timeout_s if tool in OWN_TOOLS else None
-            return seat.run(caller, command, timeout_s, cancelled)
+            timeout_s = parse(TimeoutArguments, arguments).timeout_s if tool in OWN_TOOLS else None
+            return shell_session.run(caller, command, timeout_s, cancelled)
         if tool == "shell_reset":
-            return seat.reset()
+            return shell_session.reset()
         # Each tool is imported at its first call, so that a first command does not wait for the others.
         if tool == "claim":
             from dopt.core.tools.claim import claim

@@ -1,4 +1,4 @@
-"""How each verb is spelt. The command line and a line of text are parsed by these same commands."""
+"""Each verb's arguments and help. The command line and a line of text are parsed by these same commands."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,8 +9,8 @@ import click
 from dopt.core.config.modes import DEPTHS, GRADES, MODES
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.verbs import records, savings, tiers
-from dopt.core.verbs import stats as statistics
-from dopt.core.verbs import status as standing
+from dopt.core.verbs import stats as stats_verbs
+from dopt.core.verbs import status as status_verbs
 from dopt.core.verbs.scope import Answer, Scope
 
 VERBS: dict[str, click.Command] = {}
@@ -26,15 +26,13 @@ def verb(run: Callable[..., Answer]) -> None:
     command = click.command(context_settings={"ignore_unknown_options": run.__name__ == "level"})(run)  # level -1
     command.callback = callback
     command.params += [
-        click.Option(
-            ["--session"], metavar="ID", help="A session's id, or its start. Default: the newest live one here."
-        ),
+        click.Option(["--session"], metavar="ID", help="A session's id or a prefix. Default: the newest running here."),
         click.Option(["--json", "as_json"], is_flag=True, help="Answer in JSON."),
     ]
     VERBS[run.__name__] = command
 
 
-def word(name: str, *offered: str, metavar: str | None = None) -> Callable[[Any], Any]:
+def optional_argument(name: str, *offered: str, metavar: str | None = None) -> Callable[[Any], Any]:
     """An optional argument that the verb checks, with words for the shell to complete."""
     return click.argument(
         name,
@@ -46,12 +44,12 @@ def word(name: str, *offered: str, metavar: str | None = None) -> Callable[[Any]
 
 @verb
 def status(scope: Scope) -> Answer:
-    """Show tier, tools, shell and ledger, and anything that does not work."""
-    return standing.status(scope)
+    """Show the tier, tools, shell and ledger, and any notices."""
+    return status_verbs.status(scope)
 
 
 @verb
-@word("tier", *(tier.name for tier in TIERS))
+@optional_argument("tier", *(tier.name for tier in TIERS))
 def level(scope: Scope, tier: str | None) -> Answer:
     """Set the reasoning tier: 0-4, or off, light, standard, deep, multi-agent."""
     return tiers.level(scope, tier)
@@ -64,24 +62,24 @@ def levels(scope: Scope) -> Answer:
 
 
 @verb
-@word("threshold", "off", metavar="[N|off]")
+@optional_argument("threshold", "off", metavar="[N|off]")
 def rearm(scope: Scope, threshold: str | None) -> Answer:
     """Send the protocol again: now, or every N messages."""
     return tiers.rearm(scope, threshold)
 
 
 @verb
-@word("name", *MODES, *GRADES, "all")
-@word("switch", "on", "off", metavar="[on|off]")
+@optional_argument("name", *MODES, *GRADES, "all")
+@optional_argument("switch", "on", "off", metavar="[on|off]")
 def modes(scope: Scope, name: str | None, switch: str | None) -> Answer:
-    """List the savings, or switch a mode, a grade or all."""
+    """List the savings, or turn a mode, a grade or all of them on or off."""
     return savings.modes(scope, name, switch)
 
 
 @verb
-@word("name", *DEPTHS, metavar=f"[{'|'.join(DEPTHS)}]")
+@optional_argument("name", *DEPTHS, metavar=f"[{'|'.join(DEPTHS)}]")
 def depth(scope: Scope, name: str | None) -> Answer:
-    """Set how hard the savings work."""
+    """Set how aggressively text is shortened."""
     return savings.depth(scope, name)
 
 
@@ -104,14 +102,14 @@ def catalogue(scope: Scope, action: str | None, names: tuple[str, ...]) -> Answe
 @click.option("--yes", is_flag=True, help="Confirm the reset.")
 def stats(scope: Scope, reset: bool, yes: bool) -> Answer:
     """Show the bill and the savings, for the session and all time."""
-    return statistics.reset(scope, confirmed=yes) if reset else statistics.stats(scope)
+    return stats_verbs.reset(scope, confirmed=yes) if reset else stats_verbs.stats(scope)
 
 
 @verb
 @click.option("--limit", default=30, show_default=True, type=click.IntRange(1, 10**9), help="How many.")
 def sessions(scope: Scope, limit: int) -> Answer:
     """List known sessions, newest first."""
-    return standing.sessions(scope, limit)
+    return status_verbs.sessions(scope, limit)
 
 
 @verb
@@ -149,5 +147,5 @@ def memory(scope: Scope, query: tuple[str, ...], forget: str | None) -> Answer:
 @click.option("--lines", metavar="A-B", help="Only these lines.")
 @click.option("--grep", metavar="PATTERN", help="Only matching lines; with no ID, of the whole session.")
 def recover(scope: Scope, name: str | None, lines: str | None, grep: str | None) -> Answer:
-    """Print an original, such as r12; r12.in is its call's arguments."""
+    """Print a stored result in full, such as r12; r12.in is its call's arguments."""
     return records.recover(scope, name, lines, grep)

@@ -49,7 +49,7 @@ def ledger(scope: Scope, *, as_jsonl: bool = False) -> Answer:
         (
             claim.id,
             claim.state,
-            claim.channel + "!" * claim.load_bearing,
+            claim.channel + ("!" if claim.load_bearing else ""),
             evidence[claim.grounded].format(claim.source),
             claim.text,
         )
@@ -57,7 +57,7 @@ def ledger(scope: Scope, *, as_jsonl: bool = False) -> Answer:
     ]
     summary = (
         f"{counts.total} claims: {counts.unverified} unverified, {counts.unsupported} unsupported, "
-        f"{counts.falsified} falsified{'; clean' * counts.clean} (! is load-bearing)"
+        f"{counts.falsified} falsified{'; clean' if counts.clean else ''} (! is load-bearing)"
     )
     text = f"{table(rows)}\n{summary}" if found else "no claims; from tier 1 the agent can record them with claim"
     data = {

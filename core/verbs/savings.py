@@ -45,14 +45,14 @@ def modes(scope: Scope, name: str | None = None, switch: str | bool | None = Non
     ]
     data = {"modes": rows, "depth": choices.depth.name}
     summary = f"on {sum(choices.modes.values())}/{len(MODES)}, depth {choices.depth.name}"
-    notes = [f"{mode.name} cannot act: {blocked[mode.name]}" for mode in named if mode.name in blocked]
+    notices = [f"{mode.name} cannot act: {blocked[mode.name]}" for mode in named if mode.name in blocked]
     if switch is not None:
         changed = f"{', '.join(mode.name for mode in named)}: {'on' if on else 'off'} from the next step ({summary})"
-        return Answer("\n".join([changed, *notes]), data)
+        return Answer("\n".join([changed, *notices]), data)
     lines = [
         (mode.name, "on" if choices.modes[mode.name] else "off", mode.grade, mode.removes, mode.undo) for mode in named
     ]
-    return Answer("\n".join([table([("mode", "", "grade", "removes", "to undo"), *lines]), summary, *notes]), data)
+    return Answer("\n".join([table([("mode", "", "grade", "removes", "to undo"), *lines]), summary, *notices]), data)
 
 
 def depth(scope: Scope, name: str | None = None) -> Answer:
@@ -104,10 +104,10 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
         for name, size in sorted(sizes.items(), key=lambda item: -item[1])
     ]
     unknown = sorted({*unknown, *choices.hidden_tools} - set(sizes)) if sizes else []
-    saving = sum(row["tokens"] for row in rows if row["hidden"]) * choices.modes["catalogue"]
-    idle = sum(row["tokens"] for row in rows if not row["calls"] and not row["hidden"])
+    saving = sum(row["tokens"] for row in rows if row["hidden"]) if choices.modes["catalogue"] else 0
+    unused = sum(row["tokens"] for row in rows if not row["calls"] and not row["hidden"])
     lines = [
-        f"{host}: hidden tools save {amount(saving)} tokens a request; never-called ones still cost {amount(idle)}"
+        f"{host}: hidden tools save {amount(saving)} tokens a request; never-called ones still cost {amount(unused)}"
     ]
     if not sizes:
         lines = [f"{host} has not listed its tools yet; hidden: {', '.join(sorted(choices.hidden_tools)) or 'none'}"]
@@ -117,7 +117,7 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
                 row["name"],
                 row["tokens"],
                 row["calls"] or "never",
-                "hidden" * row["hidden"] + " (pending)" * row["pending"],
+                ("hidden" if row["hidden"] else "") + (" (pending)" if row["pending"] else ""),
             )
             for row in rows
         ]

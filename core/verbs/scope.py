@@ -1,4 +1,4 @@
-"""Whom a verb acts on, and what it answers."""
+"""The session that a verb acts on, and the verb's answer."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,7 +23,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Scope:
-    """Good for one request: it remembers which session it found."""
+    """Make a new one for each request: it caches the session that it finds."""
 
     store: Store
     config: Config
@@ -32,7 +32,7 @@ class Scope:
 
     @cached_property
     def session(self) -> Session | None:
-        """The named session, else the newest live one here. None: a choice is kept for the next."""
+        """The named session, else the newest live one here. If None, choices apply to the next session."""
         if self.name is None:
             here = [each for each in sessions.live(self.store) if not each.parent and each.covers(self.folder)]
             return next((each for each in here if each.workspace), here[0] if here else None)
@@ -47,7 +47,7 @@ class Scope:
 
     @cached_property
     def latest(self) -> Session | None:
-        """For a look back: that session, else the last one that ran here."""
+        """For verbs that only read: that session, else the last one that ran here."""
         return self.session or next(
             (found for folder in (self.folder, "") for found in sessions.newest(self.store, 1, folder)), None
         )

@@ -14,13 +14,21 @@ Figures = dict[str, Any]
 _TOOL = ("results", "rewritten", "elided", "aged", "chars", "removed_chars", "removed_tokens")
 _MODE = ("results", "removed_chars", "removed_tokens")
 _COUNTS = (
-    *("ageings", "host_summaries", "rearms", "recoveries", "recalls", "recall_tokens", "catalogue_tokens"),
-    *("store_failures", "stage_faults", "stopped_writes"),
+    "ageings",
+    "host_summaries",
+    "rearms",
+    "recoveries",
+    "recalls",
+    "recall_tokens",
+    "catalogue_tokens",
+    "store_failures",
+    "stage_faults",
+    "stopped_writes",
 )
 _ROWS: dict[str, Callable[[Figures], object]] = {
     "steps": lambda each: each["bill"]["steps"],
     "bill": lambda each: (
-        money(each["bill"]["usd"]) + " +unknown" * bool(each["bill"]["usd"] and each["bill"]["unpriced_steps"])
+        money(each["bill"]["usd"]) + (" +unknown" if each["bill"]["usd"] and each["bill"]["unpriced_steps"] else "")
     ),
     "net saving, of the prompt bill*": lambda each: percent(each["bill"]["net_percent"], signed=True),
     "net saving*": lambda each: money(each["bill"]["net_usd"]),

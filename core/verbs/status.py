@@ -21,7 +21,7 @@ _ORPHAN_SHOWN_S = 600
 
 
 def status(scope: Scope) -> Answer:
-    """Four lines, then one for each thing that does not work."""
+    """Four lines, then a notice for each thing that does not work."""
     session, choices, state = scope.session, scope.choices(), scope.state()
     own = settings.read(scope.store, scope.scopes[0])
     live = bool(session and session.live)
@@ -48,13 +48,13 @@ def status(scope: Scope) -> Answer:
     whose = f"{session.host or 'session'} {session.id}{'' if live else ' (not running)'}" if session else "next session"
     rearm = f"every {choices.rearm}" if choices.rearm else "off"
     waiting = f"; pending: {', '.join(data['pending'])}" if data["pending"] else ""
-    tools = ", ".join(["recover"] * data["recover"] + data["tools"]) or "none"
+    tools = ", ".join((["recover"] if data["recover"] else []) + data["tools"]) or "none"
     counts = f"{ledger.unverified} unverified, {ledger.unsupported} unsupported, {ledger.falsified} falsified"
     lines = [
         f"tier    {choices.level} {data['name']}, {data['tokens']} tokens a step, rearm {rearm}; {whose}{waiting}",
         f"tools   {tools}; {len(data['custom_tools'])} custom",
         f"shell   {_shell(program if choices.level else None, data['shell'])}",
-        f"ledger  {ledger.total} claim{'s' * (ledger.total != 1)}, {'clean' if ledger.clean else counts}",
+        f"ledger  {ledger.total} claim{'s' if ledger.total != 1 else ''}, {'clean' if ledger.clean else counts}",
         *(f"!       {problem}" for problem in data["problems"]),
     ]
     return Answer("\n".join(lines), data)

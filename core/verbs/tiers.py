@@ -45,7 +45,13 @@ def levels(scope: Scope) -> Answer:
         for number, tier in enumerate(TIERS)
     ]
     lines = [
-        ("*" * (row["level"] == current), f"{row['level']} {row['name']}", row["chars"], row["tokens"], row["adds"])
+        (
+            "*" if row["level"] == current else "",
+            f"{row['level']} {row['name']}",
+            row["chars"],
+            row["tokens"],
+            row["adds"],
+        )
         for row in rows
     ]
     text = table([("", "tier", "chars", "tokens", "adds"), *lines], "  >>")

@@ -11,7 +11,7 @@ from dopt.core.verbs.scope import Scope
 
 
 @dataclass(frozen=True)
-class Upcoming(Scope):
+class NextSessionScope(Scope):
     """Choices go to the next session started here, while the figures stay those of the last one."""
 
     last: str = ""  # the session that was on screen
@@ -31,4 +31,4 @@ def follow(store: Store, config: Config, folder: str, last: str = "") -> Scope:
     session = Scope(store, config, folder).session or next(
         (each for each in sessions.live(store) if not each.parent), None
     )
-    return Scope(store, config, folder, session.id) if session else Upcoming(store, config, folder, last=last)
+    return Scope(store, config, folder, session.id) if session else NextSessionScope(store, config, folder, last=last)

@@ -21,7 +21,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Bulky:
+class LargeResult:
     number: int
     tool: str
     summary: str
@@ -32,7 +32,7 @@ class Bulky:
 class ContextUsage:
     points: list[Point]
     fill: dict[str, float]  # tokens of the next request: head, results, arguments, prose
-    largest: list[Bulky]  # results that are still whole
+    largest: list[LargeResult]  # results that are still whole
     next_usd: float | None
     next_cold_usd: float | None
     cold_at: float  # 0: no request yet
@@ -60,13 +60,13 @@ def context(store: Store, session: str) -> ContextUsage:
     results, arguments = (
         max(meter.scale * tokens, 0) for tokens in (state.history.result_tokens, state.history.argument_tokens)
     )
-    # The parts are estimates and the whole is reported, so the parts give way.
+    # The parts are estimates and the whole is reported, so the parts are scaled down to fit.
     shrink = min((whole - head) / max(results + arguments, 1), 1)
     fill = {"head": head, "results": results * shrink, "arguments": arguments * shrink}
     return ContextUsage(
         points=[Point(step, tokens, without, bool(aged)) for step, tokens, without, aged in points],
         fill=fill | {"prose": max(whole - sum(fill.values()), 0)},
-        largest=[Bulky(*row) for row in largest],
+        largest=[LargeResult(*row) for row in largest],
         next_usd=state.costs.next_usd,
         next_cold_usd=state.costs.next_cold_usd,
         cold_at=meter.at and meter.at + meter.cache_life_s,

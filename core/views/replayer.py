@@ -1,4 +1,4 @@
-"""`python -m dopt.core.views.replayer LOG STORE`: the process behind `outside`."""
+"""`python -m dopt.core.views.replayer LOG STORE`: replays one log for `unattached.py`."""
 
 import sys
 from contextlib import closing
@@ -8,7 +8,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.config.file import load_config
 from dopt.core.measure.replay import replay
 from dopt.core.store.database import Store
-from dopt.core.views.outside import WITH_DOPT
+from dopt.core.views.unattached import WITH_DOPT
 
 if __name__ == "__main__":
     try:

@@ -40,24 +40,28 @@ class ResultSearch:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ResultComparison:
     result: Result
     shown: str
     original: str
 
 
-def pair(store: Store, number: int, *, arguments: bool = False, known: Pair | None = None) -> Pair:
+def pair(
+    store: Store, number: int, *, arguments: bool = False, known: ResultComparison | None = None
+) -> ResultComparison:
     """`arguments`: of the call, in place of its result. `known`: an earlier pair, so that no original is held twice."""
     if (result := results.find(store, number)) is None:
         raise DoptError(f"{result_id(number)} is no longer stored")
     if arguments:
-        return Pair(result, *(_spelt(load(store, number).arguments) for load in (results.shown, results.original)))
+        return ResultComparison(
+            result, *(_arguments_as_text(load(store, number).arguments) for load in (results.shown, results.original))
+        )
     same = known and (known.result.number, known.result.at) == (number, result.at)
     original = known.original if known and same else results.original(store, number).text
-    return Pair(result, results.shown(store, number).text if result.modes else original, original)
+    return ResultComparison(result, results.shown(store, number).text if result.modes else original, original)
 
 
-def _spelt(arguments: Any) -> str:
+def _arguments_as_text(arguments: Any) -> str:
     named = arguments if isinstance(arguments, dict) else {"": arguments}
     texts = {
         name: each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for name, each in named.items()

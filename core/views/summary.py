@@ -6,7 +6,7 @@ from typing import Any
 from dopt.core.store.sessions import Session
 from dopt.core.verbs import stats, status, tiers
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.roster import state_of
+from dopt.core.views.session_list import state_of
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,12 @@ class SessionSummary:
     def paid_usd(self) -> float | None:
         """A replay's bill is the one with dopt, which is not what its user paid."""
         bill = self.stats["session"]["bill"]
-        return None if bill["usd"] is None else float(bill["usd"] + self.outside * bill["net_usd"])
+        if bill["usd"] is None:
+            return None
+        return float(bill["usd"] + bill["net_usd"] if self.outside else bill["usd"])
 
 
-def session_summary(scope: Scope, *, outside: bool = False) -> SessionSummary:
+def summarise(scope: Scope, *, outside: bool = False) -> SessionSummary:
     shown = scope.latest
     return SessionSummary(
         shown=shown,

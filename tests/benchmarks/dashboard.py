@@ -20,7 +20,7 @@ from dopt.core.base.display import money
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
 from dopt.core.demo import player, script
-from dopt.core.demo.harness import Move
+from dopt.core.demo.harness import ScriptedStep
 from dopt.core.engine.engine import Engine
 from dopt.core.store import settings, totals
 from dopt.core.store.database import Store, store_path
@@ -149,7 +149,7 @@ def _load(name, terminal, agent):
     def busy():
         end = time.perf_counter() + WATCHED_S
         while (started := time.perf_counter()) < end:
-            agent.step(Move("", "Bash", {"command": f"echo {started}"}, str(started)))  # three events
+            agent.step(ScriptedStep("", "Bash", {"command": f"echo {started}"}, str(started)))  # three events
             time.sleep(max(3 / 20 - (time.perf_counter() - started), 0))
 
     time.sleep(1)
@@ -163,9 +163,9 @@ def _huge(folder, agent):
         f"{number:07} compiling unit {number * 7919 % 100_003} of the big build\n" for number in range(110_000)
     )
     agent.step(
-        Move("", "Bash", {"command": "make everything"}, text[:5_000_000] + "\n🚀 the very end")
+        ScriptedStep("", "Bash", {"command": "make everything"}, text[:5_000_000] + "\n🚀 the very end")
     )  # now 4 bytes a character
-    agent.step(Move("", "Bash", {"command": "true"}, "ok"))
+    agent.step(ScriptedStep("", "Bash", {"command": "true"}, "ok"))
     with closing(Terminal(DASHBOARD, folder)) as terminal:
         terminal.until("all time")
         terminal.press("e")

@@ -57,5 +57,5 @@ async def opened(folder, size=NARROW, **options):
     app = DoptApp(str(folder), **options)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
-        await driver.until(lambda: driver.board.session_summary or driver.board.error)
+        await driver.until(lambda: driver.board.summary or driver.board.error)
         yield driver

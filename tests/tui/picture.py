@@ -86,14 +86,14 @@ def _rule(name, x, y, width):
 
 
 def _text(chars, x, y, colour, style):
-    marks = ' font-weight="bold"' * bool(style and style.bold) + ' opacity=".6"' * bool(style and style.dim)
-    marks += ' text-decoration="underline"' * bool(style and style.underline)
+    marks = (' font-weight="bold"' if style and style.bold else "") + (' opacity=".6"' if style and style.dim else "")
+    marks += ' text-decoration="underline"' if style and style.underline else ""
     words = ""
     for plain, run in groupby(chars, key=lambda char: "!" <= char <= "~"):
         for word in ["".join(run)] if plain else run:
             size = cell_len(word) * W
             if word != " ":
-                length = f' textLength="{size}"' * (len(word) > 3)
+                length = f' textLength="{size}"' if len(word) > 3 else ""
                 words += f'<text x="{x}" y="{y + 15}"{length}>{escape(word)}</text>'
             x += size
     return f'<g fill="{colour}"{marks}>{words}</g>'

@@ -2,7 +2,7 @@
 
 from dopt.core.config.model import Config
 from dopt.core.demo import player
-from dopt.core.demo.harness import Move
+from dopt.core.demo.harness import ScriptedStep
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.store import settings
 from dopt.core.verbs.grammar import VERBS
@@ -27,7 +27,7 @@ async def test_a_tier_is_pending_until_the_agents_next_step(agent, workspace, ch
             await user.told(f"tier {number}")
             assert choices().level == number
         await user.sees("◌ pending", "pending: tier")
-        agent.step(Move("Done."))
+        agent.step(ScriptedStep("Done."))
         await user.loses("pending")
         await user.click("1 light")
         await user.until(lambda: choices().level == 1)
@@ -64,7 +64,7 @@ async def test_the_verbs_answer_in_the_last_action_pane(busy, workspace, choices
 async def test_the_threshold_commits_on_enter_or_blur_and_never_on_a_key(agent, workspace, choices, store):
     async with opened(workspace) as user:
         await user.press("n", "0", "x", "3", "q", "4")
-        agent.step(Move("Done."))  # a refresh in the middle of typing
+        agent.step(ScriptedStep("Done."))  # a refresh in the middle of typing
         await user.sees("Next step")
         assert user.board.controls.threshold.has_focus and user.board.controls.threshold.value == "034"
         assert (choices().rearm, choices().level) == (0, 2)

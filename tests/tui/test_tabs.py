@@ -7,19 +7,19 @@ import pytest
 from dopt.core.base.display import money, percent
 from dopt.core.billing.bill import bill_of
 from dopt.core.demo import player, script
-from dopt.core.demo.harness import Move
+from dopt.core.demo.harness import ScriptedStep
 from dopt.core.store import totals
 from dopt.tui.actions import ACTIONS, TABS
 from tests.tui.driver import NARROW, WIDE, opened
 
 
 def run(command, output):
-    return Move("", "Bash", {"command": command}, output)
+    return ScriptedStep("", "Bash", {"command": command}, output)
 
 
 async def test_the_overview_has_the_bill_the_saving_the_ageings_and_the_countdown(busy, workspace, store):
     busy.engine.handle({"event": "command", "session": "first", "text": "age"})
-    busy.step(Move("Done."))
+    busy.step(ScriptedStep("Done."))
     bill = bill_of(totals.read(store, totals.of_session("first")))
     async with opened(workspace) as user:
         await user.sees(money(bill.usd), percent(bill.net_percent, signed=True), "Prompt saved, est.", "head", "prose")
@@ -159,7 +159,7 @@ async def test_the_ledger_filters_and_leads_to_the_evidence(busy, workspace):
 async def test_a_shell_is_reset_only_after_a_yes(busy, workspace):
     async with opened(workspace, WIDE) as user:
         await user.press("h")
-        await user.sees("1 open", "idle", str(user.board.session_summary.status["shell"]["pid"]))
+        await user.sees("1 open", "idle", str(user.board.summary.status["shell"]["pid"]))
         await user.press("x", "x", "enter", "n")
         assert user.board.last.answer is None
         await user.press("x", "y")
@@ -176,7 +176,7 @@ async def test_tools_are_shown_removed_and_hidden(busy, workspace, choices, dopt
         await user.press("u")
         await user.sees("◌ hiding")
         assert {"Calendar", "Diagram"} <= choices().hidden_tools and "Bash" not in choices().hidden_tools
-        busy.step(Move("Done."))
+        busy.step(ScriptedStep("Done."))
         await user.sees("○ hidden")
         await user.press("home", "space")
         await user.until(lambda: "Bash" in choices().hidden_tools)
@@ -215,9 +215,9 @@ async def test_markup_and_escapes_show_as_text(agent, workspace, size):
     nasty = "[b]x[/b][/nope]\x1b[31m\x9b\u202e@age"
     agent.user(f"{nasty} said the user")
     agent.step(run(nasty, nasty))
-    agent.step(Move("", "claim", {"action": "add", "text": nasty, "channel": "guessed"}))
+    agent.step(ScriptedStep("", "claim", {"action": "add", "text": nasty, "channel": "guessed"}))
     saved = {"name": "odd", "description": nasty, "parameters": {}, "command": "true"}
-    agent.step(Move("", "custom_tool", {"action": "save", **saved}))
+    agent.step(ScriptedStep("", "custom_tool", {"action": "save", **saved}))
     agent.engine.handle({"event": "notice", "session": "first", "topic": "odd", "text": nasty})
     async with opened(workspace, size) as user:
         for keys in (["e"], ["end", "enter"], ["escape", "l"], ["m"], ["t"], ["s"], ["escape", "exclamation_mark"]):

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from dopt.core.demo.harness import Move
+from dopt.core.demo.harness import ScriptedStep
 from dopt.core.store import sessions
 from tests.core.logs.writers import claude, moves, save
 from tests.tui.driver import WIDE, opened
@@ -29,7 +29,7 @@ async def test_a_deleted_data_folder_is_reported_and_the_agent_comes_back(agent,
     async with opened(workspace, WIDE) as user:
         shutil.rmtree(dopt_home.rename(dopt_home.with_name("going")))
         await user.sees("The data folder was deleted", "No agent is running")
-        agent.step(Move("Done."))
+        agent.step(ScriptedStep("Done."))
         await user.sees("● live", "Next step")
 
 
@@ -91,7 +91,7 @@ def test_the_dashboard_loads_neither_the_engine_nor_the_prices():
     code = (
         "import sys, pkgutil, importlib, dopt.tui\n"
         "for each in pkgutil.walk_packages(dopt.tui.__path__, 'dopt.tui.'): importlib.import_module(each.name)\n"
-        "import dopt.core.views.outside, dopt.core.demo\n"
+        "import dopt.core.views.unattached, dopt.core.demo\n"
         "print(*sorted({'dopt.tui.panes.results', 'dopt.core.engine.engine', 'genai_prices'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "dopt.tui.panes.results\n"

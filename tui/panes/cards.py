@@ -31,45 +31,45 @@ class Card:
     note: str
 
 
-def card(name: str, session_summary: SessionSummary, context: ContextUsage, width: int, height: int) -> list[Line]:
-    bill = session_summary.stats["session"]["bill"]
-    shown = {"cost": _cost, "net": _net, "next": _next, "cache": _cache}[name](session_summary, context, bill)
+def card(name: str, summary: SessionSummary, context: ContextUsage, width: int, height: int) -> list[Line]:
+    bill = summary.stats["session"]["bill"]
+    shown = {"cost": _cost, "net": _net, "next": _next, "cache": _cache}[name](summary, context, bill)
     value = [(shown.value, f"{shown.style} bold")]
     if height < 4:
         more = [(f" {shown.beside}", "muted")]
-        return [[(shown.label, "muted")], value + more * (columns(value + more) <= width)]
+        return [[(shown.label, "muted")], value + (more if columns(value + more) <= width else [])]
     large = _large(shown.value, shown.style)
     lines = large if large and columns(large[2]) <= width else [[], value, []]
     note = shown.note if cell_len(shown.note) <= width else shown.note.partition(" · ")[0]
     return [fit(line, width, "^") for line in [*lines, [(note, "muted")]]]
 
 
-def _cost(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
+def _cost(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     steps = say("{n} steps", n=bill["steps"]) if bill["steps"] != 1 else say("1 step")
     note = f"{steps} · {say('{share} cached', share=percent(bill['hit_percent']))}"
     if bill["unpriced_steps"]:
         note = say("{n} steps have no price", n=bill["unpriced_steps"])
     elif bill["estimated_steps"]:
         note = f"{steps} · {say('estimated')}"
-    partial = "+?" * bool(bill["usd"] and bill["unpriced_steps"])
-    return Card(say("Cost"), dollars(session_summary.paid_usd) + partial, "", "", note)
+    partial = "+?" if bill["usd"] and bill["unpriced_steps"] else ""
+    return Card(say("Cost"), dollars(summary.paid_usd) + partial, "", "", note)
 
 
-def _net(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
+def _net(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     usd = "" if bill["net_usd"] is None else money(bill["net_usd"])
     note = " · ".join(filter(None, [say("of the prompt bill"), usd]))
-    label = say("Would save, est.") if session_summary.outside else say("Prompt saved, est.")
+    label = say("Would save, est.") if summary.outside else say("Prompt saved, est.")
     value = percent(bill["net_percent"], signed=True)
     return Card(
         label,
         value,
         signed(bill["net_percent"]),
         usd,
-        say("would save") + f" {usd}" if session_summary.outside else note,
+        say("would save") + f" {usd}" if summary.outside else note,
     )
 
 
-def _next(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
+def _next(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     tokens, warm = amount(sum(context.fill.values())), time.time() < context.cold_at
     note = say("{n} tokens", n=tokens)
     if warm and context.next_cold_usd is not None:
@@ -78,7 +78,7 @@ def _next(session_summary: SessionSummary, context: ContextUsage, bill: dict[str
     return Card(say("Next step"), dollars(usd), "", tokens, note)
 
 
-def _cache(session_summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
+def _cache(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     left = math.ceil(context.cold_at - time.time())
     if left <= 0:
         return Card(say("Cache"), say("cold"), "muted", "", say("the next step pays in full"))
@@ -100,9 +100,9 @@ def _large(value: str, style: str) -> list[Line] | None:
         before, after = [(sign + currency + " ", f"{style} bold")], [(f" {unit.strip()}", f"{style} bold")]
         lines.append(
             [
-                *fit(before * (row == 1), columns(before)),
+                *fit(before if row == 1 else [], columns(before)),
                 ("".join(glyphs), style),
-                *fit(after * (row == 2), columns(after)),
+                *fit(after if row == 2 else [], columns(after)),
             ]
         )
     return lines

@@ -37,12 +37,10 @@ _TOKENS = (
 _STANDING = (("results", "See what the model was given"), ("sessions", "Switch to another agent"))
 
 
-def growth(
-    context: ContextUsage, session_summary: SessionSummary, width: int, height: int, *, shaded: bool
-) -> list[Line]:
+def growth(context: ContextUsage, summary: SessionSummary, width: int, height: int, *, shaded: bool) -> list[Line]:
     last = context.points[-1]
     legend = [
-        *[(" " * AXIS, "")] * (width >= 70),
+        *([(" " * AXIS, "")] if width >= 70 else []),
         ("█ " if shaded else "■ ", "primary"),
         (f"{say('with dopt')} ", "muted"),
         (amount(last.tokens), "bold"),
@@ -52,7 +50,7 @@ def growth(
         ("  ▲ ", "accent"),
         (say("ageing"), "muted"),
     ]
-    step = [(say("step {n}", n=last.step), "muted")] * (width >= 66)
+    step = [(say("step {n}", n=last.step), "muted")] if width >= 66 else []
     return [*plot(context.points, width, height - 1, shaded=shaded), apart(legend, step, width)]
 
 
@@ -83,14 +81,14 @@ def tips(advice: list[Advice], key: Callable[[str], str], width: int, height: in
     return lines
 
 
-def bill(session_summary: SessionSummary, width: int) -> list[Line]:
-    both = [session_summary.stats["session"], *[session_summary.stats["all_time"]] * (not session_summary.outside)]
+def bill(summary: SessionSummary, width: int) -> list[Line]:
+    both = [summary.stats["session"], *([summary.stats["all_time"]] if not summary.outside else [])]
     bills = [each["bill"] for each in both]
 
     def row(name: str, cells: list[tuple[str, str]], style: str = "muted") -> Line:
         return apart([(name, style)], [span for cell in cells for span in fit([cell], 9 + (width > 40), ">")], width)
 
-    headings = [say("with dopt")] if session_summary.outside else [say("session"), say("all time")]
+    headings = [say("with dopt")] if summary.outside else [say("session"), say("all time")]
     lines = [
         row("", [(heading, "muted") for heading in headings]),
         row(say("bill"), [(dollars(each["usd"]), "bold") for each in bills], ""),

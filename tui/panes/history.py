@@ -17,7 +17,7 @@ from dopt.tui.words import say
 PAGE = 100  # pairs of day and project
 
 
-class History(ListPane[history.SpendingHistory, history.Group]):
+class HistoryPane(ListPane[history.SpendingHistory, history.Group]):
     HELP = (
         "What all sessions cost, by day or by project. The bar's first part is the bill, and its second the estimated "
         "net saving. Older days load as you reach the end. A reset clears the all-time figures of the other tabs; "
@@ -38,7 +38,7 @@ class History(ListPane[history.SpendingHistory, history.Group]):
     by: history.By = "day"
     _limit, _most = PAGE, 1.0
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> history.SpendingHistory:
+    def read(self, scope: Scope, summary: SessionSummary) -> history.SpendingHistory:
         return history.history(scope.store, self.by, self._limit)
 
     def rows(self, data: history.SpendingHistory) -> tuple[list[history.Group], str]:
@@ -72,11 +72,11 @@ class History(ListPane[history.SpendingHistory, history.Group]):
             (f" {words} ", "primary reverse" if by == self.by else "on-surface @group")
             for by, words in (("day", say("by day")), ("project", say("by project")))
         ]
-        since = [(say("since {day}", day=data.since) + " ", "muted")] * bool(data.since)
+        since = [(say("since {day}", day=data.since) + " ", "muted")] if data.since else []
         return apart([(" ", ""), *ways], since, width)
 
     def details(self, row: history.Group, width: int) -> list[Line]:
-        lines = wrap(short_path(row.name), width, "bold") * (self.detail.size.height != 2)
+        lines = wrap(short_path(row.name), width, "bold") if self.detail.size.height != 2 else []
         for name, bill in row.parts.items():
             net = (percent(bill.net_percent, signed=True), signed(bill.net_percent))
             figures = [*fit([(dollars(bill.usd), "")], 9, ">"), *fit([net], 8, ">")]

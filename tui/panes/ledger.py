@@ -30,7 +30,7 @@ _STATES = {
 MAX_SHOWN_CHARS = 5000
 
 
-class Ledger(ListPane[list[Claim], Claim]):
+class LedgerPane(ListPane[list[Claim], Claim]):
     HELP = (
         "What the agent says its answer rests on. A load-bearing claim is unverified until the agent settles it, and "
         "unsupported if its only backing is a quotation that no tool result holds. A falsified claim stays. Enter "
@@ -48,8 +48,8 @@ class Ledger(ListPane[list[Claim], Claim]):
     )
     chosen_filter = "all"
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> list[Claim]:
-        return claims(scope.store, session_summary.shown.id)[::-1] if session_summary.shown else []
+    def read(self, scope: Scope, summary: SessionSummary) -> list[Claim]:
+        return claims(scope.store, summary.shown.id)[::-1] if summary.shown else []
 
     def rows(self, data: list[Claim]) -> tuple[list[Claim], str]:
         empty = "No claim is in this state." if data else "No claims yet. From tier 1 the agent can record them."
@@ -78,7 +78,7 @@ class Ledger(ListPane[list[Claim], Claim]):
     def details(self, row: Claim, width: int) -> list[Line]:
         found = "" if row.grounded is None else say("not found in any tool result")
         found = found if row.source is None else say("grounded in {id}", id=result_id(row.source))
-        weight = f" · {say('load-bearing')}" * row.load_bearing
+        weight = f" · {say('load-bearing')}" if row.load_bearing else ""
         told = (
             (say("evidence"), row.evidence, "secondary"),
             ("", found, "success" if row.grounded else "error"),
@@ -88,7 +88,7 @@ class Ledger(ListPane[list[Claim], Claim]):
         )
         return [
             *wrap(row.text[:MAX_SHOWN_CHARS], width, "bold"),
-            *[[]] * (self.detail.size.height > 4),
+            *([[]] if self.detail.size.height > 4 else []),
             *facts(((name, text[:MAX_SHOWN_CHARS], style) for name, text, style in told), width),
         ]
 

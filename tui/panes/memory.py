@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dopt.core.memory.notes import Memory as Notebook
-from dopt.core.memory.notes import Note
+from dopt.core.memory.notes import Memory, Note
 from dopt.core.verbs import records
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.following import Upcoming
+from dopt.core.views.following import NextSessionScope
 from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, first_words, fit, folder_name, wrap
@@ -28,7 +27,7 @@ class Notes:
     problem: str | None
 
 
-class Memory(ListPane[Notes, Note]):
+class MemoryPane(ListPane[Notes, Note]):
     HELP = (
         "Your messages and a summary of each turn, from .dopt/memory.md in the workspace. Notes that match a new "
         "message are added to it as background. You can also edit that file."
@@ -40,14 +39,14 @@ class Memory(ListPane[Notes, Note]):
     COLUMNS = (Column("date", 10), Column("from", 6), Column("note"))
     _query, _limit = "", PAGE
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Notes:
-        workspace = (session_summary.shown and session_summary.shown.workspace) or scope.workspace
-        notebook = Notebook(Path(workspace), scope.config)
+    def read(self, scope: Scope, summary: SessionSummary) -> Notes:
+        workspace = (summary.shown and summary.shown.workspace) or scope.workspace
+        notebook = Memory(Path(workspace), scope.config)
         return Notes(workspace, notebook.search(self._query, self._limit), bool(self._query), notebook.problem())
 
     def rows(self, data: Notes) -> tuple[list[Note | Heading], str]:
         empty = "No note matches." if data.searched else "No notes yet. They are written as you talk to an agent."
-        return [*[Heading([(f"! {data.problem}", "warning")])] * bool(data.problem), *data.found], empty
+        return [*([Heading([(f"! {data.problem}", "warning")])] if data.problem else []), *data.found], empty
 
     def key(self, row: Note) -> str:
         return row.key
@@ -57,12 +56,12 @@ class Memory(ListPane[Notes, Note]):
         return (row.date, "muted"), author, first_words(row.text)
 
     def summary(self, data: Notes, width: int) -> Line:
-        count = f"{len(data.found)}{'+' * (len(data.found) >= self._limit)}"
+        count = f"{len(data.found)}{'+' if len(data.found) >= self._limit else ''}"
         return fit([(f"{say('{n} notes', n=count)} · {folder_name(data.workspace)} ", "muted")], width, ">")
 
     def details(self, row: Note, width: int) -> list[Line]:
         source = say("turn {n} of session {id}", n=row.turn, id=row.session) if row.session else say("written by hand")
-        text = row.text[:MAX_SHOWN_CHARS] + "…" * (len(row.text) > MAX_SHOWN_CHARS)
+        text = row.text[:MAX_SHOWN_CHARS] + ("…" if len(row.text) > MAX_SHOWN_CHARS else "")
         return [*wrap(text, width), [], *wrap(source, width, "muted")]
 
     def on_input_changed(self) -> None:
@@ -78,6 +77,7 @@ class Memory(ListPane[Notes, Note]):
             question = say("Forget this note? This cannot be undone.") + f"\n\n{first_words(note.text)[:160]}"
             self.post_message(
                 Asked(
-                    lambda at: records.memory(Upcoming(at.store, at.config, data.workspace), forget=note.key), question
+                    lambda at: records.memory(NextSessionScope(at.store, at.config, data.workspace), forget=note.key),
+                    question,
                 )
             )

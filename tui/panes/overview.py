@@ -23,13 +23,13 @@ LOGS_EVERY_S = 60
 
 @dataclass(frozen=True)
 class Seen:
-    session_summary: SessionSummary
+    summary: SessionSummary
     context: overview.ContextUsage | None  # None: no step yet
     advice: list[Advice]
     logs: int = 0  # of agents without dopt
 
 
-class Overview(Pane[Seen]):
+class OverviewPane(Pane[Seen]):
     HELP = (
         "The bill comes from the usage that the host reports. The net saving is an estimate: it compares the prompt "
         "bill with what the host alone would have sent, after dopt's own text, recoveries and cache rewrites, so it "
@@ -46,7 +46,7 @@ class Overview(Pane[Seen]):
     def compose(self) -> ComposeResult:
         yield Sheet(id="welcome")
         with VerticalScroll(id="figures"):
-            with Vertical(id="glance"):
+            with Vertical(id="context-column"):
                 with Horizontal(id="cards"):
                     for name, title in cards.TITLES.items():
                         yield Canvas(title=title, id=name, classes="card")
@@ -65,42 +65,32 @@ class Overview(Pane[Seen]):
     def enter(self) -> None:
         self.screen.set_focus(self.query_one("#figures" if self.has_class("-filled") else "#welcome"))
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Seen:
-        if session_summary.shown and (context := overview.context(scope.store, session_summary.shown.id)).points:
-            tips = (
-                []
-                if session_summary.outside
-                else list(advice(scope, context, session_summary.status["ledger"]["unverified"]))
-            )
-            return Seen(session_summary, context, tips)
-        if (
-            not (session_summary.shown or self.app.demo)
-            and time.monotonic() - self._logs[1] > LOGS_EVERY_S
-            and self.data
-        ):
+    def read(self, scope: Scope, summary: SessionSummary) -> Seen:
+        if summary.shown and (context := overview.context(scope.store, summary.shown.id)).points:
+            tips = [] if summary.outside else list(advice(scope, context, summary.status["ledger"]["unverified"]))
+            return Seen(summary, context, tips)
+        if not (summary.shown or self.app.demo) and time.monotonic() - self._logs[1] > LOGS_EVERY_S and self.data:
             self._logs = (len(self.app.feed.outside.logs(scope.store)), time.monotonic())
-        return Seen(session_summary, None, [], self._logs[0])
+        return Seen(summary, None, [], self._logs[0])
 
     def show(self, data: Seen) -> None:
-        first, self.data, session_summary, context = self.data is None, data, data.session_summary, data.context
+        first, self.data, summary, context = self.data is None, data, data.summary, data.context
         if self.has_class("-filled") != bool(context):
             self.set_class(bool(context), "-filled")
             if self.has_focus_within:
                 self.enter()
         canvases, key = self._canvases, self.app.key
         if context is None:
-            canvases["welcome"].show(lambda *size: welcome(session_summary, data.logs, key, *size, demo=self.app.demo))
+            canvases["welcome"].show(lambda *size: welcome(summary, data.logs, key, *size, demo=self.app.demo))
             if first:  # the hosts' logs are looked for only after the first paint
                 self.app.feed.want(now=False)
             return
         for name in cards.TITLES:
-            canvases[name].show(partial(cards.card, name, session_summary, context))
-        canvases["plot"].show(
-            lambda *size: figures.growth(context, session_summary, *size, shaded=not self.app.ink.blends)
-        )
+            canvases[name].show(partial(cards.card, name, summary, context))
+        canvases["plot"].show(lambda *size: figures.growth(context, summary, *size, shaded=not self.app.ink.blends))
         canvases["fill"].show(lambda *size: figures.fill(context, *size, shaded=not self.app.ink.blends))
         canvases["advice"].show(self._advice)
-        canvases["bill"].show(lambda width, _: figures.bill(session_summary, width))
+        canvases["bill"].show(lambda width, _: figures.bill(summary, width))
         canvases["largest"].show(lambda width, _: figures.largest(context, width))
         if time.time() < context.cold_at:
             self._clock.resume()

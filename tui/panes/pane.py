@@ -1,7 +1,7 @@
 """What every tab is: it reads in a worker thread, and shows on the event loop."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -12,13 +12,12 @@ from textual.widgets import Input
 
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.summary import SessionSummary
+from dopt.tui.base_app import BaseApp
 from dopt.tui.lines import Line
 from dopt.tui.widgets.canvas import Canvas, Sheet
+from dopt.tui.widgets.dialogs import Reading
 from dopt.tui.widgets.table import Cell, Column, Heading, Table
 from dopt.tui.words import say
-
-if TYPE_CHECKING:
-    from dopt.tui.app import DoptApp
 
 Data = TypeVar("Data")
 Row = TypeVar("Row")
@@ -33,12 +32,12 @@ class Asked(Message):
 
 
 class Pane(Container, Generic[Data]):
-    app: "DoptApp"
+    app: BaseApp
     HELP: ClassVar[str] = ""
     ENTER: ClassVar[str] = ""  # the footer's label for that key
     OF_SESSION: ClassVar[bool] = True  # False: it shows the user's own store, also beside an agent without dopt
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Data:
+    def read(self, scope: Scope, summary: SessionSummary) -> Data:
         raise NotImplementedError
 
     def show(self, data: Data) -> None:
@@ -142,8 +141,6 @@ class ListPane(Pane[Data], Generic[Data, Row]):
             self.chosen(row)
 
     def chosen(self, row: Row) -> None:
-        from dopt.tui.screens.dialogs import Reading
-
         self.app.push_screen(Reading(self.DETAIL, lambda width, _: self.details(row, width)))
 
     def _details(self, width: int, _height: int) -> list[Line]:

@@ -36,7 +36,7 @@ class Removal:
     share: float  # of the session's largest
 
 
-class PerTool(ListPane[SessionSummary, Removal]):
+class PerToolPane(ListPane[SessionSummary, Removal]):
     HELP = (
         "What dopt took out of tool results, by tool and then by mode. A token is counted once here, though the bill "
         "saves it again on every later step. The last columns are of all time; the rest are of this session and its "
@@ -57,8 +57,8 @@ class PerTool(ListPane[SessionSummary, Removal]):
         Column("all: tokens", 7, ">"),
     )
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> SessionSummary:
-        return session_summary
+    def read(self, scope: Scope, summary: SessionSummary) -> SessionSummary:
+        return summary
 
     def rows(self, data: SessionSummary) -> tuple[list[Removal | Heading], str]:
         rows: list[Removal | Heading] = []
@@ -66,7 +66,7 @@ class PerTool(ListPane[SessionSummary, Removal]):
             own, ever = data.stats["session"][topic], {} if data.outside else data.stats["all_time"][topic]
             most = max((each["removed_tokens"] for each in own.values()), default=0) or 1
             if own or ever:
-                rows += [*[Heading([])] * bool(rows), Heading([(heading, "primary bold")])]
+                rows += [*([Heading([])] if rows else []), Heading([(heading, "primary bold")])]
             for name in own | ever:
                 share = own.get(name, {}).get("removed_tokens", 0) / most
                 rows.append(Removal(topic, name, own.get(name, {}), ever.get(name, {}), share))

@@ -25,14 +25,14 @@ PAGE = 200
 class Listing:
     found: list[Result]
     searched: bool
-    pair: results.Pair | None  # of the cursor's row, where there is room to show it
+    pair: results.ResultComparison | None  # of the cursor's row, where there is room to show it
 
 
 def acted(result: Result) -> str:
-    return ", ".join([*result.modes, *[say("summarised by the host")] * (result.age is Age.GONE)])
+    return ", ".join([*result.modes, *([say("summarised by the host")] if result.age is Age.GONE else [])])
 
 
-class Results(ListPane[Listing, Result]):
+class ResultsPane(ListPane[Listing, Result]):
     HELP = (
         "Every tool result of this agent, the newest first: its size in characters as it came and as the model sees "
         "it now, and the modes that acted. ✕ marks a call that failed. In the original, − marks a line that the model "
@@ -61,12 +61,10 @@ class Results(ListPane[Listing, Result]):
     def beside(self) -> Widget:
         return self.comparison
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Listing:
+    def read(self, scope: Scope, summary: SessionSummary) -> Listing:
         if self._search.query != self._query:
             self._search = results.ResultSearch(self._query)
-        found = (
-            self._search.results(scope.store, session_summary.shown.id, self._limit) if session_summary.shown else []
-        )
+        found = self._search.results(scope.store, summary.shown.id, self._limit) if summary.shown else []
         pair = self.data.pair if self.data else None
         wanted = next((each for each in found if each.number == self._wanted), found[0] if found else None)
         if not (wanted and self._roomy):
@@ -93,7 +91,7 @@ class Results(ListPane[Listing, Result]):
         return (
             (row.id, "muted"),
             (str(row.step), "muted"),
-            [*[("✕ ", "error")] * row.is_error, (f"{row.tool} ", "secondary"), (row.summary, "")],
+            [*([("✕ ", "error")] if row.is_error else []), (f"{row.tool} ", "secondary"), (row.summary, "")],
             (amount(row.chars), "muted"),
             amount(row.shown_chars),
             (f"{min(cut, 0.99):.0%}", "success") if cut > 0 else ("·", "muted"),
@@ -101,7 +99,7 @@ class Results(ListPane[Listing, Result]):
         )
 
     def summary(self, data: Listing, width: int) -> Line:
-        count = f"{len(data.found)}{'+' * (len(data.found) >= self._limit)}"
+        count = f"{len(data.found)}{'+' if len(data.found) >= self._limit else ''}"
         return fit([(say("{n} results", n=count) + " ", "muted")], width, ">")
 
     def chosen(self, row: Result) -> None:

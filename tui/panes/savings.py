@@ -36,7 +36,7 @@ class Switches:
         return [mode for mode in self.modes.values() if name in (mode["name"], mode["grade"])]
 
 
-class Savings(ListPane[Switches, str]):
+class SavingsPane(ListPane[Switches, str]):
     HELP = (
         "Each switch acts from the next step, in every session, and is remembered. A grade's switch turns all its "
         "modes on or off. A deeper depth gives logs a smaller budget and ages history sooner: it saves more, and sends "
@@ -60,16 +60,16 @@ class Savings(ListPane[Switches, str]):
         self.depths.redraw()
         self.shares.redraw()
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Switches:
+    def read(self, scope: Scope, summary: SessionSummary) -> Switches:
         return Switches(
             {mode["name"]: mode for mode in savings.modes(scope).data["modes"]},
             scope.choices().depth.name,
-            {name: row["removed_tokens"] for name, row in session_summary.stats["session"]["modes"].items()},
+            {name: row["removed_tokens"] for name, row in summary.stats["session"]["modes"].items()},
         )
 
     def rows(self, data: Switches) -> tuple[list[str], str]:
         inner = [mode["name"] for mode in data.of(self.opened)]
-        return [name for grade in GRADES for name in (grade, *inner * (grade == self.opened))], ""
+        return [name for grade in GRADES for name in (grade, *(inner if grade == self.opened else []))], ""
 
     def key(self, row: str) -> str:
         return row

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dopt.core.verbs import records
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.roster import OpenShell, shells
+from dopt.core.views.session_list import OpenShell, shells
 from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, facts, folder_name, short_path
@@ -15,7 +15,7 @@ from dopt.tui.widgets.table import Cell, Column
 from dopt.tui.words import say, span
 
 
-class Shells(ListPane[list[OpenShell], OpenShell]):
+class ShellsPane(ListPane[list[OpenShell], OpenShell]):
     HELP = (
         "Each agent has one shell, in which its directory, variables and background jobs last between commands. A "
         "reset ends the shell and its jobs; the agent is told, and its next command starts a new one."
@@ -31,7 +31,7 @@ class Shells(ListPane[list[OpenShell], OpenShell]):
         Column("directory"),
     )
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> list[OpenShell]:
+    def read(self, scope: Scope, summary: SessionSummary) -> list[OpenShell]:
         return shells(scope.store)
 
     def rows(self, data: list[OpenShell]) -> tuple[list[OpenShell], str]:
@@ -63,7 +63,7 @@ class Shells(ListPane[list[OpenShell], OpenShell]):
 
 
 def _agent(shell: OpenShell) -> str:
-    return f"{'└ ' * bool(shell.session.parent)}{shell.session.host} · {folder_name(shell.session.workspace)}"
+    return f"{'└ ' if shell.session.parent else ''}{shell.session.host} · {folder_name(shell.session.workspace)}"
 
 
 def _state(shell: OpenShell) -> tuple[str, str]:

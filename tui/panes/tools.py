@@ -29,7 +29,7 @@ class Kit:
     saved_tokens: int
 
 
-class Tools(ListPane[Kit, Tool]):
+class ToolsPane(ListPane[Kit, Tool]):
     HELP = (
         "Custom tools are shell commands that an agent saved for later. Below them are the host's own tools, whose "
         "definitions are sent with every request, called or not. Calls are counted over all of this host's sessions. "
@@ -39,10 +39,10 @@ class Tools(ListPane[Kit, Tool]):
     BINDINGS = bindings("tools")
     COLUMNS = (Column("tool", most=32), Column("tokens", 6, ">"), Column("calls", 6, ">"), Column(""))
 
-    def read(self, scope: Scope, session_summary: SessionSummary) -> Kit:
+    def read(self, scope: Scope, summary: SessionSummary) -> Kit:
         custom = records.tools(scope).data
         own: dict[str, Any] = (
-            savings.catalogue(scope).data if session_summary.shown else {"host": "", "tools": [], "saved_tokens": 0}
+            savings.catalogue(scope).data if summary.shown else {"host": "", "tools": [], "saved_tokens": 0}
         )
         return Kit(custom["tools"], custom["problems"], own["host"], own["tools"], own["saved_tokens"])
 
@@ -50,11 +50,11 @@ class Tools(ListPane[Kit, Tool]):
         return [
             Heading([(say("Custom tools"), "primary bold")]),
             *data.custom,
-            *[Heading([(say("None yet. From tier 1 the agent can save them."), "muted")])] * (not data.custom),
+            *([Heading([(say("None yet. From tier 1 the agent can save them."), "muted")])] if not data.custom else []),
             *(Heading([(f"! {problem}", "warning")]) for problem in data.problems),
             Heading([(say("The host's tools"), "primary bold"), (f"  {data.host}", "muted")]),
             *data.catalogue,
-            *[Heading([(say("Known once an agent has listed them."), "muted")])] * (not data.catalogue),
+            *([Heading([(say("Known once an agent has listed them."), "muted")])] if not data.catalogue else []),
         ], ""
 
     def key(self, row: Tool) -> tuple[str, bool]:
@@ -77,19 +77,19 @@ class Tools(ListPane[Kit, Tool]):
         def last(width: int) -> Line:
             return [
                 *fit(state, min(width, 12)),
-                *meter(row["tokens"] / most, width - 12, style) * (width > 18),
+                *(meter(row["tokens"] / most, width - 12, style) if width > 18 else []),
             ]
 
         calls = amount(row["calls"]) if row["calls"] else (say("never"), style)
-        return (row["name"], "muted" * row["hidden"]), amount(row["tokens"]), calls, last
+        return (row["name"], "muted" if row["hidden"] else ""), amount(row["tokens"]), calls, last
 
     def summary(self, data: Kit, width: int) -> Line:
         idle = sum(tool["tokens"] for tool in data.catalogue if not (tool["calls"] or tool["hidden"]))
         return [
             (f" {say('Tokens a request:')} ", "muted"),
-            (say("never called {n}", n=amount(idle)), "warning" * bool(idle)),
+            (say("never called {n}", n=amount(idle)), "warning" if idle else ""),
             (" · ", "muted"),
-            (say("hidden {n}", n=amount(data.saved_tokens)), "success" * bool(data.saved_tokens)),
+            (say("hidden {n}", n=amount(data.saved_tokens)), "success" if data.saved_tokens else ""),
         ]
 
     def details(self, row: Tool, width: int) -> list[Line]:
@@ -104,7 +104,7 @@ class Tools(ListPane[Kit, Tool]):
             words = say("{name} is hidden, which saves {n} tokens in every request.", name=row["name"], n=row["tokens"])
         else:
             words = say("{name} costs {n} tokens in every request.", name=row["name"], n=row["tokens"])
-        return wrap(words, width) + wrap(say("The change is pending."), width, "warning") * bool(row["pending"])
+        return wrap(words, width) + (wrap(say("The change is pending."), width, "warning") if row["pending"] else [])
 
     def action_hide_tool(self) -> None:
         if (row := self.table.current) and "command" not in row:

@@ -14,12 +14,12 @@ _COMMANDS = (
 
 
 def welcome(
-    session_summary: SessionSummary, logs: int, key: Callable[[str], str], width: int, height: int, *, demo: bool
+    summary: SessionSummary, logs: int, key: Callable[[str], str], width: int, height: int, *, demo: bool
 ) -> list[Line]:
     if demo:
         return centred([[(say("Starting the demo…"), "muted")]], width, height)
     room = min(width - 2, 64)
-    if session_summary.state == "live":
+    if summary.state == "live":
         lines = [[(say("dopt is attached."), "success bold")], []]
         lines += wrap(say("Send the agent a message; its figures appear with its first answer."), room, "muted")
         return centred(lines, width, height)

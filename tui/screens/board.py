@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -16,11 +16,12 @@ from dopt.core.base.errors import DoptError
 from dopt.core.store.database import StoreError
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import follow
-from dopt.core.views.summary import SessionSummary, session_summary
+from dopt.core.views.summary import SessionSummary, summarise
 from dopt.tui.actions import ACTIONS, TABS
+from dopt.tui.base_app import BaseApp
 from dopt.tui.feed import Target
 from dopt.tui.lines import Line, apart, fit, restyled, wrap
-from dopt.tui.panes.overview import Overview
+from dopt.tui.panes.overview import OverviewPane
 from dopt.tui.panes.pane import Pane
 from dopt.tui.screens.shape import shape
 from dopt.tui.widgets import bars
@@ -28,9 +29,6 @@ from dopt.tui.widgets.canvas import Canvas, Sheet
 from dopt.tui.widgets.controls import Controls
 from dopt.tui.widgets.status import LastAction, status_lines
 from dopt.tui.words import retell, say
-
-if TYPE_CHECKING:
-    from dopt.tui.app import DoptApp
 
 MAX_PROBLEM_CHARS = 1000
 
@@ -40,7 +38,7 @@ class Fetched(Message):
     pane: Pane[Any]
     target: Target
     scope: Scope | None = None
-    session_summary: SessionSummary | None = None
+    summary: SessionSummary | None = None
     data: Any = None
     error: str = ""
     gone: bool = False  # the target is no more
@@ -49,16 +47,16 @@ class Fetched(Message):
 class Board(Screen[None]):
     """What is shown. `Dashboard` adds what can be done."""
 
-    app: "DoptApp"
+    app: BaseApp
     AUTO_FOCUS = None
 
     def __init__(self) -> None:
         super().__init__(id="dashboard")
         self.scope: Scope | None = None
-        self.session_summary: SessionSummary | None = None
+        self.summary: SessionSummary | None = None
         self.error = ""
         self.writes = 0  # under way
-        self.pane: Pane[Any] = Overview(id="overview")
+        self.pane: Pane[Any] = OverviewPane(id="overview")
         self.controls, self.last = Controls(id="controls"), LastAction()
         self.header, self.banner = Canvas(self._header, classes="line"), Canvas(self._banner, id="banner")
         self.tabs = Canvas(
@@ -73,9 +71,7 @@ class Board(Screen[None]):
 
     @property
     def problems(self) -> list[str]:
-        reported = (
-            self.session_summary.status["problems"] if self.session_summary else list(self.app.look.config.problems)
-        )
+        reported = self.summary.status["problems"] if self.summary else list(self.app.look.config.problems)
         return [each[:MAX_PROBLEM_CHARS] for each in (self.error, *self.app.look.problems, *reported) if each]
 
     def compose(self) -> ComposeResult:
@@ -100,7 +96,7 @@ class Board(Screen[None]):
         if name != self.tab and self.is_attached:  # a key may come as the app is closing
             last, built = self.pane, self.query(f"#panes > #{name}")
             module = importlib.import_module(f"dopt.tui.panes.{name}")
-            pane = built.first(Pane) if built else getattr(module, name.title().replace("_", ""))(id=name)
+            pane = built.first(Pane) if built else getattr(module, name.title().replace("_", "") + "Pane")(id=name)
             with self.app.batch_update():
                 if not built:
                     await self.query_one("#panes").mount(pane)
@@ -130,9 +126,9 @@ class Board(Screen[None]):
             self._start_over(fetched.error)
             return
         self.error = fetched.error
-        if fetched.session_summary:
-            self.scope, self.session_summary = fetched.scope, fetched.session_summary
-            self.controls.show(fetched.session_summary)
+        if fetched.summary:
+            self.scope, self.summary = fetched.scope, fetched.summary
+            self.controls.show(fetched.summary)
         if fetched.data is not None:
             fetched.pane.show(fetched.data)
         if self.banner.display != bool(self._banner(10, 1)):
@@ -166,34 +162,32 @@ class Board(Screen[None]):
         feed, pane = self.app.feed, fetched.pane
         try:
             scope = fetched.scope = feed.scope(fetched.target)
-            fetched.session_summary = session_summary(scope, outside=scope.store is not feed.store)
-            if fetched.session_summary.outside and not pane.OF_SESSION:
+            fetched.summary = summarise(scope, outside=scope.store is not feed.store)
+            if fetched.summary.outside and not pane.OF_SESSION:
                 scope = follow(feed.store, feed.config, feed.folder)
-            fetched.data = pane.read(scope, fetched.session_summary)
+            fetched.data = pane.read(scope, fetched.summary)
         except StoreError as error:
             fetched.error = str(error)
             feed.store.close()  # a mended store is then opened anew
         except DoptError as error:
-            fetched.error, fetched.gone = str(error), not fetched.session_summary and fetched.target != Target()
+            fetched.error, fetched.gone = str(error), not fetched.summary and fetched.target != Target()
         except Exception as error:  # one damaged record must not close a dashboard that is left open all day
             fetched.error = f"dopt failed to read its data: {error!r}"
 
     def _header(self, width: int, _height: int) -> list[Line]:
-        return [
-            bars.header(self.session_summary, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")
-        ]
+        return [bars.header(self.summary, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")]
 
     def _banner(self, width: int, _height: int) -> list[Line]:
         if problems := self.problems:
             read = say("read all {n}", n=len(problems)) if problems[1:] else say("read")
             line = apart([(f" {retell(problems[0])}", "")], [(f"{self.app.key('problems')} {read} ", "bold")], width)
             style = "warning reverse @problems"
-        elif self.session_summary and self.session_summary.outside:
+        elif self.summary and self.summary.outside:
             line, style = [(f" {say('Read-only: this agent runs without dopt.')}", "")], "warning on-surface @sessions"
         elif (
-            self.session_summary
-            and self.session_summary.shown
-            and self.session_summary.state != "live"
+            self.summary
+            and self.summary.shown
+            and self.summary.state != "live"
             and self.app.feed.target.kind == "newest"
         ):
             line, style = (
@@ -206,8 +200,8 @@ class Board(Screen[None]):
 
     def _status(self, width: int, _height: int) -> list[Line]:
         return (
-            status_lines(self.session_summary, self.problems, width)
-            if self.session_summary
+            status_lines(self.summary, self.problems, width)
+            if self.summary
             else wrap(retell(self.error) or say("Loading…"), width, "muted")
         )
 
@@ -216,9 +210,11 @@ class Board(Screen[None]):
             return [(self.app.key(name), say(ACTIONS[name].label), name) for name in names]
 
         if isinstance(self.focused, Input):
-            meaning = [("", say("Rearm every N messages; empty: off"), "")] * (self.focused is self.controls.threshold)
+            meaning = (
+                [("", say("Rearm every N messages; empty: off"), "")] if self.focused is self.controls.threshold else []
+            )
             return [bars.footer(meaning, [("↵", say("Done"), ""), ("esc", say("Cancel"), "")], width)]
-        own = [("↵", say(self.pane.ENTER), "choose")] * bool(self.pane.ENTER)
+        own = [("↵", say(self.pane.ENTER), "choose")] if self.pane.ENTER else []
         own += hints(*(action.id for action in ACTIONS.values() if action.area == self.tab))
         own = own[1:] + own[:1] if width < 80 and len(own) > 2 else own
         return [

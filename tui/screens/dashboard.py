@@ -11,14 +11,14 @@ from dopt.tui.actions import ACTIONS, EVERYWHERE, TABS, bindings
 from dopt.tui.lines import wrap
 from dopt.tui.panes.pane import Asked, ListPane
 from dopt.tui.screens.board import Board
-from dopt.tui.screens.dialogs import Confirming, Reading
 from dopt.tui.screens.help import PARTS, help_page, tier_page
 from dopt.tui.widgets.controls import Threshold
+from dopt.tui.widgets.dialogs import Confirming, Reading
 from dopt.tui.words import retell, say
 
 if TYPE_CHECKING:
-    from dopt.core.views.results import Pair
-    from dopt.tui.screens.palette import Command
+    from dopt.core.views.results import ResultComparison
+    from dopt.tui.screens.palette import PaletteCommand
     from dopt.tui.screens.switcher import Entry
 
 Verb = Callable[[Scope], Answer]
@@ -72,20 +72,18 @@ class Dashboard(Board):
         self.set_focus(self.controls.threshold)
 
     def action_tiers(self) -> None:
-        if session_summary := self.session_summary:
-            costs = " / ".join(str(row["tokens"]) for row in session_summary.levels)
+        if summary := self.summary:
+            costs = " / ".join(str(row["tokens"]) for row in summary.levels)
             self.last.tell(Answer(say("tokens a step: {costs}", costs=costs)))
             self.app.push_screen(
-                Reading(
-                    "Tiers", lambda width, _: tier_page(session_summary.levels, session_summary.status["level"], width)
-                )
+                Reading("Tiers", lambda width, _: tier_page(summary.levels, summary.status["level"], width))
             )
 
     async def action_tools(self) -> None:
         """The verb's answer, and the tab that has the rest."""
         await self.action_tab("tools")
-        if self.session_summary:
-            names = ", ".join(self.session_summary.status["custom_tools"]) or say("none")
+        if self.summary:
+            names = ", ".join(self.summary.status["custom_tools"]) or say("none")
             self.last.tell(Answer(say("custom tools: {names}", names=names)))
 
     async def action_ledger(self) -> None:
@@ -115,7 +113,7 @@ class Dashboard(Board):
             self.remove_class("-zoomed")
         self.pane.enter()
 
-    def action_open(self, number: int, *wanted: str, known: "Pair | None" = None) -> None:
+    def action_open(self, number: int, *wanted: str, known: "ResultComparison | None" = None) -> None:
         from dopt.core.views.results import pair
         from dopt.tui.screens.viewer import Viewer
 
@@ -146,15 +144,15 @@ class Dashboard(Board):
         await Switcher().open(self.app, self._switch)
 
     async def action_palette(self) -> None:
-        from dopt.tui.screens.palette import Palette
+        from dopt.tui.screens.palette import CommandPalette
 
-        await Palette().open(self.app, self._command)
+        await CommandPalette().open(self.app, self._command)
 
     def _switch(self, entry: "Entry | None") -> None:
         if entry:
             self.run_worker(self.switch_to(entry.target), group="switch", exclusive=True)
 
-    async def _command(self, command: "Command | None") -> None:
+    async def _command(self, command: "PaletteCommand | None") -> None:
         from dopt.core.verbs.line import run_line
 
         if command is None:

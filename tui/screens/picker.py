@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from dopt.tui.screens.dialogs import Dialog
+from dopt.tui.widgets.dialogs import Dialog
 from dopt.tui.widgets.table import Cell, Column, Table
 from dopt.tui.words import say
 

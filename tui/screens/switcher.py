@@ -9,7 +9,7 @@ from dopt.core.base.display import percent
 from dopt.core.base.errors import DoptError
 from dopt.core.billing.bill import Bill
 from dopt.core.logs.discover import LogFile
-from dopt.core.views.roster import roster
+from dopt.core.views.session_list import list_sessions
 from dopt.tui.feed import POLL_S, Target
 from dopt.tui.lines import Line, folder_name, signed
 from dopt.tui.screens.picker import Picker
@@ -50,10 +50,10 @@ class Switcher(Picker[Entry]):
 
     def cells(self, row: Entry) -> Sequence[Cell]:
         sign, _, style = STATES.get(row.state, ("", "", ""))
-        name = [*[("✓ ", "accent")] * (row.target == self.app.feed.target), *row.name]
-        paid, net = ("…" * (row.state == "outside"), "muted"), ("", "")
+        name = [*([("✓ ", "accent")] if row.target == self.app.feed.target else []), *row.name]
+        paid, net = ("…" if row.state == "outside" else "", "muted"), ("", "")
         if (bill := row.bill) and bill.steps:
-            usd = bill.usd and bill.usd + (row.state == "outside") * (bill.net_usd or 0)
+            usd = bill.usd and bill.usd + ((bill.net_usd or 0) if row.state == "outside" else 0)
             paid, net = (dollars(usd), ""), (percent(bill.net_percent, signed=True), signed(bill.net_percent))
         return (sign, style), name, (row.host, "muted"), (ago(row.at) if row.at else "", "muted"), paid, net
 
@@ -83,7 +83,7 @@ class Switcher(Picker[Entry]):
         if not query:
             yield Entry(Target(), [(say("Follow the newest"), "bold")])
             yield Entry(Target("next"), [(say("Set up the next session here"), "bold")])
-        listed = roster(self.app.feed.store, query)
+        listed = list_sessions(self.app.feed.store, query)
         entries = []
         for each in listed:
             session = each.session
@@ -107,7 +107,7 @@ class Switcher(Picker[Entry]):
     def _outside(self, query: str) -> Iterator[Entry]:
         for log in self._logs:
             replay = self.app.feed.outside.replays.get(log.path)
-            own = next(iter(roster(replay.store)), None) if replay and replay.store else None
+            own = next(iter(list_sessions(replay.store)), None) if replay and replay.store else None
             title = (own and own.session.title) or (replay and replay.error) or log.session
             if (
                 not (replay and replay.with_dopt)

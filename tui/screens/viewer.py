@@ -9,16 +9,16 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from dopt.core.base.errors import DoptError
-from dopt.core.views.results import Pair
+from dopt.core.views.results import ResultComparison
 from dopt.tui.actions import ACTIONS, bindings
 from dopt.tui.lines import Line, apart, fit, restyled, wrap
 from dopt.tui.panes.pane import Search
 from dopt.tui.panes.results import acted
-from dopt.tui.screens.dialogs import Dialog, Reading
 from dopt.tui.screens.help import help_page
 from dopt.tui.screens.shape import shape
 from dopt.tui.widgets.bars import Hint, footer
 from dopt.tui.widgets.canvas import Canvas
+from dopt.tui.widgets.dialogs import Dialog, Reading
 from dopt.tui.widgets.pager import Comparison, Pager
 from dopt.tui.words import say
 
@@ -83,11 +83,11 @@ class Viewer(Paging):
     ]
     AUTO_FOCUS = ""
 
-    def __init__(self, load: Callable[..., Pair], wanted: Sequence[str]) -> None:
+    def __init__(self, load: Callable[..., ResultComparison], wanted: Sequence[str]) -> None:
         """`load` is `pair` for one result. It opens at the first of `wanted` that the original holds."""
         super().__init__("")
         self._load, self._wanted, self._arguments = load, [words for words in wanted if words], False
-        self.pair: Pair | None = None
+        self.pair: ResultComparison | None = None
         self.comparison, self.heading = Comparison(), Canvas(self._title, id="title")
         self.pager = self.comparison.shown
 
@@ -114,7 +114,7 @@ class Viewer(Paging):
         return [
             ("tab", other, "other"),
             find,
-            *[find_next] * bool(self.words),
+            *([find_next] if self.words else []),
             (self.app.key("arguments"), arguments, "arguments"),
         ]
 
@@ -158,10 +158,10 @@ class Viewer(Paging):
             return wrap(self._heading or say("Loading…"), width, "error" if self._heading else "muted")
         result = self.pair.result
         call = [(f" {result.id} ", "primary reverse bold"), (f" {result.tool} ", "secondary bold")]
-        call += [*[("✕ ", "error")] * result.is_error, (result.summary, "")]
+        call += [*([("✕ ", "error")] if result.is_error else []), (result.summary, "")]
         modes = [
             (f" {say('modes')}  ", "muted"),
             (acted(result), "success") if acted(result) else (say("none; it was sent as it came"), "muted"),
         ]
-        step = [(say("step {n}", n=result.step) + " ", "muted")] * (width >= 80)
+        step = [(say("step {n}", n=result.step) + " ", "muted")] if width >= 80 else []
         return [[call[0], *restyled(fit(call[1:], width - len(call[0][0])), "on-surface")], apart(modes, step, width)]

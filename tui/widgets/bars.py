@@ -26,27 +26,32 @@ def state_of(state: str) -> Line:
     return [(f"{sign} {say(word)}", style)]
 
 
-def header(session_summary: SessionSummary | None, width: int, *, demo: bool, pinned: bool) -> Line:
-    badges = [(" dopt ", "primary reverse bold"), *[(f" {say('DEMO')} ", "accent reverse bold")] * demo]
+def header(summary: SessionSummary | None, width: int, *, demo: bool, pinned: bool) -> Line:
+    badges = [(" dopt ", "primary reverse bold"), *([(f" {say('DEMO')} ", "accent reverse bold")] if demo else [])]
     left: Line = [(" ", "")]
     right: Line = []
-    if session_summary and (session := session_summary.shown):
-        bill = session_summary.stats["session"]["bill"]
-        named = [*state_of(session_summary.state), (f"  {folder_name(session.workspace)}", "bold")]
-        named += [(f"  {'└ ' * bool(session.parent)}{session.host}", ""), *[(f"  {say('pinned')}", "accent")] * pinned]
-        named += [(f"  {session.model}", "muted")] * (width >= 120) + [(f"  {session.title}", "muted")] * (width >= 80)
+    if summary and (session := summary.shown):
+        bill = summary.stats["session"]["bill"]
+        named = [*state_of(summary.state), (f"  {folder_name(session.workspace)}", "bold")]
+        named += [
+            (f"  {'└ ' if session.parent else ''}{session.host}", ""),
+            *([(f"  {say('pinned')}", "accent")] if pinned else []),
+        ]
+        named += ([(f"  {session.model}", "muted")] if width >= 120 else []) + (
+            [(f"  {session.title}", "muted")] if width >= 80 else []
+        )
         left += restyled(named, "@sessions")
         if bill["steps"]:
             net = (percent(bill["net_percent"], signed=True), f"{signed(bill['net_percent'])} bold")
-            saved = say("would save") if session_summary.outside else say("saved")
+            saved = say("would save") if summary.outside else say("saved")
             right = [
-                (dollars(session_summary.paid_usd), "bold"),
+                (dollars(summary.paid_usd), "bold"),
                 (f"  {saved} ≈ " if width >= 80 else "  ≈ ", "muted"),
                 net,
                 (" ", ""),
             ]
     else:
-        left += [(say("no agent is running") if session_summary else say("Loading…"), "muted @sessions")]
+        left += [(say("no agent is running") if summary else say("Loading…"), "muted @sessions")]
     room = width - columns(badges)
     return [*badges, *restyled(fit(apart(left, right, room), room), "on-surface")]
 
@@ -60,7 +65,7 @@ def tabs(active: str, keys: dict[str, str], width: int, height: int) -> list[Lin
     first, last, at = 0, len(TABS), TABS.index(active)
     while sum(map(columns, cells[first:last])) + bool(first) + (last < len(TABS)) > width and last - first > 1:
         first, last = (first, last - 1) if last - at > at - first + 1 or at == first else (first + 1, last)
-    before = [("‹", "accent bold @previous_tab")] * bool(first)
+    before = [("‹", "accent bold @previous_tab")] if first else []
     line = [*before, *(span for cell in cells[first:last] for span in cell)]
     line = [*fit(line, width - 1), ("›", "accent bold @next_tab")] if last < len(TABS) else line
     start, length = len(before) + sum(map(columns, cells[first:at])), columns(cells[at])
@@ -75,7 +80,7 @@ def _tab(name: str, active: bool, key: str, pad: str, *, keyed: bool, ruled: boo
     if at >= 0:
         spans = [(label[:at], style), (label[at], marked), (label[at + 1 :], style)]
     else:
-        spans = [(label, style), *[(key, marked)] * keyed]
+        spans = [(label, style), *([(key, marked)] if keyed else [])]
     return [(pad, style), *spans, (pad, style) if pad else ("│", "border")]
 
 

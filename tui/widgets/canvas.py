@@ -1,7 +1,7 @@
 """Widgets that draw lines of text. Only the lines that changed are sent to the terminal."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from rich.cells import cell_len
 from textual import events
@@ -11,18 +11,16 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from dopt.tui.actions import ACTIONS
+from dopt.tui.base_app import BaseApp
 from dopt.tui.lines import Line, fit
 from dopt.tui.words import say
-
-if TYPE_CHECKING:
-    from dopt.tui.app import DoptApp
 
 Painter = Callable[[int, int], list[Line]]  # of width and height
 WHEEL_LINES = 3
 
 
 class Canvas(Widget):
-    app: "DoptApp"
+    app: BaseApp
 
     def __init__(self, painter: Painter | None = None, *, title: str = "", **widget: Any) -> None:
         """`title` is in English."""
@@ -87,7 +85,7 @@ class Canvas(Widget):
 
     async def perform(self, action: str) -> None:
         """An action of the list, or one of this widget's screen."""
-        if self.screen is self.app.dashboard:
+        if self.screen.id == "dashboard":
             await self.app.dashboard.perform(action)
         else:
             await self.app.run_action(ACTIONS[action].call or action if action in ACTIONS else action, self.screen)

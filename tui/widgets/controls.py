@@ -1,6 +1,6 @@
 """The tier chips, the verb buttons and the rearm threshold."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.cells import cell_len
 from textual import events
@@ -14,12 +14,10 @@ from textual.widgets import Input
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import ACTIONS
+from dopt.tui.base_app import BaseApp
 from dopt.tui.lines import Line, apart, fit
 from dopt.tui.widgets.canvas import Canvas
 from dopt.tui.words import say
-
-if TYPE_CHECKING:
-    from dopt.tui.app import DoptApp
 
 VERB_HINTS = {
     "tiers": "tier table",
@@ -32,13 +30,13 @@ VERB_HINTS = {
 class Chips(Canvas):
     """Five chips with their costs, and under them what the lit one adds, or the one under the mouse."""
 
-    session_summary: SessionSummary | None = None
+    summary: SessionSummary | None = None
     _hovered: int | None = None
 
     def draw(self, width: int, height: int) -> list[Line]:
-        session_summary = self.session_summary
-        lit = session_summary.status["level"] if session_summary and not session_summary.outside else None
-        waiting = bool(session_summary and "level" in session_summary.status["pending"])
+        summary = self.summary
+        lit = summary.status["level"] if summary and not summary.outside else None
+        waiting = bool(summary and "level" in summary.status["pending"])
         names = [f"{self.app.key(f'tier_{number}')} {say(tier.name)}" for number, tier in enumerate(TIERS)]
         spare, odd = divmod(width - len(TIERS) + 1 - sum(max(cell_len(name), 8) for name in names), len(TIERS))
         lines: list[Line] = [[], []]
@@ -47,11 +45,11 @@ class Chips(Canvas):
             chip = f"@tier_{number} " + (
                 ("warning" if waiting else "primary") + " reverse" if number == lit else "on-surface"
             )
-            cost = say("{n} tok", n=session_summary.levels[number]["tokens"]) if session_summary else "…"
+            cost = say("{n} tok", n=summary.levels[number]["tokens"]) if summary else "…"
             key, _, word = name.partition(" ")
             top = [(key, f"accent bold {chip}"), (f" {word}", f"{chip} bold")]
             for line, spans in zip(lines, (top, [(cost, f"muted {chip}")]), strict=True):
-                line += [*[(" ", "")] * bool(number), *fit(spans, size, "^", chip)]
+                line += [*([(" ", "")] if number else []), *fit(spans, size, "^", chip)]
         return [*lines, self._hint(lit, waiting, width)]
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -71,8 +69,8 @@ class Chips(Canvas):
         if (number := lit if self._hovered is None else self._hovered) is None:
             return []
         adds = f"+ {say(TIERS[number].adds)}" if number else say("No protocol and no extra tools; savings still work")
-        when = [(say("◌ pending"), "warning")] * waiting
-        when = [(say("→ next session"), "warning")] if self.session_summary and self.session_summary.to_next else when
+        when = [(say("◌ pending"), "warning")] if waiting else []
+        when = [(say("→ next session"), "warning")] if self.summary and self.summary.to_next else when
         return apart([(adds, "muted")], when, width)
 
 
@@ -140,7 +138,7 @@ class Threshold(Input):
 
 
 class Controls(Container):
-    app: "DoptApp"
+    app: BaseApp
 
     def compose(self) -> ComposeResult:
         self.chips, self.threshold = (
@@ -162,10 +160,10 @@ class Controls(Container):
     def restyle(self) -> None:
         self.query_one("#verbs").border_title = say("Actions")
 
-    def show(self, session_summary: SessionSummary) -> None:
-        self.chips.session_summary = session_summary
+    def show(self, summary: SessionSummary) -> None:
+        self.chips.summary = summary
         self.chips.redraw()
-        self.threshold.confirm(session_summary.status["rearm"])
+        self.threshold.confirm(summary.status["rearm"])
 
     def _before(self, width: int, _height: int) -> list[Line]:
         words = say("auto-rearm") if width > 10 else say("auto")

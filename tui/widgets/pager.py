@@ -9,7 +9,7 @@ from textual.containers import Horizontal
 
 from dopt.core.base.display import amount
 from dopt.core.base.markers import MARKER
-from dopt.core.views.results import Pair
+from dopt.core.views.results import ResultComparison
 from dopt.tui import document
 from dopt.tui.lines import Line
 from dopt.tui.widgets.canvas import Scrolling
@@ -93,7 +93,7 @@ class Pager(Scrolling):
         self._counted = (self.top, number)
         return number
 
-    def _marked(self, row: document.Row, notes: list[tuple[int, int]], plain: str) -> Line:
+    def _marked(self, row: document.WrappedRow, notes: list[tuple[int, int]], plain: str) -> Line:
         marks = [(*self._match, "warning reverse"), *((*note, "accent") for note in notes)]
         marks = [mark for mark in marks if mark[0] < row.end and mark[1] > row.start]
         if not marks:
@@ -118,7 +118,7 @@ class Comparison(Horizontal):
         yield self.shown
         yield self.original
 
-    def load(self, pair: Pair | None) -> None:
+    def load(self, pair: ResultComparison | None) -> None:
         shown, original = (pair.shown, pair.original) if pair else ("", "")
         self.shown.load(shown)
         self.original.load(original, against=None if shown == original else shown)

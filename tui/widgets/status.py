@@ -14,17 +14,17 @@ from dopt.tui.words import retell, say, span
 MAX_SHOWN_CHARS = 4000  # of an answer; the viewer has the rest
 
 
-def status_lines(session_summary: SessionSummary, problems: list[str], width: int) -> list[Line]:
+def status_lines(summary: SessionSummary, problems: list[str], width: int) -> list[Line]:
     """The four lines never wrap, so that all four are always in sight. Problems follow them."""
-    status = session_summary.status
+    status = summary.status
     rows = (
-        ("tier", _tier(session_summary)),
+        ("tier", _tier(summary)),
         ("tools", _tools(status, width)),
         ("shell", _shell(status)),
         ("ledger", _ledger(status)),
     )
     lines = [[*fit([(say(name), "muted")], 8), *line] for name, line in rows]
-    if session_summary.outside:
+    if summary.outside:
         lines = wrap(
             say("This agent runs without dopt. Its log is replayed to show what dopt would have saved."), width
         )
@@ -32,21 +32,21 @@ def status_lines(session_summary: SessionSummary, problems: list[str], width: in
     return lines + [line for each in problems for line in wrap(retell(each), width, "warning", [("! ", "warning")])]
 
 
-def _tier(session_summary: SessionSummary) -> Line:
-    status = session_summary.status
+def _tier(summary: SessionSummary) -> Line:
+    status = summary.status
     rearm = say("rearm every {n}", n=status["rearm"]) if status["rearm"] else say("rearm off")
     names = {"level": "tier", "rearm": "rearm", "age": "ageing"}
     waiting = say("pending: {what}", what=", ".join(say(names[name]) for name in status["pending"]))
     line = [
         (f"{status['level']} {say(status['name'])}", "bold"),
-        *[(f" · {waiting}", "warning")] * bool(status["pending"]),
+        *([(f" · {waiting}", "warning")] if status["pending"] else []),
     ]
-    line += [(f" · {say('for the next session')}", "warning")] * session_summary.to_next
+    line += [(f" · {say('for the next session')}", "warning")] if summary.to_next else []
     return [*line, (f" · {rearm} · {say('{n} tok a step', n=status['tokens'])}", "")]
 
 
 def _tools(status: dict[str, Any], width: int) -> Line:
-    names = ["recover"] * status["recover"] + status["tools"]
+    names = (["recover"] if status["recover"] else []) + status["tools"]
     custom = say("{n} custom", n=len(status["custom_tools"]))
     listed = ", ".join(names) or say("none")
     if len(listed) + len(custom) + 12 > width:
@@ -67,8 +67,8 @@ def _ledger(status: dict[str, Any]) -> Line:
     ledger = status["ledger"]
     line = [(say("1 claim") if ledger["total"] == 1 else say("{n} claims", n=ledger["total"]), "")]
     for name, style in (("unverified", "warning"), ("unsupported", "error"), ("falsified", "error")):
-        line += [(" · ", ""), (f"{ledger[name]} {say(name)}", style)] * bool(ledger[name])
-    return line + [(" · ", ""), (say("clean"), "success")] * (ledger["clean"] and ledger["total"] > 0)
+        line += [(" · ", ""), (f"{ledger[name]} {say(name)}", style)] if ledger[name] else []
+    return line + ([(" · ", ""), (say("clean"), "success")] if ledger["clean"] and ledger["total"] > 0 else [])
 
 
 class LastAction(Sheet):
@@ -94,5 +94,5 @@ class LastAction(Sheet):
             )
             return wrap(hint, width, "muted", [("› ", "muted")])
         sign = ("✕ ", "error") if self.answer.is_error else ("✓ ", "success")
-        lead = [sign, *[(f"{self._at}  ", "muted")] * (width >= 70)]
+        lead = [sign, *([(f"{self._at}  ", "muted")] if width >= 70 else [])]
         return wrap(retell(self.answer.text[:MAX_SHOWN_CHARS]), width, "error" if self.answer.is_error else "", lead)

@@ -106,7 +106,7 @@ class Table(Scrolling, Generic[T]):
         self.top = max(min(self.top, self.cursor - above, count - room), self.cursor - room + 1, 0)
         width -= count > room
         widths = self._widths(width)
-        lines = [self._row([(say(column.title), "muted") for column in self.columns], widths)] * self._headed
+        lines = [self._row([(say(column.title), "muted") for column in self.columns], widths)] if self._headed else []
         for index, row in enumerate(self.rows[self.top : self.top + room], self.top):
             line = [(" ", ""), *row.line] if isinstance(row, Heading) else self._row(self._cells(row), widths)
             if index == self.cursor and not isinstance(row, Heading):

@@ -1,70 +1,92 @@
 """Claude Code's log: a row for each content block, every one repeating its message's usage."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from dopt.core.billing.meter import Usage
 from dopt.core.calls.user_text import typed
 from dopt.core.logs.entries import (
-    Compacted,
-    Format,
-    Header,
     Json,
     LogEntry,
-    Pending,
-    Returned,
-    Said,
-    Step,
-    Unknown,
+    LoggedCompaction,
+    LoggedMessage,
+    LoggedResult,
+    LoggedStep,
+    LogHeader,
+    OpenStep,
+    UnknownRow,
     catalogue,
     count,
     seconds,
     string,
     text_of,
 )
+from dopt.core.logs.reader import LogReader, host_folder
 
-_BOOKKEEPING = frozenset(
+_IGNORED_TYPES = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route atis-latch
     attribution-snapshot bridge-session content-replacement cost-state custom-title file-history-delta
     file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation summary tag tools-used
     worktree-state""".split()  # noqa: SIM905
 )
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class ClaudeCode(Format):
+class ClaudeLogReader(LogReader):
     host = "claude"
 
     def __init__(self) -> None:
         super().__init__()
         self._own_agent: str | None = None
-        self._pending: defaultdict[str, Pending] = defaultdict(Pending)
-        self._agents: dict[int, str] = {}  # by hash of row id; also tells a row that the host has written again
-        self._answered: set[int] = set()
+        self._open_step: defaultdict[str, OpenStep] = defaultdict(OpenStep)
+        self._agents: dict[int, str] = {}  # by the hash of a row's id; also detects a row that is written twice
+        self._seen_answers: set[int] = set()
 
     @staticmethod
-    def header(row: Json) -> Header | None:
+    def folders() -> list[Path]:
+        return [host_folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"]
+
+    @staticmethod
+    def header(row: Json) -> LogHeader | None:
         if "sessionId" not in row or not ("parentUuid" in row or row.get("type") in ("user", "assistant")):
             return None
         session, workspace = string(row["sessionId"]), string(row.get("cwd", ""))
         if row.get("isSidechain") and row.get("agentId"):
-            return Header(f"{session}/{row['agentId']}", workspace, session)
-        return Header(session, workspace)
+            return LogHeader(f"{session}/{row['agentId']}", workspace, session)
+        return LogHeader(session, workspace)
+
+    @staticmethod
+    def header_of_file(header: LogHeader, path: Path) -> LogHeader:
+        """A continued session begins with copied rows that still carry the old id, so the file's name counts."""
+        name = path.name.partition(".")[0]
+        return replace(header, session=name) if not header.parent and _UUID.fullmatch(name) else header
+
+    @staticmethod
+    def is_metadata(row: Json) -> bool:
+        return "type" in row and bool(row.keys() & {"sessionId", "leafUuid", "snapshot"})
+
+    @staticmethod
+    def is_side_file(path: str) -> bool:
+        return path.endswith((".meta.json", "sessions-index.json")) or "tool-results" in path
 
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         kind = row["type"]
         if kind not in ("user", "assistant", "system", "attachment", "api-request-shape"):
-            if kind not in _BOOKKEEPING:
-                raise Unknown
+            if kind not in _IGNORED_TYPES:
+                raise UnknownRow
             return
         # Older versions give each partial form of a message the same row id.
         if kind != "assistant" and hash(row.get("uuid")) in self._agents:
             return
         agent = self._agent(row)
-        for entry in self._entries(kind, row, self._pending[agent]):
+        for entry in self._entries(kind, row, self._open_step[agent]):
             yield agent, entry
 
     def finish(self) -> Iterator[tuple[str, LogEntry]]:
-        return ((agent, entry) for agent, pending in self._pending.items() for entry in pending.replace(None))
+        return ((agent, entry) for agent, open_step in self._open_step.items() for entry in open_step.replace(None))
 
     def _agent(self, row: Json) -> str:
         """Older versions write subagents into their parent's file, where only the chain of rows tells them apart."""
@@ -78,49 +100,51 @@ class ClaudeCode(Format):
             self._agents[hash(row["uuid"])] = agent
         return agent
 
-    def _entries(self, kind: str, row: Json, pending: Pending) -> Iterator[LogEntry]:
+    def _entries(self, kind: str, row: Json, open_step: OpenStep) -> Iterator[LogEntry]:
         at = seconds(row.get("timestamp"))
         if kind == "assistant":
-            yield from self._answer(row["message"], at, pending)
+            yield from self._answer(row["message"], at, open_step)
         elif kind == "user":
             content = row["message"]["content"]
             results = [] if isinstance(content, str) else [block for block in content if "tool_use_id" in block]
             for block in results:
                 text = text_of(block.get("content"))
-                yield from pending.add(Returned(at, string(block["tool_use_id"]), text, bool(block.get("is_error"))))
-            own = not (results or row.get("isMeta") or row.get("isCompactSummary"))
-            if own and (text := typed(text_of(content))):
-                yield from pending.add(Said(at, text))
+                yield from open_step.add(
+                    LoggedResult(at, string(block["tool_use_id"]), text, bool(block.get("is_error")))
+                )
+            from_user = not (results or row.get("isMeta") or row.get("isCompactSummary"))
+            if from_user and (text := typed(text_of(content))):
+                yield from open_step.add(LoggedMessage(at, text))
         elif kind == "attachment":
             attachment = row["attachment"]
             self.with_dopt |= attachment.get("plugin") == "dopt"
             if attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-                yield from pending.add(Said(at, text_of(attachment["prompt"])))
+                yield from open_step.add(LoggedMessage(at, text_of(attachment["prompt"])))
         elif kind == "api-request-shape":
             yield catalogue(row["shape"].get("tools") or [])
         elif row.get("subtype") == "compact_boundary":
-            yield from pending.replace(None)
-            yield Compacted(at)
+            yield from open_step.replace(None)
+            yield LoggedCompaction(at)
 
-    def _answer(self, message: Json, at: float, pending: Pending) -> Iterator[LogEntry]:
+    def _answer(self, message: Json, at: float, open_step: OpenStep) -> Iterator[LogEntry]:
         if message.get("model") == "<synthetic>":  # written by the host, with no request
             return
         name, usage = string(message.get("id") or ""), _usage(message.get("usage") or {})
-        step = pending.step
+        step = open_step.step
         # Some gateways give all their answers one id; the prompt's size tells them apart.
-        if not (step and name and step.id == name and (not pending.after or usage.prompt in (0, step.usage.prompt))):
-            if (seen := hash((name, usage.prompt))) in self._answered and name:
+        if not (step and name and step.id == name and (not open_step.after or usage.prompt in (0, step.usage.prompt))):
+            if (seen := hash((name, usage.prompt))) in self._seen_answers and name:
                 return
-            self._answered.add(seen)
-            step = Step(name, at, string(message.get("model") or ""))
-            yield from pending.replace(step)
+            self._seen_answers.add(seen)
+            step = LoggedStep(name, at, string(message.get("model") or ""))
+            yield from open_step.replace(step)
         if usage.prompt:
             step.usage = usage
         if (text := text_of(message["content"])) not in step.text:
-            step.say(text)
+            step.add_text(text)
         for block in () if isinstance(message["content"], str) else message["content"]:
             if block.get("type") == "tool_use":
-                step.call(block["id"], block["name"], block.get("input"))
+                step.add_call(block["id"], block["name"], block.get("input"))
 
 
 def _usage(usage: Json) -> Usage:
@@ -133,3 +157,6 @@ def _usage(usage: Json) -> Usage:
         cache_write_1h=for_an_hour,
         output=count(usage, "output_tokens"),
     )
+
+
+READER = ClaudeLogReader

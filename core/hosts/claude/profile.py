@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import Kind, Profile
 PROFILE = Profile(
     name="claude",
     title="Claude Code",
+    key_prefix="CLAUDE",
     aliases=("claude-code",),
     shell_has_credentials=True,
     tools={

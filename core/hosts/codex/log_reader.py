@@ -2,54 +2,59 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from dopt.core.billing.meter import Usage
 from dopt.core.calls.user_text import typed
 from dopt.core.logs.entries import (
-    Compacted,
-    Format,
-    Header,
     Json,
     LogEntry,
-    Pending,
-    Returned,
-    Said,
-    Step,
-    Unknown,
+    LoggedCompaction,
+    LoggedMessage,
+    LoggedResult,
+    LoggedStep,
+    LogHeader,
+    OpenStep,
+    UnknownRow,
     catalogue,
     count,
     seconds,
     string,
     text_of,
 )
+from dopt.core.logs.reader import LogReader, host_folder
 
-_BOOKKEEPING = frozenset(
+_IGNORED_TYPES = frozenset(
     "agent_message compaction ghost_snapshot inter_agent_communication_metadata session_meta world_state".split()  # noqa: SIM905
 )
 _OUR_SERVER = re.compile(r"^- mcp__dopt\b", re.MULTILINE)
 
 
-class Codex(Format):
+class CodexLogReader(LogReader):
     host = "codex"
 
     def __init__(self) -> None:
         super().__init__()
-        self._pending = Pending()
+        self._open_step = OpenStep()
         self._model = ""
         self._total: object = None  # of the session's usage so far; None until the log gives any
         self._has_records = False
-        self._answering = False  # the pending step has an item of the model's
-        self._complete = False  # and its usage came after that, so the next item is another step's
+        self._answering = False  # the open step already has some of the model's output
+        self._complete = False  # its usage followed that output, so the next item starts a new step
 
     @staticmethod
-    def header(row: Json) -> Header | None:
+    def folders() -> list[Path]:
+        return [host_folder("CODEX_HOME", "~/.codex") / name for name in ("sessions", "archived_sessions")]
+
+    @staticmethod
+    def header(row: Json) -> LogHeader | None:
         if row.get("type") == "session_meta":
             meta = row["payload"]
-            return Header(
+            return LogHeader(
                 string(meta["id"]), string(meta.get("cwd", "")), string(meta.get("parent_thread_id") or "") or None
             )
         if "type" not in row and row.keys() >= {"id", "timestamp", "instructions"}:  # before rows had a payload
-            return Header(string(row["id"]))
+            return LogHeader(string(row["id"]))
         return None
 
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
@@ -59,25 +64,25 @@ class Codex(Format):
             yield "", entry
 
     def finish(self) -> Iterator[tuple[str, LogEntry]]:
-        return (("", entry) for entry in self._pending.replace(None))
+        return (("", entry) for entry in self._open_step.replace(None))
 
     def _entries(self, kind: str, payload: Json, at: float) -> Iterator[LogEntry]:
         if kind == "event_msg":
             info = payload.get("info") if payload.get("type") == "token_count" and not self._has_records else None
             if info and info["total_token_usage"] != self._total:  # it is repeated whenever a rate limit changes
                 self._total = info["total_token_usage"]
-                yield from self._used(
+                yield from self._take_usage(
                     _usage(info["last_token_usage"]), str(count(info["total_token_usage"], "total_tokens")), at
                 )
         elif kind == "token_usage_record":
             self._has_records, self._total = True, payload["usage"]
             self._model = string(payload.get("model") or self._model)
-            yield from self._used(_usage(payload["usage"]), string(payload.get("response_id") or ""), at)
+            yield from self._take_usage(_usage(payload["usage"]), string(payload.get("response_id") or ""), at)
         elif kind == "turn_context":
             self._model = string(payload.get("model") or self._model)
         elif kind == "compacted":
-            yield from self._pending.replace(None)
-            yield Compacted(at)
+            yield from self._open_step.replace(None)
+            yield LoggedCompaction(at)
         else:
             yield from self._item(payload["type"] if kind == "response_item" else kind, payload, at)
 
@@ -87,34 +92,34 @@ class Codex(Format):
         elif kind.endswith("_output"):
             output = item.get("output")
             if text := text_of(output.get("content") if isinstance(output, dict) else output):
-                yield from self._pending.add(Returned(at, string(item["call_id"]), text))
+                yield from self._open_step.add(LoggedResult(at, string(item["call_id"]), text))
         elif kind == "message" and item["role"] != "assistant":
             # The proxy leaves the originals in the log, so the only sign of it is our server among Codex's tools.
             self.with_dopt |= item["role"] == "developer" and bool(_OUR_SERVER.search(text_of(item["content"])))
             if item["role"] == "user" and (text := typed(text_of(item["content"]))):
                 self._complete = True
-                yield from self._pending.add(Said(at, text))
+                yield from self._open_step.add(LoggedMessage(at, text))
         elif kind in ("message", "reasoning") or kind.endswith("_call"):
-            step = self._pending.step
+            step = self._open_step.step
             # A tool may end while the model is still writing its next call, so a result alone does not end a step.
-            moved_on = self._pending.after and (not kind.endswith("_call") or self._total is None)
-            if not step or self._complete or moved_on:
-                yield from self._pending.replace(step := Step("", at, self._model))
+            is_next_step = self._open_step.after and (not kind.endswith("_call") or self._total is None)
+            if not step or self._complete or is_next_step:
+                yield from self._open_step.replace(step := LoggedStep("", at, self._model))
             self._answering, self._complete = True, False
             if kind == "message":
-                step.say(text_of(item["content"]))
+                step.add_text(text_of(item["content"]))
             elif item.get("call_id"):
                 given = {"input": item["input"]} if "input" in item else item.get("arguments") or item.get("action")
-                step.call(item["call_id"], item.get("name") or kind.removesuffix("_call"), given)
-        elif kind not in _BOOKKEEPING:
-            raise Unknown
+                step.add_call(item["call_id"], item.get("name") or kind.removesuffix("_call"), given)
+        elif kind not in _IGNORED_TYPES:
+            raise UnknownRow
 
-    def _used(self, usage: Usage, name: str, at: float) -> Iterator[LogEntry]:
+    def _take_usage(self, usage: Usage, name: str, at: float) -> Iterator[LogEntry]:
         if not usage.prompt:
             return
-        step = self._pending.step
+        step = self._open_step.step
         if not step or (step.usage.prompt and not (name and step.id == name)):  # some versions log usage first
-            yield from self._pending.replace(step := Step(name, at))
+            yield from self._open_step.replace(step := LoggedStep(name, at))
             self._answering = False
         step.id, step.usage, step.model = name, usage, self._model
         self._complete = self._answering
@@ -124,3 +129,6 @@ def _usage(usage: Json) -> Usage:
     """Its input tokens include the cached ones."""
     read, written = count(usage, "cached_input_tokens"), count(usage, "cache_write_input_tokens")
     return Usage(max(count(usage, "input_tokens") - read - written, 0), read, written, 0, count(usage, "output_tokens"))
+
+
+READER = CodexLogReader

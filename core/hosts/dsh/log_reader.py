@@ -1,27 +1,28 @@
 """DeepSeek Harness's log: a header, then events, of which those with a `surfaceOp` are what the model sees."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from dopt.core.billing.meter import Usage
 from dopt.core.logs.entries import (
-    Compacted,
-    Format,
-    Header,
     Json,
     LogEntry,
-    Returned,
-    Said,
-    Step,
-    Unknown,
+    LoggedCompaction,
+    LoggedMessage,
+    LoggedResult,
+    LoggedStep,
+    LogHeader,
+    UnknownRow,
     catalogue,
     count,
     seconds,
     string,
     text_of,
 )
+from dopt.core.logs.reader import LogReader, host_folder
 
 
-class Dsh(Format):
+class DshLogReader(LogReader):
     host = "dsh"
 
     def __init__(self) -> None:
@@ -29,10 +30,14 @@ class Dsh(Format):
         self._model = ""
 
     @staticmethod
-    def header(row: Json) -> Header | None:
+    def folders() -> list[Path]:
+        return [host_folder("DSH_HOME", "~/.dsh") / "sessions"]
+
+    @staticmethod
+    def header(row: Json) -> LogHeader | None:
         if row.get("type") != "session" or "createdAt" not in row:
             return None
-        return Header(string(row["id"]), string(row.get("cwd", "")), string(row.get("parentSession") or "") or None)
+        return LogHeader(string(row["id"]), string(row.get("cwd", "")), string(row.get("parentSession") or "") or None)
 
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         return (("", entry) for entry in self._entries(row["type"], row, seconds(row.get("time"))))
@@ -46,30 +51,33 @@ class Dsh(Format):
             self.with_dopt |= "dopt" in (source.get("kind"), source.get("plugin"))
         if isinstance(row.get("surfaceOp"), dict):
             if kind == "user/message":  # a summary; a result that the host cut in place changes too little to matter
-                yield Compacted(at)
+                yield LoggedCompaction(at)
         elif kind == "user/message":
             if source.get("kind", "user") == "user":
-                yield Said(at, text_of(data["content"]))
+                yield LoggedMessage(at, text_of(data["content"]))
         elif kind == "assistant/message":
             yield self._step(data.get("message", data), data.get("usage") or {}, at)
         elif kind == "tool/result":
             message = data.get("message", data)
             for result in [block for block in message["content"] if "toolCallId" in block] or [message]:
                 call_id = string(result.get("toolCallId") or result["callId"])
-                yield Returned(at, call_id, text_of(result["content"]), bool(result.get("isError")))
+                yield LoggedResult(at, call_id, text_of(result["content"]), bool(result.get("isError")))
         elif kind == "request/header":
             self._model = string(data["header"]["config"]["model"])
             if isinstance(tools := data["header"].get("tools"), list):
                 yield catalogue(tools)
         elif "/" not in kind and not kind.endswith("-chunks"):  # any plugin may add events of its own
-            raise Unknown
+            raise UnknownRow
 
-    def _step(self, message: Json, used: Json, at: float) -> Step:
+    def _step(self, message: Json, used: Json, at: float) -> LoggedStep:
         read, written = count(used, "cacheReadTokens"), count(used, "cacheWriteTokens")
         usage = Usage(count(used, "inputTokens"), read, written, 0, count(used, "outputTokens"))
         model = string((message.get("source") or {}).get("model") or self._model)
-        step = Step(string(message.get("id", "")), at, model, text_of(message["content"]), usage=usage)
+        step = LoggedStep(string(message.get("id", "")), at, model, text_of(message["content"]), usage=usage)
         for block in message["content"]:
             if block["type"] == "tool-call":
-                step.call(block["id"], block["name"], block.get("arguments"))
+                step.add_call(block["id"], block["name"], block.get("arguments"))
         return step
+
+
+READER = DshLogReader

@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Pr
 PROFILE = Profile(
     name="dsh",
     title="DeepSeek Harness",
+    private_prefix="DSH",
     cannot=("stub_calls", "drop_reasoning"),
     tools={
         Kind.READ: "read_image",

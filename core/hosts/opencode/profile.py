@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Pr
 PROFILE = Profile(
     name="opencode",
     title="OpenCode",
+    key_prefix="OPENCODE",
     shell_has_credentials=True,
     tools={Kind.INSTRUCTION: "plan_enter plan_exit"},
     heads=(TAGGED_READ_HEAD, r"\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n"),

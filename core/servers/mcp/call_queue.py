@@ -1,4 +1,4 @@
-"""Runs an MCP client's calls on the engine, each with a cancel of its own."""
+"""Runs an MCP client's calls on the engine, so that each can be cancelled by itself."""
 
 import asyncio
 from collections import defaultdict
@@ -38,7 +38,7 @@ class CallQueue:
             running = asyncio.get_running_loop().run_in_executor(None, self._engine.handle, event)
             try:
                 while not (await asyncio.wait([running], timeout=_RETRY_S))[0]:
-                    if cancelled.is_set():  # again and again: the first may come before the command has begun
+                    if cancelled.is_set():  # repeated, because a cancel may arrive before the command has started
                         self._engine.handle(events.Cancel(session=session))
             finally:
                 if not running.done():  # the server is stopping

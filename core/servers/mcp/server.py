@@ -26,7 +26,7 @@ from dopt.core.store import settings
 
 POLL_S = 1.0
 # A server cannot see the client's history, so it could not know that text is still there, nor change it.
-_CAN = Abilities(add_tools=True, age=False, dedupe=False)
+_ABILITIES = Abilities(add_tools=True, age=False, dedupe=False)
 
 
 class ToolServer:
@@ -44,7 +44,9 @@ class ToolServer:
 
     async def serve(self) -> None:
         reply = self._engine.handle(
-            events.Start(session=self._session, host="mcp", workspace=str(Path.cwd()), level=self._level, can=_CAN)
+            events.Start(
+                session=self._session, host="mcp", workspace=str(Path.cwd()), level=self._level, can=_ABILITIES
+            )
         )
         if "error" in reply:
             raise DoptError(reply["error"])
@@ -74,7 +76,7 @@ class ToolServer:
         self._client = context.session
         await self._step()
         reply = await self._calls.call(self._session, {"tool": params.name, "arguments": params.arguments or {}})
-        await self._offered(reply)
+        await self._update_tools(reply)
         result = call_result(reply)
         if self._protocol:  # a server's instructions are read only once
             result["content"].append({"type": "text", "text": self._protocol})
@@ -100,9 +102,9 @@ class ToolServer:
         async with self._lock:
             reply = await anyio.to_thread.run_sync(self._engine.handle, events.Step(session=self._session))
             self._protocol = reply.get("inject", self._protocol)
-            await self._offered(reply)
+            await self._update_tools(reply)
 
-    async def _offered(self, reply: Reply) -> None:
+    async def _update_tools(self, reply: Reply) -> None:
         if "tools" in reply:
             self._tools = reply["tools"]
             await self._bus.publish(ToolsListChanged())  # for clients that subscribe

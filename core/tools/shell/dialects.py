@@ -32,7 +32,7 @@ class Dialect(Protocol):
     def interrupt(self, shell: psutil.Process, send: Callable[[bytes], None]) -> None:
         """Have the shell drop the rest of its command. Killing the command's processes is the caller's part."""
 
-    def syntax_fault(self, text: str) -> str: ...
+    def syntax_error(self, text: str) -> str: ...
 
 
 class Bash:
@@ -45,7 +45,7 @@ class Bash:
         return [_program("bash"), "--noprofile", "--norc", "-c", " ".join(_driver("driver.bash")), "bash"]
 
     def request(self, token: str, command: str) -> bytes:
-        return f"{token}\0{'=' if plainly_complete(command) else '?'}{command}\0".encode()
+        return f"{token}\0{'=' if surely_parses(command) else '?'}{command}\0".encode()
 
     def interrupt(self, shell: psutil.Process, send: Callable[[bytes], None]) -> None:
         if sys.platform == "win32":
@@ -53,7 +53,7 @@ class Bash:
         else:
             shell.send_signal(signal.SIGUSR2)
 
-    def syntax_fault(self, text: str) -> str:
+    def syntax_error(self, text: str) -> str:
         """The check puts one line of its own before the command."""
         text = re.sub(r"(?m)^\w+: (?:eval: |command substitution: )?(?=line \d)", "", text)
         return re.sub(r"(?m)(^line |here-document at line )(\d+)", lambda at: f"{at[1]}{max(int(at[2]) - 1, 1)}", text)
@@ -76,11 +76,11 @@ class PowerShell:
     def interrupt(self, shell: psutil.Process, send: Callable[[bytes], None]) -> None:
         send(b"\n")
 
-    def syntax_fault(self, text: str) -> str:
+    def syntax_error(self, text: str) -> str:
         return text
 
 
-def plainly_complete(command: str) -> bool:
+def surely_parses(command: str) -> bool:
     """Whether a bash command is sure to parse. Asking bash takes a fork, which is most of what a command costs."""
     return len(command) < 2000 and bool(_PLAIN.fullmatch(command))
 
@@ -97,6 +97,6 @@ def _program(name: str) -> str:
 
 
 def _driver(name: str) -> list[str]:
-    """Drivers travel in the argv, because a sandbox may hide our files."""
+    """The driver script is passed in the argv, because a sandbox may hide our files."""
     lines = (line.strip() for line in (files("dopt.core.tools.shell") / name).read_text(encoding="utf-8").splitlines())
     return [line for line in lines if line and not line.startswith("#")]

@@ -1,7 +1,7 @@
 """The process between dopt and a shell. When either of them ends, however it ends, this one kills all that is left.
 
 Run as `python -m dopt.core.tools.shell.keeper DIRECTORY ARGV...`. Its stdin and stdout are the shell's. Its stderr is
-the reading end of a pipe that only dopt holds, so the end of that pipe means that dopt has let go or died.
+the reading end of a pipe that only dopt holds, so the end of that pipe means that dopt has closed the shell or died.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""A shell's output stream: the end of what a command printed, in bounded memory, and the mark that closes it."""
+"""A shell's output stream: the tail of what a command printed, in bounded memory, and how the command ended."""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from dopt.core.base.markers import marker
 MAX_LINES = 4_000
 MAX_CHARS = 200_000
 _KEPT_BYTES = 4 * MAX_CHARS + 4
-_MARK_BYTES = 1 << 17  # the longest directory name that any system allows fits
+_END_BYTES = 1 << 17  # the longest directory name that any system allows fits
 
 
 @dataclass(frozen=True)
-class Mark:
+class EndOfCommand:
     code: str  # a number, or "syntax": the command did not parse
     cwd: str
 
@@ -21,30 +21,30 @@ class OutputBuffer:
     """Does no I/O and no locking."""
 
     def __init__(self) -> None:
-        self.mark: Mark | None = None
+        self.end: EndOfCommand | None = None
         self._kept = bytearray()
         self._dropped_lines = 0
         self._dropped = False
-        self._opening = b""
+        self._end_prefix = b""
         self._searched = 0
-        self._later = bytearray()
+        self._after_end = bytearray()
 
     def expect(self, token: str) -> None:
         """Start on the next command. What background jobs have printed meanwhile is the start of its output."""
-        self.mark = None
-        self._opening = b"\0%s\0" % token.encode()
-        self._kept += self._later
-        self._later.clear()
+        self.end = None
+        self._end_prefix = b"\0%s\0" % token.encode()
+        self._kept += self._after_end
+        self._after_end.clear()
 
     def feed(self, chunk: bytes) -> None:
-        if self.mark:
-            self._later += chunk
+        if self.end:
+            self._after_end += chunk
             return
         self._kept += chunk
-        if self._opening:
-            self._find_mark()
+        if self._end_prefix:
+            self._find_end()
         if len(self._kept) > 2 * _KEPT_BYTES:
-            excess = len(self._kept) - _KEPT_BYTES - _MARK_BYTES
+            excess = len(self._kept) - _KEPT_BYTES - _END_BYTES
             self._dropped = True
             self._dropped_lines += self._kept.count(b"\n", 0, excess)
             del self._kept[:excess]
@@ -61,20 +61,20 @@ class OutputBuffer:
             start += len(lines[0]) + 1
         if start or self._dropped:
             count = self._dropped_lines + text.count("\n", 0, start)
-            lost = [f"the first {count:,} line{'s' * (count > 1)}"] if count else []
+            lost = [f"the first {count:,} line{'s' if count > 1 else ''}"] if count else []
             lost += [] if text[start - 1] == "\n" else ["the start of this line"]
-            note = marker(f"output cut: {' and '.join(lost)} not kept; to see all, send it to a file")
-            text = f"{note}\n{text[start:]}"
+            cut_marker = marker(f"output cut: {' and '.join(lost)} not kept; to see all, send it to a file")
+            text = f"{cut_marker}\n{text[start:]}"
         self._kept, self._searched, self._dropped, self._dropped_lines = bytearray(), 0, False, 0
-        if self.mark:
+        if self.end:
             self.expect("")
-            self._opening = b""
+            self._end_prefix = b""
         return text
 
-    def _find_mark(self) -> None:
-        at = self._kept.find(self._opening, self._searched)
-        self._searched = at if at >= 0 else max(len(self._kept) - len(self._opening), 0)
-        if at >= 0 and (rest := re.match(rb"([^\0]*)\0([^\0]*)\0", self._kept[at + len(self._opening) :])):
-            self.mark = Mark(*(part.decode(errors="replace") for part in rest.groups()))
-            self._later = self._kept[at + len(self._opening) + rest.end() :]
+    def _find_end(self) -> None:
+        at = self._kept.find(self._end_prefix, self._searched)
+        self._searched = at if at >= 0 else max(len(self._kept) - len(self._end_prefix), 0)
+        if at >= 0 and (rest := re.match(rb"([^\0]*)\0([^\0]*)\0", self._kept[at + len(self._end_prefix) :])):
+            self.end = EndOfCommand(*(part.decode(errors="replace") for part in rest.groups()))
+            self._after_end = self._kept[at + len(self._end_prefix) + rest.end() :]
             del self._kept[at:]

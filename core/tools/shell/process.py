@@ -25,7 +25,7 @@ _GRACE_S = 2.0
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandOutcome:
     text: str
     code: int
     parsed: bool = True
@@ -46,8 +46,8 @@ class Shell:
         self._busy = threading.Event()
         self._busy.set()
         argv = [sys.executable, "-P", "-m", keeper.__name__, cwd, *sandbox, *dialect.argv()]
-        theirs, ours = os.pipe()
-        self._lifeline = os.fdopen(ours, "wb")
+        read_end, write_end = os.pipe()
+        self._keeper_pipe = os.fdopen(write_end, "wb")
         try:
             self._keeper = subprocess.Popen(
                 argv,
@@ -56,31 +56,31 @@ class Shell:
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=theirs,
+                stderr=read_end,
                 start_new_session=True,  # what kills the host's process group must leave the keeper to clean up
             )
         except OSError as error:
-            self._lifeline.close()
+            self._keeper_pipe.close()
             raise DoptError(f"{dialect.name} did not start: {error}") from error
         finally:
-            os.close(theirs)
+            os.close(read_end)
         for pump in (self._read, self._write):
             threading.Thread(target=pump, name="dopt-shell", daemon=True).start()
         self._chain: list[psutil.Process] = []  # from the keeper's child down to the shell, through any sandbox
         if self._wait(_START_S):
             with suppress(psutil.Error):
                 self._chain = psutil.Process(self._keeper.pid).children(recursive=True)
-        said = self._take()
+        printed = self._take()
         if not (self.alive and self._chain):
             self.close()
-            raise DoptError(f"{dialect.name} did not start: {said.strip() or 'it gave no answer'}")
+            raise DoptError(f"{dialect.name} did not start: {printed.strip() or 'it gave no answer'}")
 
     @property
     def pid(self) -> int:
         """As seen from outside any sandbox."""
         return self._chain[-1].pid
 
-    def run(self, command: str, timeout_s: float, cancelled: threading.Event) -> Outcome:
+    def run(self, command: str, timeout_s: float, cancelled: threading.Event) -> CommandOutcome:
         """If the shell does not outlive the command, `alive` is False afterwards."""
         token, earlier = os.urandom(16).hex(), set(psutil.pids())
         with self._changed:
@@ -89,16 +89,16 @@ class Shell:
         self._requests.put(self._dialect.request(token, command))
         with self._changed:
             ended = self._wait(timeout_s, cancelled)
-            mark, text = self._output.mark, self._take()  # before a stop makes the shell report deaths
+            end, text = self._output.end, self._take()  # taken now, before the shell prints "Killed"
         if not ended:
             self._stop(earlier)
-            return Outcome(text, CANCELLED if cancelled.is_set() else TIMED_OUT, stopped=True)
-        if mark is None:
+            return CommandOutcome(text, CANCELLED if cancelled.is_set() else TIMED_OUT, stopped=True)
+        if end is None:
             self.close()
-            return Outcome(text, self._keeper.returncode)
-        if mark.code == "syntax":
-            return Outcome(self._dialect.syntax_fault(text), 2, parsed=False)
-        return Outcome(text, int(mark.code))
+            return CommandOutcome(text, self._keeper.returncode)
+        if end.code == "syntax":
+            return CommandOutcome(self._dialect.syntax_error(text), 2, parsed=False)
+        return CommandOutcome(text, int(end.code))
 
     def wake(self) -> None:
         """Have `run` look at its `cancelled` event."""
@@ -107,7 +107,7 @@ class Shell:
 
     def close(self) -> None:
         self.alive = False
-        self._lifeline.close()
+        self._keeper_pipe.close()
         if self._keeper.poll() is not None and self._chain and self._chain[0].is_running():
             kill_tree(self.pid, self._chain[0].pid)  # someone has killed the keeper
         try:
@@ -121,16 +121,16 @@ class Shell:
     def _stop(self, earlier: set[int]) -> None:
         """End the command and its processes. The shell and its earlier jobs stay, if it answers soon."""
         self._busy.set()
-        give_up, answered = time.monotonic() + _GRACE_S, False
+        deadline, answered = time.monotonic() + _GRACE_S, False
         while True:
             if not answered:  # again each time: the shell may not have been listening yet
                 with suppress(psutil.Error):
                     self._dialect.interrupt(self._chain[-1], self._requests.put)
             kill_tree(self._keeper.pid, self._chain[0].pid, [process.pid for process in self._chain], earlier)
-            if answered or time.monotonic() > give_up:
+            if answered or time.monotonic() > deadline:
                 break
             answered = self._wait(0.05)
-        if self._output.mark is None:
+        if self._output.end is None:
             self.close()
         self._take()
 
@@ -138,7 +138,7 @@ class Shell:
         """Whether the command, or the shell itself, has ended."""
 
         def ended() -> bool:
-            return bool(self._output.mark) or not self.alive
+            return bool(self._output.end) or not self.alive
 
         with self._changed:
             self._changed.wait_for(lambda: ended() or bool(cancelled and cancelled.is_set()), timeout_s)
@@ -146,8 +146,8 @@ class Shell:
 
     def _take(self) -> str:
         with self._changed:
-            if self._output.mark:
-                self.cwd = self._output.mark.cwd or self.cwd
+            if self._output.end:
+                self.cwd = self._output.end.cwd or self.cwd
                 self._busy.clear()
             return self._output.take()
 
@@ -166,9 +166,9 @@ class Shell:
             while chunk := stream.read(1 << 16):
                 with self._changed:
                     self._output.feed(chunk)
-                    if self._output.mark:
+                    if self._output.end:
                         self._changed.notify_all()
                         self._busy.clear()
-                self._busy.wait(0.02)  # between commands, a chatty job is neither blocked nor allowed a whole core
+                self._busy.wait(0.02)  # between commands, read slowly: a noisy job must not block, or use a whole core
         self.alive = False
         self.wake()

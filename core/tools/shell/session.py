@@ -1,4 +1,4 @@
-"""One agent's place for a shell: starts it on demand, tells the model when its state was lost, and reports on it."""
+"""One agent's shell: started on demand, and restarted with a marker that tells the model what state was lost."""
 
 import os
 import threading
@@ -14,12 +14,12 @@ from dopt.core.store.database import Store, StoreError, storable
 from dopt.core.tools.reply import Caller, ToolReply
 from dopt.core.tools.shell.dialects import dialect
 from dopt.core.tools.shell.environment import environment
-from dopt.core.tools.shell.process import CANCELLED, Outcome, Shell
+from dopt.core.tools.shell.process import CANCELLED, CommandOutcome, Shell
 
 MAX_COMMAND_CHARS = 1_000_000
 MAX_TIMEOUT_S = 24 * 3600
 _WATCH_S = 1.0
-_LOST = "variables, functions and background jobs are gone"
+_STATE_LOST = "variables, functions and background jobs are gone"
 
 
 def check_command(command: str) -> None:
@@ -30,7 +30,7 @@ def check_command(command: str) -> None:
 
 
 class ShellSession:
-    """`run` and `reset` are called in turn. `cancel` and `close` may come from any thread."""
+    """`run` and `reset` are called one at a time. `cancel` and `close` may come from any thread."""
 
     def __init__(self, store: Store, config: Config, session: str, program: str) -> None:
         self._store, self._config, self._session, self._program = store, config, session, program
@@ -41,7 +41,7 @@ class ShellSession:
         self._shell: Shell | None = None
         self._sandbox: tuple[str, ...] = ()
         self._cwd = ""  # where the next shell starts; empty: the workspace
-        self._why_new = ""  # what ended the last shell, until the model has been told
+        self._restart_reason = ""  # what ended the last shell, until the model has been told
         self._used = 0.0
 
     def run(self, caller: Caller, command: str, timeout_s: float | None, cancelled: threading.Event) -> ToolReply:
@@ -49,18 +49,18 @@ class ShellSession:
         timeout_s = min(timeout_s or self._config.shell_timeout_s, MAX_TIMEOUT_S)
         with self._lock:
             self._cancelled = cancelled
-            shell, notice = (None, "") if cancelled.is_set() or self._closed else self._ready(caller)
+            shell, restart_marker = (None, "") if cancelled.is_set() or self._closed else self._ensure_shell(caller)
             if shell is None or cancelled.is_set():
-                raise DoptError(f"{notice}Cancelled before it ran.")
-            self._report(busy=True)
+                raise DoptError(f"{restart_marker}Cancelled before it ran.")
+            self._publish_state(busy=True)
             outcome = shell.run(command, timeout_s, cancelled)
             self._used = time.time()
             if shell.alive:
-                self._report()
+                self._publish_state()
             else:
-                self._drop("")
+                self._close_shell("")
         ending = _ending(outcome, timeout_s, "" if shell.alive else shell.cwd)
-        text = notice + outcome.text
+        text = restart_marker + outcome.text
         if ending:
             text += ("" if text[-1:] in ("", "\n") else "\n") + ending
         if outcome.code:
@@ -71,10 +71,10 @@ class ShellSession:
     def reset(self) -> ToolReply:
         with self._lock:
             was_open = bool(self._shell)
-            self._drop("")
+            self._close_shell("")
             self._cwd = ""
         return ToolReply(
-            f"Shell reset: {_LOST}. The next starts in the workspace." if was_open else "No shell was open."
+            f"Shell reset: {_STATE_LOST}. The next starts in the workspace." if was_open else "No shell was open."
         )
 
     def cwd(self) -> str:
@@ -94,13 +94,13 @@ class ShellSession:
         self.cancel()
         self.reset()
 
-    def _ready(self, caller: Caller) -> tuple[Shell, str]:
+    def _ensure_shell(self, caller: Caller) -> tuple[Shell, str]:
         if self._reset_asked():
             self._reset_by_user()
         if self._shell and not self._shell.alive:
-            self._drop("the last one ended")
+            self._close_shell("the last one ended")
         if self._shell and self._sandbox != caller.sandbox:
-            self._drop("the host's sandbox changed")
+            self._close_shell("the host's sandbox changed")
             self._cwd = ""  # the new sandbox may not show it
         if self._shell:
             return self._shell, ""
@@ -108,11 +108,14 @@ class ShellSession:
         if not Path(home).is_dir():
             raise DoptError(f"The workspace {home} is no longer there, so no shell can start in it.")
         cwd = _usable(wanted) or home
-        why, self._why_new = self._why_new or ("its directory is gone" if wanted and cwd != wanted else ""), ""
+        why, self._restart_reason = (
+            self._restart_reason or ("its directory is gone" if wanted and cwd != wanted else ""),
+            "",
+        )
         self._shell = shell = Shell(dialect(self._program), cwd, caller.sandbox, environment(os.environ, self._host()))
         self._sandbox, self._used = caller.sandbox, time.time()
         threading.Thread(target=self._watch, args=(shell,), name="dopt-shell-watch", daemon=True).start()
-        return shell, _note(f"new shell in {shell.cwd}, as {why}; {_LOST}") + "\n" if why else ""
+        return shell, _one_line_marker(f"new shell in {shell.cwd}, as {why}; {_STATE_LOST}") + "\n" if why else ""
 
     def _watch(self, shell: Shell) -> None:
         while self._shell is shell:
@@ -127,9 +130,9 @@ class ShellSession:
                 if asked:
                     self._reset_by_user()
                 elif not shell.alive:
-                    self._drop("the last one ended")
+                    self._close_shell("the last one ended")
                 elif time.time() - self._used > self._config.shell_idle_s:
-                    self._drop(f"the last one was idle for {self._config.shell_idle_s:g} s")
+                    self._close_shell(f"the last one was idle for {self._config.shell_idle_s:g} s")
             finally:
                 self._lock.release()
 
@@ -137,15 +140,15 @@ class ShellSession:
         with suppress(StoreError):
             settings.write(self._store, self._scope, "shell_reset", None)
         if self._shell:
-            self._drop("the user reset the last one")
+            self._close_shell("the user reset the last one")
         self._cwd = ""
 
-    def _drop(self, why: str) -> None:
-        self._why_new = why
+    def _close_shell(self, why: str) -> None:
+        self._restart_reason = why
         if shell := self._shell:
             self._cwd, self._shell = shell.cwd, None
             shell.close()
-            self._report()
+            self._publish_state()
 
     def _reset_asked(self) -> bool:
         with suppress(StoreError):
@@ -158,7 +161,7 @@ class ShellSession:
                 return known.host
         return ""
 
-    def _report(self, *, busy: bool = False) -> None:
+    def _publish_state(self, *, busy: bool = False) -> None:
         shell = self._shell
         state = shell and {"program": self._program, "pid": shell.pid, "cwd": storable(shell.cwd)}
         with suppress(StoreError):
@@ -169,18 +172,18 @@ def _usable(directory: str) -> str:
     return directory if os.access(directory, os.X_OK) else ""
 
 
-def _ending(outcome: Outcome, timeout_s: float, restart_in: str) -> str:
-    notes = []
+def _ending(outcome: CommandOutcome, timeout_s: float, restart_in: str) -> str:
+    parts = []
     if not outcome.parsed:
-        notes.append("the command is incomplete or has a syntax error, so none of it ran")
+        parts.append("the command is incomplete or has a syntax error, so none of it ran")
     if outcome.stopped:
         cause = "cancelled" if outcome.code == CANCELLED else f"timed out after {timeout_s:g} s"
-        notes.append(f"{cause}, and its processes were killed")
-        notes += [] if outcome.code == CANCELLED else ["raise timeout_s or run it in the background"]
+        parts.append(f"{cause}, and its processes were killed")
+        parts += [] if outcome.code == CANCELLED else ["raise timeout_s or run it in the background"]
     if restart_in:
-        notes.append(f"the shell ended and restarts in {restart_in}; {_LOST}")
-    return _note("; ".join(notes)) if notes else ""
+        parts.append(f"the shell ended and restarts in {restart_in}; {_STATE_LOST}")
+    return _one_line_marker("; ".join(parts)) if parts else ""
 
 
-def _note(text: str) -> str:
+def _one_line_marker(text: str) -> str:
     return marker(text.replace("]", ")").replace("\n", " "))

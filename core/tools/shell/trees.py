@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-_PATIENCE_S = 3.0
+_KILL_TIMEOUT_S = 3.0
 
 
 def kill_tree(keeper: int, leader: int, shell: Collection[int] = (), earlier: Collection[int] = ()) -> None:
@@ -17,31 +17,31 @@ def kill_tree(keeper: int, leader: int, shell: Collection[int] = (), earlier: Co
 
     The `shell` pids are spared. So are the `earlier` ones, with whatever they have started since.
     """
-    give_up = time.monotonic() + _PATIENCE_S
+    deadline = time.monotonic() + _KILL_TIMEOUT_S
     refused: set[int] = set()
-    while time.monotonic() < give_up:
-        victims = [found for found in _members(keeper, leader, shell, earlier) if found.pid not in refused]
-        if not victims:
+    while time.monotonic() < deadline:
+        remaining = [found for found in _members(keeper, leader, shell, earlier) if found.pid not in refused]
+        if not remaining:
             return
-        for victim in victims:
+        for process in remaining:
             try:
-                victim.kill()
+                process.kill()
             except psutil.Error:
-                refused.add(victim.pid)
+                refused.add(process.pid)
         time.sleep(0.002)
 
 
 def _members(keeper: int, leader: int, shell: Collection[int], earlier: Collection[int]) -> Iterable[psutil.Process]:
     """Parents first, so that none sees its child die and goes on to its next command."""
-    children, strays = defaultdict(list), []
+    children, orphans = defaultdict(list), []
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             children[process.ppid()].append(process)
             # Where the keeper cannot adopt an orphan, its session still tells whose it is.
             if sys.platform != "win32" and process.ppid() == 1 and os.getsid(pid) == leader:
-                strays.append(process)
-    pending = children.pop(keeper, []) + strays
+                orphans.append(process)
+    pending = children.pop(keeper, []) + orphans
     while pending:
         process = pending.pop()
         if process.pid in earlier and process.pid not in shell:

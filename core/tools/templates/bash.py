@@ -9,8 +9,8 @@ _SINGLE = re.compile(r"'[^']*+'")
 _ANSI = re.compile(r"\$'(?:[^'\\]|\\.)*+'", re.DOTALL)
 _BACKTICKS = re.compile(r"`[^`\\'\"#<]*+`")
 _BRACES = re.compile(r"\$\{(?![\s|])(?:[^{}'\"`\\(]|(?<=\$)\{\w+\})*+\}")
-_SUM = r"[^()'\"`\\]"
-_ARITHMETIC = re.compile(rf"\$?\(\((?:{_SUM}|\({_SUM}*+\))*+\)\)")
+_ARITHMETIC_CHAR = r"[^()'\"`\\]"
+_ARITHMETIC = re.compile(rf"\$?\(\((?:{_ARITHMETIC_CHAR}|\({_ARITHMETIC_CHAR}*+\))*+\)\)")
 _SUBSCRIPT = re.compile(r"(?:[A-Za-z_]\w*+)?\[(?![\s\[])")
 _SIMPLE_SUBSCRIPT = re.compile(r"\w*+\[[^\[\]\s'\"`\\()<>#;&|]*+\]")
 _VARIABLE = re.compile(r"\$(?:[A-Za-z_]\w*+|[$#?!@*\d-])?", re.ASCII)
@@ -28,7 +28,7 @@ def _in_single(value: str) -> str:
     return value.replace("'", "'\\''")
 
 
-def _alone(value: str) -> str:
+def _single_quoted(value: str) -> str:
     return f"'{_in_single(value)}'"
 
 
@@ -36,7 +36,7 @@ def _in_double(value: str) -> str:
     # bash marks quoted text with the bytes 1 and 127, and mishandles them beside a backslash in double quotes.
     # In a locale such as GBK, a backslash after a non-ASCII byte is half of a character and escapes nothing.
     if re.search(r'[\x01\x7f]|[^\x00-\x7f]["$`\\]', value):
-        return f'"{_alone(value)}"'
+        return f'"{_single_quoted(value)}"'
     return re.sub(r'["$`\\]', r"\\\g<0>", value)
 
 
@@ -45,7 +45,7 @@ def _word(value: Value) -> str:
     if isinstance(value, list):
         return " ".join(map(_word, value))
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    return text if _PLAIN.fullmatch(text) and text not in _RESERVED else _alone(text)
+    return text if _PLAIN.fullmatch(text) and text not in _RESERVED else _single_quoted(text)
 
 
 class BashScanner(Scanner):
@@ -56,7 +56,7 @@ class BashScanner(Scanner):
         starts_word, testing, in_array = True, False, self.text.endswith("=(", 0, self.at)
         while self.at < len(self.text):
             character, ahead = self.text[self.at], self.text[self.at : self.at + 3]
-            keyword = self.sees(_KEYWORD) if starts_word else None
+            keyword = self.match_here(_KEYWORD) if starts_word else None
             if keyword and keyword[0] == "case" and closer:
                 raise UnsureError("a `case` inside brackets")
             testing = keyword[0] == "[[" if keyword and keyword[0] != "case" else testing
@@ -74,12 +74,12 @@ class BashScanner(Scanner):
                 if testing or re.search(r"[@!?*+]\(|\)$", self.text[max(self.at - 200, 0) : self.at]):
                     raise UnsureError("a # that may be part of a pattern")
                 self.skip_simple(_COMMENT, "a comment")
-            elif starts_word and (self.sees(_SUBSCRIPT) or (in_array and character == "[")):
+            elif starts_word and (self.match_here(_SUBSCRIPT) or (in_array and character == "[")):
                 self.skip_simple(_SIMPLE_SUBSCRIPT, "[…]")
             elif ahead == "<<<":
                 self.at += 3
             elif ahead.startswith("<<"):
-                if not (heredoc := self.sees(_HEREDOC)):
+                if not (heredoc := self.match_here(_HEREDOC)):
                     raise UnsureError("a heredoc")
                 heredocs.append(heredoc)
                 self.at = heredoc.end()
@@ -91,7 +91,7 @@ class BashScanner(Scanner):
                 self.at += 1
                 self.code(")", depth + 1)
             elif character == "'":
-                if not (string := self.sees(_SINGLE)):
+                if not (string := self.match_here(_SINGLE)):
                     raise UnsureError("an open quote")
                 self.quoted(string.end(), _in_single)
             elif ahead.startswith("$'"):
@@ -107,7 +107,7 @@ class BashScanner(Scanner):
     def _bare(self, starts_word: bool) -> None:
         before, after = self.text[self.at - 1 : self.at], self.text[self.at + 1 : self.at + 2]
         whole = starts_word and before in (" ", "\t") and after in " \t\n;&|)"
-        self.slots[self.at] = Slot(_alone, _word if whole else None)
+        self.slots[self.at] = Slot(_single_quoted, _word if whole else None)
         self.at += 1
 
     def _join_lines(self, starts_word: bool) -> None:
@@ -139,7 +139,7 @@ class BashScanner(Scanner):
             self.code(")", depth + 1)
         elif ahead.startswith("${"):
             self.skip_simple(_BRACES, "${…}")
-        elif variable := self.sees(_VARIABLE):
+        elif variable := self.match_here(_VARIABLE):
             self.at = variable.end()
             if self.text.startswith(SLOT, self.at) and variable[0] in ("$", "$$"):
                 raise MisplacedError(self.at, "right after a $")
@@ -155,8 +155,8 @@ class BashScanner(Scanner):
             tabs = r"\t*" if heredoc[1] else ""
             end = re.compile(rf"\n{tabs}{delimiter}(?=\n|\Z)").search(self.text, self.at)
             # A backslash may join the delimiter to the line before, and in $(…) "EOF)" ends the text too.
-            doubt = re.compile(rf"\\\n|\n{tabs}{delimiter}[^\n]*\)")
-            if not end or doubt.search(self.text, self.at, end.end()):
+            ambiguous = re.compile(rf"\\\n|\n{tabs}{delimiter}[^\n]*\)")
+            if not end or ambiguous.search(self.text, self.at, end.end()):
                 raise UnsureError("a heredoc")
             self.skip(end.end(), "in a heredoc")
         heredocs.clear()

@@ -17,8 +17,8 @@ _HERE = re.compile(
 )
 _COMMENT = re.compile(r"#[^\r\n]*+|<#.*?#>", re.DOTALL)
 _BRACED = re.compile(r"\$\{[\w:]*+\}")
-_SUM = rf"[^(){_QUOTES}`#]"
-_SUBEXPRESSION = re.compile(rf"\$\((?:{_SUM}|\({_SUM}*+\))*+\)")
+_ARITHMETIC_CHAR = rf"[^(){_QUOTES}`#]"
+_SUBEXPRESSION = re.compile(rf"\$\((?:{_ARITHMETIC_CHAR}|\({_ARITHMETIC_CHAR}*+\))*+\)")
 _VARIABLE = re.compile(r"\$[\w:?$^]*+")
 # What may stand right before a quoted string without making it part of a bare word, which would be globbed.
 _LEAD = re.compile(r"-[\w-]++:|\$[\w:.]++[+]?=|[\d*]?>>?")
@@ -38,21 +38,21 @@ def _in_double(value: str) -> str:
     return re.sub(f"[{_DOUBLES}$`]", r"`\g<0>", value)
 
 
-def _alone(value: str) -> str:
+def _single_quoted(value: str) -> str:
     return f"'{_in_single(value)}'"
 
 
 def _word(value: Value) -> str:
     """Text is always quoted: in `$x = ls` a bare word would be run."""
     if isinstance(value, list):
-        return " ".join(map(_alone, value))  # a program would get the items of an array globbed
+        return " ".join(map(_single_quoted, value))  # a program would get the items of an array globbed
     if isinstance(value, bool):
         return f"${str(value).lower()}"
-    return str(value) if isinstance(value, int) and value >= 0 else _alone(str(value))
+    return str(value) if isinstance(value, int) and value >= 0 else _single_quoted(str(value))
 
 
 def _word_or_array(value: Value) -> str:
-    return f"@({', '.join(map(_alone, value))})" if isinstance(value, list) else _word(value)
+    return f"@({', '.join(map(_single_quoted, value))})" if isinstance(value, list) else _word(value)
 
 
 class PowerShellScanner(Scanner):
@@ -63,9 +63,9 @@ class PowerShellScanner(Scanner):
         word = self.at  # where the present word began
         while self.at < len(self.text):
             character, ahead = self.text[self.at], self.text[self.at : self.at + 3]
-            if self.at == word and (lead := self.sees(_LEAD) or (self.sees(_KEY) if in_table else None)):
+            if self.at == word and (lead := self.match_here(_LEAD) or (self.match_here(_KEY) if in_table else None)):
                 word = self.at = lead.end()
-            elif self.at == word and (plain := self.sees(_PLAIN_WORD)) and SLOT in plain[0]:
+            elif self.at == word and (plain := self.match_here(_PLAIN_WORD)) and SLOT in plain[0]:
                 self._plain_word(plain)
             elif character == SLOT:
                 raise MisplacedError(self.at, "in a word that has other syntax (put the whole word in double quotes)")
@@ -97,7 +97,7 @@ class PowerShellScanner(Scanner):
         """`--out=dir/{{name}}.txt` becomes one quoted string."""
         if word[0] == SLOT:
             before = "".join(self.outline[max(self.at - 300, 0) : self.at])
-            self.slots[self.at] = Slot(_alone, _word_or_array if _TAKES_ARRAY.search(before) else _word)
+            self.slots[self.at] = Slot(_single_quoted, _word_or_array if _TAKES_ARRAY.search(before) else _word)
             self.at += 1
         else:
             self.inserts |= dict.fromkeys(word.span(), "'")
@@ -107,7 +107,7 @@ class PowerShellScanner(Scanner):
         start = self.at
         if self.text[start] in _DOUBLES:
             self._double()
-        elif string := self.sees(_SINGLE):
+        elif string := self.match_here(_SINGLE):
             self.quoted(string.end(), _in_single)
         else:
             raise UnsureError("an open quote")
@@ -126,13 +126,13 @@ class PowerShellScanner(Scanner):
             ahead = self.text[self.at : self.at + 2]
             if ahead == "`u":
                 raise UnsureError("a `u escape")
-            if ahead[0] == "`" or self.sees(_DOUBLED):
+            if ahead[0] == "`" or self.match_here(_DOUBLED):
                 self.skip(self.at + len(ahead), "after a backtick")
             elif ahead == "$(":
                 self.skip_simple(_SUBEXPRESSION, "a $(…) inside quotes")
             elif ahead == "${":
                 self.skip_simple(_BRACED, "${…}")
-            elif variable := self.sees(_VARIABLE):
+            elif variable := self.match_here(_VARIABLE):
                 self.skip(variable.end(), "")
                 if self.text.startswith(SLOT, self.at):
                     raise MisplacedError(self.at, "right after a $ or a variable (write ${name})")

@@ -1,6 +1,6 @@
-"""What the two shells' template readers share.
+"""What the two shells' template scanners share.
 
-A reader follows a template only as far as it is sure of the quoting. A placeholder anywhere else is refused.
+A scanner follows a template only as far as it is sure of the quoting. A placeholder anywhere else is refused.
 """
 
 import re
@@ -22,7 +22,7 @@ class Slot:
 
 
 class UnsureError(Exception):
-    """The reader cannot follow the template past this point."""
+    """The scanner cannot follow the template past this point."""
 
 
 class MisplacedError(Exception):
@@ -52,7 +52,7 @@ class Scanner:
         """Read commands up to and including `closer`."""
         raise NotImplementedError
 
-    def sees(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def match_here(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         return pattern.match(self.text, self.at)
 
     def skip(self, end: int, what: str) -> None:
@@ -63,7 +63,7 @@ class Scanner:
         self.at = end
 
     def skip_simple(self, pattern: re.Pattern[str], what: str) -> None:
-        if not (found := self.sees(pattern)):
+        if not (found := self.match_here(pattern)):
             raise UnsureError(what)
         self.skip(found.end(), f"in {what}")
 

@@ -45,7 +45,7 @@ class Template:
             if at in self._scanner.dropped:
                 continue
             slot = self._scanner.slots.get(at, _DIGITS)
-            parts.append(_written(slot, values[next(names)]) if character == SLOT else character)
+            parts.append(_quote_value(slot, values[next(names)]) if character == SLOT else character)
         return "".join(parts)
 
     def _scanned(self, integers: Collection[str]) -> Scanner:
@@ -56,21 +56,21 @@ class Template:
                 scanner.read()
                 rereading.check(text, "".join(scanner.outline))
                 return scanner
-            except MisplacedError as fault:
-                name = self.names[self._text.count(SLOT, 0, fault.at)]
-                if name not in integers or _ABSORBS_DIGITS.search(text[max(fault.at - 80, 0) : fault.at]):
+            except MisplacedError as problem:
+                name = self.names[self._text.count(SLOT, 0, problem.at)]
+                if name not in integers or _ABSORBS_DIGITS.search(text[max(problem.at - 80, 0) : problem.at]):
                     raise DoptError(
-                        f"{{{{{name}}}}} stands {fault}, where its value could become syntax. Give it as an "
+                        f"{{{{{name}}}}} stands {problem}, where its value could become syntax. Give it as an "
                         "argument of a program, bare or in plain quotes; or, for a number, declare it an integer."
                     ) from None
-                text = f"{text[: fault.at]}0{text[fault.at + 1 :]}"
+                text = f"{text[: problem.at]}0{text[problem.at + 1 :]}"
 
 
 def _stops_parsing(value: Any) -> bool:
     return "--%" in (value if isinstance(value, list) else [value])
 
 
-def _written(slot: Slot, value: Any) -> str:
+def _quote_value(slot: Slot, value: Any) -> str:
     if slot.word is None:
         return slot.quote(_text(value))
     if isinstance(value, list):

@@ -11,7 +11,7 @@ from dopt.core.store.database import Store
 from dopt.core.tools.ledger import claims
 from dopt.core.verbs.scope import Scope
 from dopt.core.verbs.stats import stats
-from dopt.core.views import history, roster
+from dopt.core.views import history, session_list
 
 
 def played(workspace, config):
@@ -40,6 +40,9 @@ def test_it_opens_on_a_session_that_has_something_for_every_tab(tmp_path, store)
         figures = stats(Scope(store, Config(), str(tmp_path / "shop-api"))).data["session"]
         assert figures["ageings"] >= 2 and not figures["stage_faults"] and len(figures["modes"]) >= 7
         assert {claim.state for claim in claims(store, "demo-1")} >= {"holds", "falsified"}
-        assert [shell.session.id for shell in roster.shells(store)] == ["demo-1"]
-        assert [(each.state, each.depth) for each in roster.roster(store)[:2]] == [("live", 0), ("ended", 1)]
+        assert [shell.session.id for shell in session_list.shells(store)] == ["demo-1"]
+        assert [(each.state, each.depth) for each in session_list.list_sessions(store)[:2]] == [
+            ("live", 0),
+            ("ended", 1),
+        ]
         assert len(history.history(store, "project", 100).groups) == 3

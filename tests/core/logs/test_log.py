@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dopt.core.base.zstd import zstd
 from dopt.core.calls.user_text import typed
 from dopt.core.logs import rows as row_reading
-from dopt.core.logs.entries import Compacted, Returned, Said, Step
+from dopt.core.logs.entries import LoggedCompaction, LoggedMessage, LoggedResult, LoggedStep
 from dopt.core.logs.log import EmptyLog, NotALog, SessionLog
 from tests.core.logs.writers import WORKSPACE, claude, claude_rows, codex, dsh, lines, moves, pi, save
 
@@ -34,7 +34,10 @@ def path(tmp_path):
 def test_every_format_tells_the_same_story(path, host, write):
     log = SessionLog(save(path, write(MOVES)))
     assert (log.host, log.header.session, log.header.workspace) == (host, "s1", WORKSPACE)
-    assert [type(entry) for entry in of(log, Said | Step | Returned)] == [Said, *[Step, Returned] * 4]
+    assert [type(entry) for entry in of(log, LoggedMessage | LoggedStep | LoggedResult)] == [
+        LoggedMessage,
+        *[LoggedStep, LoggedResult] * 4,
+    ]
     assert [
         (
             step.at,
@@ -45,15 +48,15 @@ def test_every_format_tells_the_same_story(path, host, write):
             step.usage.prompt,
             step.usage.output,
         )
-        for step in of(log, Step)
+        for step in of(log, LoggedStep)
     ] == [(m.at, m.model, m.text, {"command": m.command}, m.cached, m.cached + m.fresh, 40) for m in MOVES]
-    assert [result.text for result in of(log, Returned)] == [move.output for move in MOVES]
+    assert [result.text for result in of(log, LoggedResult)] == [move.output for move in MOVES]
     assert (log.torn_lines, log.unknown_lines, log.with_dopt) == (0, 0, False)
 
 
 def test_the_oldest_codex_log_has_steps_without_usage(path):
     log = SessionLog(save(path, codex(MOVES, style="bare")))
-    assert [(len(step.calls), step.usage.prompt) for step in of(log, Step)] == [(1, 0)] * 4
+    assert [(len(step.calls), step.usage.prompt) for step in of(log, LoggedStep)] == [(1, 0)] * 4
     assert log.unknown_lines == 0
 
 
@@ -75,7 +78,7 @@ def test_a_packed_or_resaved_log_reads_like_a_plain_one(path, pack):
 def test_a_log_that_breaks_off_gives_what_it_has_and_says_so(path, pack):
     path.write_bytes(b"".join(map(pack, lines(dsh(MOVES))))[:-30])
     log = SessionLog(path)
-    assert (len(of(log, Step)), len(of(log, Returned)), log.torn_lines) == (4, 3, 1)
+    assert (len(of(log, LoggedStep)), len(of(log, LoggedResult)), log.torn_lines) == (4, 3, 1)
 
 
 def test_torn_unknown_and_endless_lines_are_counted_and_skipped(path, monkeypatch):
@@ -90,13 +93,13 @@ def test_torn_unknown_and_endless_lines_are_counted_and_skipped(path, monkeypatc
     ]
     path.write_bytes(b"".join(rows))
     log = SessionLog(path)
-    assert (len(of(log, Step)), log.torn_lines, log.unknown_lines) == (4, 3, 2)
+    assert (len(of(log, LoggedStep)), log.torn_lines, log.unknown_lines) == (4, 3, 2)
 
 
 def test_half_an_emoji_does_not_cost_a_line(path):
     (move,) = moves(1)
     move.output = "cut \ud83d"
-    assert of(SessionLog(save(path, claude([move]))), Returned)[0].text == move.output
+    assert of(SessionLog(save(path, claude([move]))), LoggedResult)[0].text == move.output
 
 
 def test_usage_that_is_repeated_partial_then_final_counts_once_with_its_last_value(path):
@@ -105,9 +108,9 @@ def test_usage_that_is_repeated_partial_then_final_counts_once_with_its_last_val
     final["message"]["content"][0]["id"] = "second"
     final["message"]["usage"] |= {"output_tokens": 900, "cache_creation": {"ephemeral_1h_input_tokens": 2000}}
     log = SessionLog(save(path, [text, call, result, final, *claude_rows(MOVES[1]), text, call, result]))
-    first, _ = of(log, Step)
+    first, _ = of(log, LoggedStep)
     assert (first.usage.output, first.usage.cache_write, first.usage.cache_write_1h) == (900, 10_000, 2000)
-    assert len(first.calls) == len(of(log, Returned)) == 2
+    assert len(first.calls) == len(of(log, LoggedResult)) == 2
 
 
 def test_sidechains_in_one_file_are_told_apart_by_their_parents(path):
@@ -117,7 +120,7 @@ def test_sidechains_in_one_file_are_told_apart_by_their_parents(path):
         for parent, row in zip(chain, chain[1:], strict=False):  # noqa: RUF007
             row["parentUuid"] = parent["uuid"]
     rows += [row for pair in zip(*chains, strict=True) for row in pair]
-    agents = [agent for agent, entry in SessionLog(save(path, rows)) if isinstance(entry, Step)]
+    agents = [agent for agent, entry in SessionLog(save(path, rows)) if isinstance(entry, LoggedStep)]
     assert sorted(agents) == ["", "1-0-0", "1-0-0", "2-0-0", "2-0-0"]
 
 
@@ -137,9 +140,9 @@ def test_a_subagents_file_names_its_parent(path):
 )
 def test_a_compaction_comes_after_the_step_before_it(path, write, row):
     assert [type(entry) for _, entry in SessionLog(save(path, [*write(MOVES), row]))][-3:] == [
-        Step,
-        Returned,
-        Compacted,
+        LoggedStep,
+        LoggedResult,
+        LoggedCompaction,
     ]
 
 

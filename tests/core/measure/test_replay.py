@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
-from dopt.core.logs.entries import Step
+from dopt.core.logs.entries import LoggedStep
 from dopt.core.logs.log import NotALog
-from dopt.core.measure.needs import Needs
+from dopt.core.measure.recoveries import RecoveryEstimator
 from dopt.core.measure.replay import measure_log, replay
 from dopt.core.store import results, sessions, totals
 from dopt.core.store.database import Store
@@ -51,9 +51,9 @@ def test_using_a_name_that_was_removed_costs_a_request(tmp_path):
 
 def test_a_name_is_needed_only_while_it_is_out_of_view():
     def answer(text):
-        return needs.answer(Step("", 0, text=text))
+        return needs.answer(LoggedStep("", 0, text=text))
 
-    needs = Needs()
+    needs = RecoveryEstimator()
     needs.add(("results", "a"), "one\nparse_cart_line\nread_file\nshown_else_where", "one")
     needs.add(("results", "b"), "shown_else_where", "shown_else_where")
     assert answer("read_file shown_else_where made_up_name") == ""

@@ -23,8 +23,13 @@ def test_the_schemas_name_the_very_fields_that_the_tools_take():
         "shell_run": [arguments.ShellRun],
         "shell_reset": [],
         "claim": [arguments.ClaimAction, arguments.ClaimAdd, arguments.ClaimSettle],
-        "custom_tool": [arguments.CustomAction, arguments.CustomNamed, arguments.CustomSave, arguments.Timed],
-        "analyst_brief": [arguments.Brief],
+        "custom_tool": [
+            arguments.CustomAction,
+            arguments.CustomNamed,
+            arguments.CustomSave,
+            arguments.TimeoutArguments,
+        ],
+        "analyst_brief": [arguments.BriefArguments],
     }
     assert [tool["name"] for tool in tier_definitions("bash")] == [tool.name for tool in TIER_TOOLS]
     for tool in tier_definitions("bash"):

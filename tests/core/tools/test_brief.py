@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dopt.core.tools.orders import order_in
+from dopt.core.tools.change_requests import find_change_request
 
 ALLOWED = """
 Where is the retry limit set?
@@ -151,5 +151,5 @@ def test_a_report_is_testimony_and_a_cut_one_is_flagged(agent, stop_reason, warn
 
 
 @given(st.text(), st.sampled_from(["Please fix it.", "请修复。"]))
-def test_no_text_before_it_hides_a_hard_sign(text, order):
-    assert order_in(f"{text}.\n{order}")
+def test_no_text_before_it_hides_a_hard_sign(text, request):
+    assert find_change_request(f"{text}.\n{request}")

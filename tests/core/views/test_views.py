@@ -6,15 +6,15 @@ import pytest
 
 from dopt.core.config.model import Config
 from dopt.core.demo import player
-from dopt.core.demo.harness import Move
+from dopt.core.demo.harness import ScriptedStep
 from dopt.core.engine.engine import Engine
 from dopt.core.session.state import load_state
 from dopt.core.store import sessions
 from dopt.core.verbs.scope import Scope
-from dopt.core.views import history, outside, overview
+from dopt.core.views import history, overview, unattached
 from dopt.core.views.advice import advice
 from dopt.core.views.results import ResultSearch
-from dopt.core.views.summary import session_summary
+from dopt.core.views.summary import summarise
 from tests.core.logs.writers import claude, moves, save
 
 
@@ -38,7 +38,7 @@ def test_advice_names_only_what_there_is_to_do(agent, store, workspace):
     def topics():
         return [each.topic for each in advice(Scope(store, Config(), str(workspace)), overview.context(store, "s"), 0)]
 
-    agent.step(Move("Hello."))
+    agent.step(ScriptedStep("Hello."))
     assert topics() == []
     list(player.session(agent, 1))
     for line in ("level 0", "modes json off"):
@@ -49,7 +49,7 @@ def test_advice_names_only_what_there_is_to_do(agent, store, workspace):
 def test_a_search_is_literal_and_takes_in_later_results(agent, store):
     search = ResultSearch("100%_")
     for output, found in (("1000 of them", 0), ("\0done 100%_", 1), ("中文 100%_", 2)):
-        agent.step(Move("", "Bash", {"command": "make"}, output))
+        agent.step(ScriptedStep("", "Bash", {"command": "make"}, output))
         assert len(search.results(store, "s", 10)) == found
 
 
@@ -62,21 +62,21 @@ def test_history_shows_no_day_in_part(store):
 
 
 def test_a_growing_log_is_replayed_again_and_one_that_ran_with_dopt_is_left_out(store, workspace, monkeypatch):
-    monkeypatch.setattr(outside, "REST_S", 0)
-    monkeypatch.setattr(outside, "REST_FACTOR", 0)
+    monkeypatch.setattr(unattached, "REPLAY_GAP_S", 0)
+    monkeypatch.setattr(unattached, "REPLAY_GAP_FACTOR", 0)
     folder, ours = Path.home() / ".claude/projects/p", moves(1)
     ours[0].output = "[dopt: lines 2-9 left out; recover r4]"
     path = save(folder / "a.jsonl", claude(moves(3), "a"))
     save(folder / "b.jsonl", claude(ours, "b"))
     save(folder / "c.jsonl", claude(moves(1), "c"))
     sessions.begin(store, "c", "claude", "", "", None)
-    with closing(outside.Outside()) as logs:
+    with closing(unattached.UnattachedSessions()) as logs:
         for log in logs.logs(store):
             logs.replay(log.path)
         assert [log.session for log in logs.logs(store)] == ["a"] and not logs.due(path)
         time.sleep(0.02)
         save(path, claude(moves(6), "a"))
         logs.replay(path)
-        seen = session_summary(Scope(logs.replays[path].store, Config(), str(workspace), "a"), outside=True)
+        seen = summarise(Scope(logs.replays[path].store, Config(), str(workspace), "a"), outside=True)
     recorded = sum(0.3 * move.cached + 3.75 * move.fresh + 15 * 40 for move in moves(6)) / 1e6
     assert seen.paid_usd == pytest.approx(recorded)

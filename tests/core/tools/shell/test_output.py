@@ -3,7 +3,7 @@ import tracemalloc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dopt.core.tools.shell.output import MAX_CHARS, MAX_LINES, Mark, OutputBuffer
+from dopt.core.tools.shell.output import MAX_CHARS, MAX_LINES, EndOfCommand, OutputBuffer
 
 MARK = "\0token\0" + "3\0/目录\0"
 
@@ -20,8 +20,8 @@ def fed(*chunks):
 def test_a_stream_cut_anywhere_gives_the_same(text, later, size):
     stream = (text + MARK + later).encode()
     output = fed(*(stream[at : at + size] for at in range(0, len(stream), size)))
-    assert (output.mark, output.take()) == (Mark("3", "/目录"), text)
-    assert (output.mark, output.take()) == (None, later)
+    assert (output.end, output.take()) == (EndOfCommand("3", "/目录"), text)
+    assert (output.end, output.take()) == (None, later)
 
 
 def test_output_at_the_limits_is_whole():

@@ -1,4 +1,4 @@
-"""Tells when a recorded agent went on to use something that dopt would have taken out of its view.
+"""Estimates when a recorded agent would have had to call `recover`.
 
 A recording cannot show a recovery, but it can show the need for one: the next answer has a name in it that only
 removed text holds.
@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from dopt.core.billing.tokens import flat
-from dopt.core.logs.entries import Step
+from dopt.core.logs.entries import LoggedStep
 
 LINES_AROUND = 30
 MAX_RECOVERED_CHARS = 6000
 _WORDS_ONLY = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
-# Three parts or a digit: a model can think of `to_string` or `maxRetries` by itself.
+# Only a name with three parts or a digit counts: a model could guess `to_string` or `maxRetries` without seeing it.
 _UNGUESSABLE = re.compile(rb"[A-Za-z]\d|\d[A-Za-z]|\d{5}|(?:_|[a-z][A-Z])[a-z]*(?:_|[a-z][A-Z])")
 
 Key = tuple[str, str]  # "results" or "calls", and the call's id
@@ -24,7 +24,7 @@ def _words(text: str) -> set[bytes]:
     return set(text.replace("\\n", " ").encode(errors="replace").translate(_WORDS_ONLY).split())
 
 
-class Needs:
+class RecoveryEstimator:
     def __init__(self) -> None:
         self.chars = 0
         self._prose: set[bytes] = set()
@@ -33,7 +33,7 @@ class Needs:
         self._shown: dict[Key, bytes] = {}  # its words, joined: a set for each would take ten times the room
         self._hidden: dict[bytes, Key] = {}
 
-    def said(self, text: str) -> None:
+    def add_prose(self, text: str) -> None:
         words = _words(text)
         self._prose |= words
         self._in_view |= words
@@ -54,7 +54,7 @@ class Needs:
                     self._shown[key] = b" ".join(_words(flat(shown)))
         self._in_view = self._prose.union(*map(bytes.split, self._shown.values()))
 
-    def answer(self, step: Step) -> str:
+    def answer(self, step: LoggedStep) -> str:
         """Take in an answer, and give the text that would have had to be recovered for it."""
         arguments = {call["id"]: flat(call["arguments"]) for call in step.calls}
         recovered = ""
@@ -63,7 +63,7 @@ class Needs:
             for word in sorted(unseen & self._hidden.keys()):
                 if 6 <= len(word) <= 100 and _UNGUESSABLE.search(word) and word.decode() not in recovered:
                     recovered += _around(word.decode(), self._originals[self._hidden[word]])
-        self.said(step.text)
+        self.add_prose(step.text)
         for call_id, text in arguments.items():
             self.add(("calls", call_id), text, text)
         return recovered

@@ -1,6 +1,6 @@
 """Tells a request to change something from a request to find something out, in English and Chinese.
 
-A hard sign counts wherever it stands. A soft one is a verb that counts only where it opens an order.
+An explicit request ("please fix", "git push") counts anywhere. A bare verb counts only at the start of a clause.
 """
 
 import re
@@ -15,13 +15,13 @@ _CHANGE = (
     "cherry-pick|address (?:the |all |any )?(?:[\\w-]+ )?(?:feedback|comments)|do the (?:\\w+ )?fix"
 )
 _ACT = f"{_CHANGE}|re-?run|run|execute|launch|start|stop|build|rebuild|compile|format|generate|regenerate|set|copy|send"
-_LOOKING = "e?grep|rg|ls|cat|git (?:log|diff|show|blame|status)"
+_READ_ONLY = "e?grep|rg|ls|cat|git (?:log|diff|show|blame|status)"
 # With these words after it, a verb asks only for words or for looking: "write a summary", "run through the code".
 _HARMLESS = (
     r"(?! (?:me |up |down )?(?:an? |the |your )?(?:short |brief |full |clear )?(?:summary|report|list|overview|"
     r"explanation|answer|analysis|findings|timeline|picture|line numbers|citations)\b| me\b)"
     r"(?!(?:(?<=run)|(?<=start)|(?<=stop)|(?<=move)(?<!remove)|(?<=set)(?<!reset)) "
-    rf"(?:through|by|with|from|at|on|aside|after|once|when|{_LOOKING})\b)"
+    rf"(?:through|by|with|from|at|on|aside|after|once|when|{_READ_ONLY})\b)"
 )
 # "Build fails on CI" and "Commit 3f2a broke it" are statements that open with a noun.
 _STATEMENT = (
@@ -30,7 +30,7 @@ _STATEMENT = (
     r"shows?|says?|crashes|crashed|hangs|works|worked|returns|introduced|added|changed|removed|lives?|went)\b)"
 )
 _ASKING = r"(?:please|pls|kindly|go ahead and|(?:can|could|would|will) you|i (?:want|need|would like|'d like) you to)"
-_SOFTENERS = (
+_FILLERS = (
     r"(?:(?:please|ok|okay|yes|yeah|also|just|then|now|first|next|finally|"
     r"quickly|simply|go|and|so|try to|try and|help me)[ ,]++)"
 )
@@ -52,28 +52,28 @@ _ZH_NOUN = (
 _ZH_ASKING = (
     r"(?:(?<![申邀])请(?![问求])你?|帮我|帮忙|麻烦你?|给我|替我|你来|务必|能不能|能否|可不可以|你(?:能|可以|需要|应该))"
 )
-_ZH_SOFTENERS = r"(?:帮我|帮忙|然后|接着|之后|最后|首先|并且|顺便|顺手|直接|马上|立即|现在|重新|尽快|[先再并就去也])"
+_ZH_FILLERS = r"(?:帮我|帮忙|然后|接着|之后|最后|首先|并且|顺便|顺手|直接|马上|立即|现在|重新|尽快|[先再并就去也])"
 
-_HARD = re.compile(
+_EXPLICIT_REQUEST = re.compile(
     rf"{_NOT_AFTER}\b(?:git (?:push|reset --hard|clean -\w*f)|force[- ]push|"
     r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|apt|apt-get|dnf|yum|apk|conda|winget|choco)"
     r" (?:-\S+ )?(?:install|uninstall|add|publish)|npm i|docker push|terraform (?:apply|destroy)|"
     r"kubectl (?:apply|delete)|rm -\w*[rf]\w*|sed -i|drop (?:table|database))\b|"
-    rf"\b{_ASKING},? {_SOFTENERS}{{0,3}}(?:{_CHANGE})\b(?!-){_HARMLESS}|"
-    rf"(?<![不别勿]){_ZH_ASKING}{_ZH_SOFTENERS}{{0,3}}(?:[把将][^，,。？?]{{1,40}}?(?:{_ZH_CHANGE})(?![的了过])|"
+    rf"\b{_ASKING},? {_FILLERS}{{0,3}}(?:{_CHANGE})\b(?!-){_HARMLESS}|"
+    rf"(?<![不别勿]){_ZH_ASKING}{_ZH_FILLERS}{{0,3}}(?:[把将][^，,。？?]{{1,40}}?(?:{_ZH_CHANGE})(?![的了过])|"
     rf"(?:{_ZH_CHANGE}){_ZH_HARMLESS})"
 )
-_ORDER = re.compile(
-    rf"{_SOFTENERS}{{0,3}}(?:(?:{_ASKING}|you (?:should|must|need to|can|may|have to)|let'?s|feel free to|"
-    rf"(?:be|make) sure to|remember to|don't forget to|your (?:job|task) is to),? {_SOFTENERS}{{0,3}})?"
+_IMPERATIVE = re.compile(
+    rf"{_FILLERS}{{0,3}}(?:(?:{_ASKING}|you (?:should|must|need to|can|may|have to)|let'?s|feel free to|"
+    rf"(?:be|make) sure to|remember to|don't forget to|your (?:job|task) is to),? {_FILLERS}{{0,3}})?"
     rf"(?!(?:run|build|format|start|set|copy)$)(?:{_ACT})(?= |$){_HARMLESS}{_STATEMENT}|"
     r"git (?:commit|merge|rebase|checkout|stash|revert|add|reset)\b"
 )
-_ZH_ORDER = re.compile(
-    rf"{_ZH_SOFTENERS}{{0,3}}{_ZH_ASKING}?{_ZH_SOFTENERS}{{0,3}}"
+_ZH_IMPERATIVE = re.compile(
+    rf"{_ZH_FILLERS}{{0,3}}{_ZH_ASKING}?{_ZH_FILLERS}{{0,3}}"
     rf"(?:[把将][^，,]{{1,40}}?|给[^，,]{{1,20}}?|在[^，,]{{1,30}}?[里中上下])?(?:{_ZH_ACT}){_ZH_HARMLESS}{_ZH_NOUN}"
 )
-_ADDRESSED = re.compile(rf"{_SOFTENERS}{{0,3}}{_ASKING}\b|{_ZH_SOFTENERS}{{0,3}}{_ZH_ASKING}")
+_ADDRESSED = re.compile(rf"{_FILLERS}{{0,3}}{_ASKING}\b|{_ZH_FILLERS}{{0,3}}{_ZH_ASKING}")
 _QUESTION = re.compile(
     r"\b(?:why|how|what|when|where|which|who|whether)\b|^(?:is|are|was|were|does|did|has|should|can|could|would|will)\b|"
     r"^do (?:i|we|you|they|the)\b|为什么|为何|怎么|怎样|如何|什么|哪|谁|是否|是不是|会不会|有没有|多少|多久|[吗呢]$"
@@ -93,40 +93,44 @@ _PAIRS = (
     "為为 製制 後后 著着 順顺 將将 裡里 麼么 嗎吗 誰谁 會会 沒没 問问 別别 總总 結结 報报 敗败 錯错 過过 記记 錄录 "
     "變变 進进 ’'"
 )
-_FOLDED = {ord(pair[0]): pair[1] for pair in _PAIRS.split()}
+_TO_SIMPLIFIED = {ord(pair[0]): pair[1] for pair in _PAIRS.split()}
 
 
-def order_in(text: str) -> str | None:
+def find_change_request(text: str) -> str | None:
     """The words that ask for a change, if any do."""
-    text = re.sub(r"[^\S\n]+", " ", text.lower().translate(_FOLDED))
-    if hard := _HARD.search(text):
-        return hard[0]
+    text = re.sub(r"[^\S\n]+", " ", text.lower().translate(_TO_SIMPLIFIED))
+    if explicit := _EXPLICIT_REQUEST.search(text):
+        return explicit[0]
     for sentence in _SENTENCE.findall(_QUOTED.sub(_unquoted, text)):
-        if order := _soft_order(sentence):
-            return order
+        if request := _imperative_in(sentence):
+            return request
     return None
 
 
 def _unquoted(quoted: re.Match[str]) -> str:
-    """Quoted words are not the writer's own. Only a command that merely looks is told apart."""
-    return "ls" if re.match(rf".(?:{_LOOKING})\b", quoted[0]) else "it"
+    """Quoted words are no request, so they become "it"; a read-only command becomes "ls", which "run" may take."""
+    return "ls" if re.match(rf".(?:{_READ_ONLY})\b", quoted[0]) else "it"
 
 
-def _soft_order(sentence: str) -> str | None:
-    asks = sentence.endswith(("?", "？"))
+def _imperative_in(sentence: str) -> str | None:
+    has_question_mark = sentence.endswith(("?", "？"))
     parts = _CLAUSE.split(sentence.strip(" ?？-*•>#)0123456789、"))
     in_question = describing = False
-    for joint, clause in zip(["", *parts[1::2]], parts[::2], strict=True):
+    for conjunction, clause in zip(["", *parts[1::2]], parts[::2], strict=True):
         clause = clause.strip()
         # "How does it build and run the tests" goes on with the question; ", then fix it" leaves it.
-        carried = (in_question or describing) and joint.strip() in ("and", "or", ",", "并", "并且")
-        carried = carried or (in_question and asks and not re.search("then|然后|顺便", joint + clause[:5]))
-        carried = carried and (asks or not re.fullmatch(r"\w+ (?:it|them)", clause))  # "see why it fails and fix it"
+        continues = (in_question or describing) and conjunction.strip() in ("and", "or", ",", "并", "并且")
+        continues = continues or (
+            in_question and has_question_mark and not re.search("then|然后|顺便", conjunction + clause[:5])
+        )
+        continues = continues and (
+            has_question_mark or not re.fullmatch(r"\w+ (?:it|them)", clause)
+        )  # "see why it fails and fix it"
         question = _QUESTION.search(clause)
-        found = _ORDER.match(clause) or (None if question else _ZH_ORDER.match(clause))
-        if found and (_ADDRESSED.match(clause) or not carried):
+        found = _IMPERATIVE.match(clause) or (None if question else _ZH_IMPERATIVE.match(clause))
+        if found and (_ADDRESSED.match(clause) or not continues):
             return clause[: found.end() + 30]
-        conditional = clause.startswith(("if ", "when ", "once ", "after ", "如果", "若")) and not asks
+        conditional = clause.startswith(("if ", "when ", "once ", "after ", "如果", "若")) and not has_question_mark
         in_question = (in_question or bool(question)) and not conditional
         describing = (describing or bool(_DESCRIBING.search(clause))) and not conditional
     return None

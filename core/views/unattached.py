@@ -1,4 +1,4 @@
-"""Agents that run without dopt, replayed from their logs into stores that go when the viewer does."""
+"""Agents that run without dopt, replayed from their logs into temporary stores."""
 
 import subprocess
 import sys
@@ -14,7 +14,7 @@ from dopt.core.store.database import Store
 
 RECENT_S = 24 * 3600
 MAX_LOGS = 20
-REST_S, REST_FACTOR = 5, 10  # a growing log is replayed again after this long, and this many times its last replay
+REPLAY_GAP_S, REPLAY_GAP_FACTOR = 5, 10  # the least gap between replays: in seconds, and in replay times
 WITH_DOPT = 3  # the replayer's exit code for a log that dopt has already worked on
 
 
@@ -24,33 +24,37 @@ class Replay:
     error: str
     with_dopt: bool
     modified: float
-    again_at: float
+    next_replay_at: float
 
 
-class Outside:
-    """The engine and its prices weigh as much as a whole dashboard, so each replay is a process of its own."""
+class UnattachedSessions:
+    """Each replay runs in its own process: the engine and its price list would double the dashboard's memory."""
 
     def __init__(self) -> None:
         self.replays: dict[Path, Replay] = {}
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._process: subprocess.Popen[str] | None = None
-        self._retired: Store | None = None
-        self._turn = threading.Lock()
+        self._previous_store: Store | None = None
+        self._lock = threading.Lock()
         self._closed = False
 
     def logs(self, known: Store) -> list[LogFile]:
         """The newest first, without those of the sessions in `known`."""
-        ours = {path for path, replay in list(self.replays.items()) if replay.with_dopt}
-        found = (log for log in recent_logs(RECENT_S) if log.path not in ours and not sessions.find(known, log.session))
+        ran_with_dopt = {path for path, replay in list(self.replays.items()) if replay.with_dopt}
+        found = (
+            log
+            for log in recent_logs(RECENT_S)
+            if log.path not in ran_with_dopt and not sessions.find(known, log.session)
+        )
         return list(found)[:MAX_LOGS]
 
     def due(self, path: Path) -> bool:
         last = self.replays.get(path)
-        return not last or (_modified(path) not in (0, last.modified) and time.monotonic() >= last.again_at)
+        return not last or (_modified(path) not in (0, last.modified) and time.monotonic() >= last.next_replay_at)
 
     def replay(self, path: Path) -> None:
         """Takes about as long as `dopt measure` would. Until it ends, the last replay stays readable."""
-        with self._turn:
+        with self._lock:
             if self._closed or not self.due(path):
                 return
             self._folder = self._folder or tempfile.TemporaryDirectory(prefix="dopt-logs-", ignore_cleanup_errors=True)
@@ -63,29 +67,29 @@ class Outside:
                 stderr=subprocess.PIPE,
                 errors="replace",
             )
-            said = self._process.communicate()[1].strip().rpartition("\n")[2]
+            last_error_line = self._process.communicate()[1].strip().rpartition("\n")[2]
             code, now = self._process.returncode, time.monotonic()
-            # A reader may still be in the store that this one replaces, so that one goes at the next replay.
-            if self._retired and self._retired.path:
-                self._retired.close()
-                self._retired.path.unlink(missing_ok=True)
-            self._retired = self.replays[path].store if path in self.replays else None
-            error = (said or f"the replay of {path} ended with code {code}") if code else ""
-            rest_s = max(REST_S, REST_FACTOR * (now - started))
+            # A reader may still be in the store that this one replaces, so it is deleted one replay later.
+            if self._previous_store and self._previous_store.path:
+                self._previous_store.close()
+                self._previous_store.path.unlink(missing_ok=True)
+            self._previous_store = self.replays[path].store if path in self.replays else None
+            error = (last_error_line or f"the replay of {path} ended with code {code}") if code else ""
+            gap_s = max(REPLAY_GAP_S, REPLAY_GAP_FACTOR * (now - started))
             self.replays[path] = Replay(
-                None if code else Store(target), error, code == WITH_DOPT, modified, now + rest_s
+                None if code else Store(target), error, code == WITH_DOPT, modified, now + gap_s
             )
 
     def close(self) -> None:
         self._closed = True
-        while not self._turn.acquire(timeout=0.02):
+        while not self._lock.acquire(timeout=0.02):
             if self._process:
                 self._process.kill()
-        for store in filter(None, [self._retired, *(replay.store for replay in self.replays.values())]):
+        for store in filter(None, [self._previous_store, *(replay.store for replay in self.replays.values())]):
             store.close()
         if self._folder:
             self._folder.cleanup()
-        self._turn.release()
+        self._lock.release()
 
 
 def _modified(path: Path) -> float:

@@ -12,10 +12,10 @@ _MATCHES = "instr(lower(id || ' ' || host || ' ' || workspace || ' ' || title), 
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedSession:
     session: Session
     state: str  # live, ended or lost
-    depth: int  # 1 for a subagent, 2 for its own
+    depth: int  # 1 for a subagent, 2 for a subagent's subagent
     bill: Bill  # with its subagents
 
 
@@ -31,11 +31,11 @@ class OpenShell:
 
 
 def state_of(session: Session) -> str:
-    """`lost`: its sidecar went without ending it."""
+    """`lost`: its sidecar exited without ending it."""
     return "ended" if session.ended else "live" if session.live else "lost"
 
 
-def roster(store: Store, query: str = "", limit: int = 60) -> list[Listed]:
+def list_sessions(store: Store, query: str = "", limit: int = 60) -> list[ListedSession]:
     """Live sessions first, then the newest, each followed by its subagents."""
     where = f"+parent IS NULL AND {_MATCHES}"
     running = sessions.select(store, f"ended IS NULL AND {where} ORDER BY started DESC", storable(query))
@@ -54,8 +54,8 @@ def shells(store: Store) -> list[OpenShell]:
     return found
 
 
-def _family(store: Store, session: Session, depth: int) -> Iterator[Listed]:
+def _family(store: Store, session: Session, depth: int) -> Iterator[ListedSession]:
     below = [each for child in sessions.children(store, session.id) for each in _family(store, child, depth + 1)]
     names = [session.id, *(each.session.id for each in below)]
-    yield Listed(session, state_of(session), depth, bill_of(totals.read(store, *map(totals.of_session, names))))
+    yield ListedSession(session, state_of(session), depth, bill_of(totals.read(store, *map(totals.of_session, names))))
     yield from below

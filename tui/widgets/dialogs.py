@@ -1,6 +1,6 @@
 """What opens over the dashboard: something to read, and a question."""
 
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -8,12 +8,10 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
+from dopt.tui.base_app import BaseApp
 from dopt.tui.lines import Line, fit, wrap
 from dopt.tui.widgets.canvas import Canvas, Painter, Sheet
 from dopt.tui.words import say
-
-if TYPE_CHECKING:
-    from dopt.tui.app import DoptApp
 
 T = TypeVar("T")
 
@@ -21,7 +19,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T]):
     """Escape, or a click outside it, backs out."""
 
-    app: "DoptApp"
+    app: BaseApp
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "close"), ("ctrl+c,ctrl+q", "app.quit")]
 
     def action_close(self) -> None:
