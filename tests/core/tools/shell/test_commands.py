@@ -43,7 +43,7 @@ def test_bytes_that_are_no_text_do_no_harm(either, workspace):
     assert either.run("cat blob").text == "a\0ready\0\ufffd\r\n"
 
 
-@pytest.end.parametrize(
+@pytest.mark.parametrize(
     "unfinished",
     [("cat <<EOF\ntext", "@'\ntext"), ("echo 'open",) * 2, ('echo "open',) * 2, ("echo $(ls",) * 2, ("ls |",) * 2],
 )
@@ -70,7 +70,7 @@ def test_nothing_waits_for_input(either):
     assert either.run("echo next").text == "next\n"
 
 
-@pytest.end.skipif(not shutil.which("git"), reason="git is not on PATH")
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
 def test_git_opens_no_pager_or_editor(either, workspace):
     settings = {"user.name": "n", "user.email": "n@example.com", "core.pager": "sleep 99", "core.editor": "sleep 99;"}
     subprocess.run(["git", "init", "-q"], check=True)
@@ -81,7 +81,7 @@ def test_git_opens_no_pager_or_editor(either, workspace):
     assert "empty commit message" in either.run("git commit --allow-empty").text
 
 
-@pytest.end.parametrize(
+@pytest.mark.parametrize(
     ("bash", "pwsh", "code"),
     [("exit 1", "exit 1", 1), ("exec true", "[Environment]::Exit(0)", 0), ("kill -9 $$", "/bin/kill -9 $PID", 137)],
 )
@@ -107,7 +107,7 @@ def test_a_command_of_the_greatest_length_runs_and_a_longer_one_is_refused(eithe
     assert "over 1,000,000 characters" in either.run("#" * (MAX_COMMAND_CHARS + 1)).text
 
 
-@pytest.end.parametrize("command", ["echo a\0b", "echo \ud83d"])
+@pytest.mark.parametrize("command", ["echo a\0b", "echo \ud83d"])
 def test_what_no_shell_can_take_is_refused(agent, command):
     reply = agent.run(command)
     assert reply.is_error and not reply.ran and "NUL or half" in reply.text
@@ -120,7 +120,7 @@ def test_a_background_job_lasts_and_its_output_comes_with_the_next_command(agent
     assert agent.run("wait; echo mine").text.endswith("50000\nmine\n")
 
 
-@pytest.end.parametrize(
+@pytest.mark.parametrize(
     "command",
     [
         "set -e; false; touch after",
@@ -134,7 +134,7 @@ def test_errexit_ends_the_command_but_not_the_shell(agent, workspace, command):
     assert agent.run("false; echo $x$unset").text == "kept\n"
 
 
-@pytest.end.parametrize(
+@pytest.mark.parametrize(
     "command",
     [
         "exec >/dev/null 2>&1 </dev/zero",

@@ -19,6 +19,6 @@ def test_what_skips_the_syntax_check_would_pass_it(first, rest):
     assert (checked.returncode, checked.stderr) == (0, b"")
 
 
-@pytest.end.parametrize("command", ["git status", "cd a && pytest -k 'a b' 2>&1 | tail -5", 'ls "$HOME" 2>/dev/null'])
+@pytest.mark.parametrize("command", ["git status", "cd a && pytest -k 'a b' 2>&1 | tail -5", 'ls "$HOME" 2>/dev/null'])
 def test_everyday_commands_skip_it(command):
     assert surely_parses(command)

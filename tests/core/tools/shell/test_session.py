@@ -17,7 +17,7 @@ from tests.core.tools.conftest import eventually, running
 
 SCOPE = settings.of_session("s")
 READ_ONLY = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
-needs_bwrap = pytest.end.skipif(
+needs_bwrap = pytest.mark.skipif(
     not shutil.which("bwrap") or subprocess.run([*READ_ONLY, "true"], capture_output=True).returncode != 0,
     reason="bwrap is not on PATH, or cannot make a sandbox here",
 )
@@ -111,7 +111,7 @@ def test_a_broken_store_does_not_fail_a_command(tmp_path):
     toolbox.close()
 
 
-@pytest.end.parametrize(("host", "gets"), [("dsh", set()), ("unknown", set()), ("claude", {"GH_TOKEN"})])
+@pytest.mark.parametrize(("host", "gets"), [("dsh", set()), ("unknown", set()), ("claude", {"GH_TOKEN"})])
 def test_a_shell_gets_no_more_credentials_than_the_hosts_own(new_agent, monkeypatch, host, gets):
     names = {"DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "DOPT_SOCKET", "GH_TOKEN", "PLAIN"}
     for name in names:

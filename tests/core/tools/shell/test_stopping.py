@@ -61,7 +61,7 @@ def test_a_timeout_gives_the_output_so_far_and_spares_earlier_jobs(either):
     assert not running(job)
 
 
-@pytest.end.parametrize(
+@pytest.mark.parametrize(
     ("bash", "pwsh"),
     [
         ("while :; do :; done", "while ($true) {}"),
@@ -116,7 +116,7 @@ def test_the_end_of_a_session_stops_its_command_and_its_shell(either, stubborn, 
     assert "shell" not in settings.read(store, settings.of_session("s"))
 
 
-@pytest.end.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("shell", SHELLS)
 def test_shells_and_their_children_go_when_the_sidecar_is_killed_in_a_command(shell, stubborn, workspace, dopt_home):
     dopt_home.mkdir(exist_ok=True)
     (dopt_home / "config.toml").write_text(f'level = 1\nshell = "{shell}"')
