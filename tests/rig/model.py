@@ -1,20 +1,21 @@
-"""A scripted model that speaks Anthropic Messages, Chat Completions and Responses.
+"""A scripted model that speaks Anthropic Messages, Chat Completions and Responses, and is as strict as the real ones.
 
 It runs in the test's own process, so a step can be a function of the request, or act before it is answered. The place
 in a play is read from the call ids in the request, so retries and resumed sessions work.
 """
 
-import gzip
-import json
 import re
 import threading
-import time
-from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
-from dopt.core.base.zstd import zstd
-from tests.rig.cache import PrefixCache, blocks
-from tests.rig.wire import APIS, Reply, sse
+from tests.rig import rules
+from tests.rig.cache import CacheUse, Clock, PromptCache
+from tests.rig.handler import Handler
+from tests.rig.rules.violation import Violation, too_long
+from tests.rig.signature import SignatureCheck
+from tests.rig.wire import Reply
+
+SCRIPTED = "scripted"  # the rule of a refusal by `refuse`
 
 
 def call(name, /, **args):
@@ -23,7 +24,11 @@ def call(name, /, **args):
 
 
 def step(*calls, **more):
-    """`text`, `thinking`, `input_tokens`, `cache_write_1h` (true), and `before(request)`. No calls: the turn ends."""
+    """One answer. With no calls, the turn ends.
+
+    `text`, `thinking`; `headers` of the response; `before(request)`, run first; `pause_s`, which passes on the cache's
+    clock before this step's request; `input_tokens`, `output_tokens` and `cache_write_1h` (true) override the usage.
+    """
     return {"calls": list(calls), **more}
 
 
@@ -32,101 +37,45 @@ def play(*steps, match="", final="done"):
     return {"match": match, "steps": list(steps), "final": final}
 
 
-@dataclass
-class Request:
-    path: str
-    headers: dict
-    raw: bytes
-    body: dict
-    at: float = field(default_factory=time.perf_counter)
-    answered: float = 0
-    reply: Reply | None = None
-    play: int | None = None  # None: a side request, such as for a title or a summary
-
-    @property
-    def text(self):
-        return json.dumps(self.body, ensure_ascii=False)
-
-    @property
-    def messages(self):
-        items = self.body.get("messages") or self.body.get("input") or []
-        return [{"role": "user", "content": items}] if isinstance(items, str) else items
-
-    @property
-    def head(self):
-        """Tools and system prompt, in a form that can be compared between requests."""
-        return blocks(self.body)[0]
-
-    @property
-    def history(self):
-        """The messages' blocks, in a form that can be compared between requests."""
-        return blocks(self.body)[1]
-
-    @property
-    def tools(self):
-        return [tool.get("function", tool).get("name") for tool in self.body.get("tools", [])]
-
-    @property
-    def said(self):
-        """The user's side, without tool results."""
-        users = [item for item in self.messages if item.get("role") == "user" or item.get("type") == "agent_message"]
-        return "\n".join(_flat(item["content"]) for item in users)
-
-    @property
-    def results(self):
-        """{call id: text}"""
-        found = {}
-        for item in self.messages:
-            if item.get("role") == "tool":
-                found[item["tool_call_id"]] = _flat(item["content"])
-            elif "output" in item:
-                found[item["call_id"]] = _flat(item["output"])
-            elif isinstance(item.get("content"), list):
-                results = [block for block in item["content"] if block.get("type") == "tool_result"]
-                found |= {block["tool_use_id"]: _flat(block.get("content", "")) for block in results}
-        return found
-
-    @property
-    def asks_for_summary(self):
-        return (
-            self.headers.get("x-claude-code-request-class") == "compaction"
-            or "x-deepseek-harness-compact" in self.headers
-            or '"compaction"' in self.headers.get("x-codex-turn-metadata", "")
-        )
-
-    def extends(self, earlier):
-        """Whether all of an earlier request is still there unchanged, as the cache needs."""
-        return self.head == earlier.head and self.history[: len(earlier.history)] == earlier.history
-
-
-def _flat(content):
-    if isinstance(content, str):
-        return content
-    return "\n".join(text for block in content if (text := block.get("text") or block.get("encrypted_content")))
-
-
 class Model(ThreadingHTTPServer):
     """Serves on a socket that is already listening, or else on a free loopback port."""
 
     def __init__(self, listener=None):
-        super().__init__(("127.0.0.1", 0), _Handler, bind_and_activate=listener is None)
+        super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=listener is None)
         if listener is not None:
             self.socket.close()
             self.socket = listener
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
-        self.plays, self.requests, self.errors = [], [], []
-        self.cache = None
+        self.clock = Clock()
+        self.errors, self._unexpected = [], []
         self.pages = {}  # fixed JSON answers, by path
+        self.script()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-    def script(self, *plays, cache=False):
-        """Start afresh. With `cache`, usage is a prefix cache's; without, 64 tokens are always read from it."""
-        self.plays, self.requests, self.cache = list(plays), [], PrefixCache() if cache else None
+    def script(self, *plays, cache=False, expect_refusals=False, refuse=None, window_tokens=None):
+        """Start afresh, but for the clock.
+
+        With `cache`, usage is that of the model's own cache; without, 64 tokens are always read from it.
+        `refuse(request)` may give a message to refuse with. Any other refusal fails the test, unless `expect_refusals`.
+        `window_tokens` is a number, or one for each model id.
+        """
+        self.plays, self.cache = list(plays), PromptCache(self.clock) if cache else None
+        self.expect_refusals, self.refuse, self.window_tokens = expect_refusals, refuse, window_tokens
+        self.requests, self.refusals, self.warnings = [], [], []
 
     @property
     def steps(self):
         """The requests that a play answered."""
         return [request for request in self.requests if request.play is not None]
+
+    def check(self):
+        """Raises what went wrong since the last check: a script's own failure, or refusals that were not expected."""
+        if self.errors:
+            error, self.errors = self.errors[0], []
+            raise error
+        refusals, self._unexpected = self._unexpected, []
+        lines = [f"{each.request.prompt.model.name}, rule {each.rule}: {each.message}" for each in refusals]
+        assert not lines, "the provider would have refused:\n" + "\n".join(lines)
 
     def close(self):
         self.shutdown()
@@ -135,84 +84,72 @@ class Model(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         pass  # hosts drop connections; a script's own failures are in `errors`
 
-    def reply_to(self, request):
-        raw, said = request.text, request.said
-        reply = Reply(request.body.get("model", "mock"), text="A side answer.", input_tokens=max(len(raw) // 4, 64))
-        reply.cache_read = 64
-        has_tools = request.body.get("tools") or '"additional_tools"' in raw
+    def answer(self, request, plain):
+        """A Reply, or the Violation to refuse with. `plain` is the body's bytes, unpacked."""
+        self.requests.append(request)
+        prompt, signatures = request.prompt, SignatureCheck.of(request.prompt)
+        if refusal := self._refusal(request, signatures):
+            return refusal
+        chosen = self._choose(request, plain)
+        if "before" in chosen:
+            chosen["before"](request)
+        self.clock.advance(chosen.get("pause_s", 0))
+        cached = self.cache.use(prompt) if self.cache else CacheUse(read=64)
+        thinking = chosen.get("thinking") or ("Let me see." if _always_thinks(prompt) else "")
+        request.reply = Reply(
+            prompt.model,
+            text=chosen.get("text", ""),
+            thinking=thinking,
+            signature=signatures.sign(thinking),
+            calls=chosen.get("calls", []),
+            input_tokens=chosen.get("input_tokens", max(prompt.tokens, cached.read)),
+            output_tokens=chosen.get("output_tokens", 20),
+            cache_read=cached.read,
+            cache_write=cached.written,
+            cache_write_1h=cached.written if chosen.get("cache_write_1h") else cached.written_1h,
+            headers=chosen.get("headers", {}),
+        )
+        return request.reply
+
+    def _refusal(self, request, signatures):
+        found = list(rules.violations(request.prompt, signatures))
+        window = self.window_tokens
+        window = window.get(request.prompt.model.name) if isinstance(window, dict) else window
+        if window and request.prompt.tokens > window:
+            found.append(too_long(request.prompt, window))
+        if self.refuse and (message := self.refuse(request)):
+            found.append(Violation(SCRIPTED, message))
+        for each in found:
+            each.request = request
+        refusal = next((each for each in found if each.refused), None)
+        if refusal is None:
+            self.warnings += found
+            return None
+        self.refusals.append(refusal)
+        if not self.expect_refusals and refusal.rule != SCRIPTED:
+            self._unexpected.append(refusal)
+        return refusal
+
+    def _choose(self, request, plain):
+        said = request.said
+        has_tools = request.prompt.tools or b'"additional_tools"' in plain
         number = next((n for n, each in enumerate(self.plays) if each.get("match", "") in said), None)
         if not has_tools or number is None:
-            return reply
+            return {"text": "A side answer."}
         script = self.plays[number]
-        place = 1 + max(map(int, re.findall(rf"call_p{number}s(\d+)n\d+", raw)), default=-1)
+        place = 1 + max(map(int, re.findall(rb"call_p%ds(\d+)n\d+" % number, plain)), default=-1)
         if request.asks_for_summary:  # it keeps what the play needs to go on
             done = f"call_p{number}s{place - 1}n0" if place else "none"
-            reply.text = f"<summary>THE-SUMMARY of {script.get('match', '')}. The last call: {done}.</summary>"
-            return reply
+            return {"text": f"<summary>THE-SUMMARY of {script.get('match', '')}. The last call: {done}.</summary>"}
         request.play = number
         chosen = script["steps"][place] if place < len(script["steps"]) else {"text": script.get("final", "done")}
         chosen = chosen(request) if callable(chosen) else chosen
-        if "before" in chosen:
-            chosen["before"](request)
-        if self.cache:
-            reply.input_tokens, reply.cache_read, reply.cache_write = self.cache.use(request.body)
-        reply.cache_write_1h = reply.cache_write if chosen.get("cache_write_1h") else 0
-        reply.input_tokens = chosen.get("input_tokens", reply.input_tokens)
-        reply.text, reply.thinking = chosen.get("text", ""), chosen.get("thinking", "")
-        reply.calls = [{**each, "id": f"call_p{number}s{place}n{n}"} for n, each in enumerate(chosen.get("calls", []))]
-        return reply
+        calls = [{**each, "id": f"call_p{number}s{place}n{n}"} for n, each in enumerate(chosen.get("calls", []))]
+        return {**chosen, "calls": calls}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *args):
-        pass
-
-    def _read(self):
-        if self.headers.get("transfer-encoding") != "chunked":
-            return self.rfile.read(int(self.headers.get("content-length", 0)))
-        parts = []
-        while size := int(self.rfile.readline().split(b";")[0], 16):
-            parts.append(self.rfile.read(size))
-            self.rfile.readline()
-        self.rfile.readline()
-        return b"".join(parts)
-
-    def _send(self, status, payload, kind="application/json"):
-        data = (payload if isinstance(payload, str) else json.dumps(payload)).encode()
-        self.send_response(status)
-        self.send_header("content-type", kind)
-        self.send_header("content-length", str(len(data)))
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(data)
-
-    def _answer(self):
-        raw, path = self._read(), self.path.partition("?")[0]
-        api = next((api for suffix, api in APIS.items() if path.endswith(suffix)), None)
-        if self.headers.get("upgrade"):
-            return self._send(426, {"error": {"message": "no WebSocket here"}})
-        if path in self.server.pages:
-            return self._send(200, self.server.pages[path])
-        if path.endswith("/count_tokens"):
-            return self._send(200, {"input_tokens": len(raw) // 4})
-        if not api or not raw:
-            return self._send(404, {"error": {"type": "not_found_error", "message": "not scripted"}})
-        unpack = {"gzip": gzip.decompress, "zstd": zstd.decompress}
-        body = json.loads(unpack.get(self.headers.get("content-encoding"), bytes)(raw))
-        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, raw, body)
-        self.server.requests.append(request)
-        try:
-            request.reply = self.server.reply_to(request)
-        except Exception as error:  # raised again in the test; a 400 makes the host stop rather than retry
-            self.server.errors.append(error)
-            return self._send(400, {"error": {"type": "invalid_request_error", "message": "the script failed"}})
-        whole, events = api(request.reply)
-        request.answered = time.perf_counter()
-        if body.get("stream"):
-            return self._send(200, "".join(map(sse, events)), "text/event-stream")
-        return self._send(200, whole)
-
-    do_GET = do_HEAD = do_POST = _answer
+def _always_thinks(prompt):
+    """Whether the real model would think here even though the step has no thinking of its own."""
+    if prompt.model.family in ("deepseek", "kimi"):
+        return not prompt.thinking_is_off
+    return prompt.thinking_is_manual and not prompt.replies_in_turn()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.rig import hosts
+from tests.rig import hosts, routes
 from tests.rig.model import Model
 from tests.rig.namespace import Namespace
 
@@ -59,6 +59,8 @@ class Rig:
                 process.kill()
         self.model.close()
         self.namespace.close()
+        if raised[0] is None:
+            self.model.check()
 
     def processes(self, holding=""):
         """What still runs in this rig's network, and has `holding` in its command line."""
@@ -71,14 +73,16 @@ class Rig:
                     found.append(process)
         return found
 
-    def command(self, host, *args, prompt=PROMPT, dopt=True, level=None, env=None):
+    def command(self, host, *args, prompt=PROMPT, dopt=True, level=None, env=None, model=None):
         """(argv, env), to be run inside the namespace. With `prompt=None`, `args` are all that the host gets."""
         program = hosts.find(host)
+        environment = self.env | hosts.configure(host, self.home, self.model.url) | (env or {})
+        if model:
+            args = [*routes.select(host, model, self.home, self.model.url), *args]
         if prompt is not None:
             parts = ({...: args, "{}": [prompt]}.get(part, [part]) for part in hosts.HEADLESS[host])
             args = [each for part in parts for each in part]
         launcher = [*DOPT, "run", *([] if level is None else ["--level", level]), host] if dopt else [program]
-        environment = self.env | hosts.configure(host, self.home, self.model.url) | (env or {})
         environment["PATH"] = f"{program.parent}:{environment['PATH']}"
         return [str(each) for each in (*launcher, *args)], environment
 
@@ -94,8 +98,7 @@ class Rig:
 
     def finish(self, process, timeout_s=180, check=True):
         out, err = process.communicate(timeout=timeout_s)
-        if self.model.errors:
-            raise self.model.errors[0]
+        self.model.check()
         assert not check or process.returncode == 0, f"exit {process.returncode}\n{out}\n{err}"
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 

@@ -4,17 +4,25 @@ import json
 import time
 from dataclasses import dataclass, field
 
+from tests.rig.model_id import ModelId
+from tests.rig.signature import SEPARATOR
+
+ID_PREFIXES = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "tool_search_call": "tsc"}
+
 
 @dataclass
 class Reply:
-    model: str
+    model: ModelId
     text: str = ""
     thinking: str = ""
+    signature: str = ""
     calls: list[dict] = field(default_factory=list)
     input_tokens: int = 0  # the whole prompt, cached or not
+    output_tokens: int = 20
     cache_read: int = 0
     cache_write: int = 0
     cache_write_1h: int = 0  # part of cache_write
+    headers: dict = field(default_factory=dict)
     serial: int = field(default_factory=time.time_ns)
 
 
@@ -24,11 +32,11 @@ def messages_api(reply: Reply) -> tuple[dict, list]:
     if reply.thinking:
         blocks.append(
             (
-                {"type": "thinking", "thinking": reply.thinking, "signature": "bW9jaw=="},
+                {"type": "thinking", "thinking": reply.thinking, "signature": reply.signature},
                 {"type": "thinking", "thinking": "", "signature": ""},
                 [
                     {"type": "thinking_delta", "thinking": reply.thinking},
-                    {"type": "signature_delta", "signature": "bW9jaw=="},
+                    {"type": "signature_delta", "signature": reply.signature},
                 ],
             )
         )
@@ -46,7 +54,7 @@ def messages_api(reply: Reply) -> tuple[dict, list]:
         blocks.append((block, {**block, "input": {}}, [delta]))
     usage = {
         "input_tokens": reply.input_tokens - reply.cache_read - reply.cache_write,
-        "output_tokens": 20,
+        "output_tokens": reply.output_tokens,
         "cache_read_input_tokens": reply.cache_read,
         "cache_creation_input_tokens": reply.cache_write,
         "cache_creation": {
@@ -59,7 +67,7 @@ def messages_api(reply: Reply) -> tuple[dict, list]:
         "id": f"msg_{reply.serial}",
         "type": "message",
         "role": "assistant",
-        "model": reply.model,
+        "model": reply.model.name,
         "content": [block for block, _, _ in blocks],
         "usage": usage,
         **stop,
@@ -73,11 +81,28 @@ def messages_api(reply: Reply) -> tuple[dict, list]:
     return whole, events
 
 
+def _chat_reasoning(reply: Reply) -> dict:
+    if reply.model.family == "claude":
+        detail = {"signature": reply.signature, "format": "anthropic-claude-v1"}
+    elif reply.model.through_openrouter:
+        detail = {"format": "unknown"}
+    else:
+        return {"reasoning_content": reply.thinking}
+    details = [{"type": "reasoning.text", "text": reply.thinking, "index": 0, **detail}]
+    return {"reasoning": reply.thinking, "reasoning_details": details}
+
+
+def _cache_details(reply: Reply) -> dict:
+    return {"cached_tokens": reply.cache_read} | (
+        {"cache_write_tokens": reply.cache_write} if reply.cache_write else {}
+    )
+
+
 def chat_api(reply: Reply) -> tuple[dict, list]:
-    """OpenAI Chat Completions, with DeepSeek's extra usage and reasoning fields."""
+    """OpenAI Chat Completions, with the fields that DeepSeek, OpenRouter and Gemini add."""
     message = {"role": "assistant", "content": reply.text or None}
     if reply.thinking:
-        message["reasoning_content"] = reply.thinking
+        message |= _chat_reasoning(reply)
     if reply.calls:
         message["tool_calls"] = [
             {
@@ -88,16 +113,18 @@ def chat_api(reply: Reply) -> tuple[dict, list]:
             }
             for index, call in enumerate(reply.calls)
         ]
+    if reply.calls and reply.model.family == "gemini":
+        message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": reply.signature}}
     usage = {
         "prompt_tokens": reply.input_tokens,
-        "completion_tokens": 20,
-        "total_tokens": reply.input_tokens + 20,
-        "prompt_tokens_details": {"cached_tokens": reply.cache_read},
+        "completion_tokens": reply.output_tokens,
+        "total_tokens": reply.input_tokens + reply.output_tokens,
+        "prompt_tokens_details": _cache_details(reply),
         "prompt_cache_hit_tokens": reply.cache_read,
         "prompt_cache_miss_tokens": reply.input_tokens - reply.cache_read,
     }
     finish = "tool_calls" if reply.calls else "stop"
-    head = {"id": f"chatcmpl-{reply.serial}", "created": int(time.time()), "model": reply.model}
+    head = {"id": f"chatcmpl-{reply.serial}", "created": int(time.time()), "model": reply.model.name}
     whole = {
         **head,
         "object": "chat.completion",
@@ -113,7 +140,7 @@ def chat_api(reply: Reply) -> tuple[dict, list]:
 
 
 def responses_item(call: dict) -> dict:
-    item = {"id": f"fc_{call['id']}", "call_id": call["id"], "status": "completed"}
+    item = {"call_id": call["id"], "status": "completed"}
     if call.get("type") == "tool_search_call":
         return {**item, "type": "tool_search_call", "execution": "client", "arguments": call["args"]}
     item.update({key: call[key] for key in ("name", "namespace") if key in call})
@@ -122,36 +149,42 @@ def responses_item(call: dict) -> dict:
     return {**item, "type": "function_call", "arguments": json.dumps(call["args"])}
 
 
-def responses_api(reply: Reply) -> tuple[dict, list]:
-    """OpenAI Responses."""
+def reasoning_id_of(item_id: str) -> str | None:
+    """An item that came with reasoning has the reasoning's id at the end of its own."""
+    _, found, serial = item_id.partition("_rs_")
+    return f"rs_{serial}" if found else None
+
+
+def _responses_items(reply: Reply) -> list[dict]:
     items = [responses_item(call) for call in reply.calls]
     if reply.text:
-        items.insert(
-            0,
-            {
-                "type": "message",
-                "id": f"msg_{reply.serial}",
-                "role": "assistant",
-                "status": "completed",
-                "content": [{"type": "output_text", "text": reply.text, "annotations": []}],
-            },
-        )
-    if reply.thinking:
-        items.insert(
-            0, {"type": "reasoning", "id": f"rs_{reply.serial}", "summary": [], "encrypted_content": reply.thinking}
-        )
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        items.insert(0, {"type": "message", "role": "assistant", "status": "completed", "content": content})
+    ending = f"rs_{reply.serial}" if reply.thinking else reply.serial
+    items = [{"id": f"{ID_PREFIXES[item['type']]}_{n}_{ending}", **item} for n, item in enumerate(items)]
+    if not reply.thinking:
+        return items
+    reasoning = {"type": "reasoning", "id": ending, "summary": []}
+    if reply.model.family in ("deepseek", "kimi"):
+        return [{**reasoning, "content": [{"type": "reasoning_text", "text": reply.thinking}]}, *items]
+    return [{**reasoning, "encrypted_content": reply.thinking + SEPARATOR + reply.signature}, *items]
+
+
+def responses_api(reply: Reply) -> tuple[dict, list]:
+    """OpenAI Responses."""
+    items = _responses_items(reply)
     usage = {
         "input_tokens": reply.input_tokens,
-        "input_tokens_details": {"cached_tokens": reply.cache_read},
-        "output_tokens": 20,
+        "input_tokens_details": _cache_details(reply),
+        "output_tokens": reply.output_tokens,
         "output_tokens_details": {"reasoning_tokens": 0},
-        "total_tokens": reply.input_tokens + 20,
+        "total_tokens": reply.input_tokens + reply.output_tokens,
     }
     whole = {
         "id": f"resp_{reply.serial}",
         "object": "response",
         "created_at": int(time.time()),
-        "model": reply.model,
+        "model": reply.model.name,
         "status": "completed",
         "output": items,
         "usage": usage,
@@ -174,7 +207,15 @@ def responses_api(reply: Reply) -> tuple[dict, list]:
     return whole, [{**event, "sequence_number": n} for n, event in enumerate(events)]
 
 
-APIS = {"/messages": messages_api, "/chat/completions": chat_api, "/responses": responses_api}
+def failed_response(error: dict) -> list:
+    response = {"id": "resp_failed", "object": "response", "status": "failed", "output": [], "error": error}
+    return [
+        {"type": "error", "error": error, "sequence_number": 0},
+        {"type": "response.failed", "response": response, "sequence_number": 1},
+    ]
+
+
+ENCODERS = {"messages": messages_api, "chat": chat_api, "responses": responses_api}
 
 
 def sse(event: dict | str) -> str:
