@@ -160,11 +160,12 @@ def _responses_items(reply: Reply) -> list[dict]:
     if reply.text:
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
         items.insert(0, {"type": "message", "role": "assistant", "status": "completed", "content": content})
-    ending = f"rs_{reply.serial}" if reply.thinking else reply.serial
-    items = [{"id": f"{ID_PREFIXES[item['type']]}_{n}_{ending}", **item} for n, item in enumerate(items)]
+    ending = f"_rs_{reply.serial}" if reply.thinking else ""
+    for item in items:
+        item["id"] = f"{ID_PREFIXES[item['type']]}_{item.get('call_id', reply.serial)}{ending}"
     if not reply.thinking:
         return items
-    reasoning = {"type": "reasoning", "id": ending, "summary": []}
+    reasoning = {"type": "reasoning", "id": f"rs_{reply.serial}", "summary": []}
     if reply.model.family in ("deepseek", "kimi"):
         return [{**reasoning, "content": [{"type": "reasoning_text", "text": reply.thinking}]}, *items]
     return [{**reasoning, "encrypted_content": reply.thinking + SEPARATOR + reply.signature}, *items]
