@@ -12,6 +12,7 @@ BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 800
 THINKING = ("thinking", "redacted_thinking", "reasoning")
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")  # of Chat Completions
+_NOT_OF_EVERY_BLOCK = {"content", "tool_calls", *REASONING_FIELDS, "id"}  # a Responses item's id is in no prompt
 
 
 @dataclass(slots=True)
@@ -76,7 +77,7 @@ def kinds(message):
 def _blocks_of(where, message):
     if message.get("type") == "reasoning":
         return [_block(where, "reasoning", message)]
-    rest = {key: value for key, value in message.items() if key not in ("content", "tool_calls", *REASONING_FIELDS)}
+    rest = {key: value for key, value in message.items() if key not in _NOT_OF_EVERY_BLOCK}
     mark = rest.pop("cache_control", None)
     parts = [(each.get("type"), each) for each in listed(message.get("content"))]
     if message.get("role") == "tool":

@@ -40,6 +40,8 @@ def _dsh(model, home, url):
             "reasoning": "high",
             "models": [{"id": model.name, "contextWindow": _WINDOW_TOKENS, "reasoningEfforts": {"high": "high"}}],
         }
+        if api == "anthropic-messages" and model.version >= (4, 6):
+            route["compat"] = {"forceAdaptiveThinking": True}  # else it asks for a budget, as older models want
         rows = [
             {"id": "llm-pi-ai", "config": {"providers": {"declared": route}}},
             {"id": "agent-default-model", "config": {"provider": "declared", "model": model.name}},

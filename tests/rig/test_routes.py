@@ -6,6 +6,7 @@ import pytest
 
 from tests.hosts.plugins import resume
 from tests.rig import PAIRS, Rig, call, play, step
+from tests.rig.signature import SignatureCheck
 
 pytestmark = pytest.mark.host
 FLAGS = {"claude": ["--allowedTools=Bash"], "codex": ["--dangerously-bypass-approvals-and-sandbox"]}
@@ -39,6 +40,8 @@ def test_a_host_alone_is_never_refused(tmp_path, host, model):
         assert [each.body["model"] for each in steps] == [model] * 4
         assert "three" in steps[-1].results["call_p0s1n1"]
         assert "FIRST." in steps[-1].text and "SECOND." in steps[-1].text
+        if "claude" in model or "gpt" in model:
+            assert len(SignatureCheck.of(steps[-1].prompt).valid) == 2
         assert steps[-1].reply.cache_read > 0.9 * steps[-2].reply.input_tokens
         assert rig.model.refusals == rig.model.warnings == []
 

@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+import orjson
+
 from tests.rig.prompt import THINKING
 from tests.rig.rules.violation import Violation
 
@@ -14,11 +16,21 @@ BOUND = (
 
 
 def check(prompt, signatures):
+    yield from _whole_characters(prompt)
     yield from _unique_ids(prompt)
     yield from _no_prefill(prompt)
     yield from _cache_marks(prompt)
     yield from _schemas(prompt.tools)
     yield from _thinking(prompt, signatures)
+
+
+def _whole_characters(prompt):
+    """Half of a surrogate pair is what JavaScript leaves when it cuts a string inside an emoji."""
+    try:
+        orjson.dumps(prompt.body)
+    except TypeError as error:
+        if "surrogates" in str(error):
+            yield Violation("A13", "The request body is not valid JSON: no low surrogate in string")
 
 
 def _unique_ids(prompt):
