@@ -1,6 +1,11 @@
 """Tool names that mean the same wherever they are met, and the lines that our own shell adds."""
 
+import re
+
 from dopt.core.hosts.profile import Kind, Profile
+
+# Not a marker: nothing was left out, and a result that holds a marker is not shortened.
+BACKGROUND_JOB_LINE = "[a background job of an earlier command may have printed some of this]"
 
 PROFILE = Profile(
     tools={
@@ -16,5 +21,5 @@ PROFILE = Profile(
         "enter_plan_mode tool_search",
         Kind.TODO: "todowrite todoread todo_write todo_read write_todos update_plan update_todo_list",
     },
-    tails=(r"\n\[exit code: (?P<code>-?\d{1,10})\]",),
+    tails=(r"\n\[exit code: (?P<code>-?\d{1,10})\]", rf"\n{re.escape(BACKGROUND_JOB_LINE)}"),
 )

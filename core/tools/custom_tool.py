@@ -12,7 +12,7 @@ from dopt.core.tools.arguments import CustomNamed, CustomSave, as_object, parse
 from dopt.core.tools.custom import CustomTool, CustomTools, tool_from
 from dopt.core.tools.schemas import check_schema, check_values, checked_values, defaults
 from dopt.core.tools.shell.session import check_command
-from dopt.core.tools.templates.template import Template
+from dopt.core.tools.templates.template import CommandTemplate
 
 _ALWAYS_RESERVED = re.compile(r"mcp__|web_?(?:fetch|search)$")
 
@@ -56,10 +56,10 @@ def _save(tools: CustomTools, asked: CustomSave, shell: str, host_tools: Collect
     return f"{verb} {tool.signature}. Call it with custom_tool run{{name,arguments}}."
 
 
-def _template(tool: CustomTool, shell: str) -> Template:
+def _template(tool: CustomTool, shell: str) -> CommandTemplate:
     check_schema(tool.parameters)
     integers = [name for name, kind in tool.parameters["properties"].items() if kind.get("type") == "integer"]
-    template = Template(tool.command, shell, integers)
+    template = CommandTemplate(tool.command, shell, integers)
     if unknown := [name for name in template.names if name not in tool.parameters["properties"]]:
         raise DoptError(f"The command has {{{{{unknown[0]}}}}}, but parameters.properties does not declare it.")
     return template

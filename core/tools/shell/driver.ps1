@@ -1,4 +1,5 @@
 # Reads lines of "token base64(command)", runs the command, and answers "NUL token NUL code NUL directory NUL".
+# The code ends in & while thread jobs run: they can print, and are no processes that dopt could see.
 # An empty line stops the running command. Commands get a runspace of their own, so that this one can listen for it.
 $utf8 = [Text.UTF8Encoding]::new($false)
 [Console]::OutputEncoding = $utf8
@@ -13,13 +14,13 @@ $state = $space.SessionStateProxy
 $state.SetVariable('ProgressPreference', 'SilentlyContinue')
 # On one line, or PowerShell would quote it in the command's errors.
 $run = @'
-$LASTEXITCODE = 0; do { . ([scriptblock]::Create($__dopt.command + "`n`n`$__dopt.ok = `$?")) } while (0); $__dopt.finished = $true
+$LASTEXITCODE = 0; do { . ([scriptblock]::Create($__dopt.command + "`n`n`$__dopt.ok = `$?")) } while (0); $__dopt.finished = $true; $__dopt.threads = @(Microsoft.PowerShell.Core\Get-Job).Where{ $_.PSJobTypeName -eq 'ThreadJob' -and $_.State -in 'NotStarted', 'Running' }.Count
 '@
 
-$token, $code = 'ready', 0
+$token, $code, $jobs = 'ready', 0, ''
 $line = $channel.ReadLineAsync()
 while ($true) {
-    $answer = $utf8.GetBytes("`0$token`0$code`0$($state.Path.CurrentFileSystemLocation.ProviderPath)`0")
+    $answer = $utf8.GetBytes("`0$token`0$code$jobs`0$($state.Path.CurrentFileSystemLocation.ProviderPath)`0")
     $out.Write($answer, 0, $answer.Length)
     do {
         $request = $line.GetAwaiter().GetResult()
@@ -49,6 +50,7 @@ while ($true) {
             $null = $shell.EndInvoke($running)
             $last = [int]$state.GetVariable('LASTEXITCODE')
             if (-not $call.finished) { return }  # `exit` has set the code that this process ends with
+            $jobs = if ($call.threads) { '&' } else { '' }
             $code = if ($call.ok) { 0 } elseif ($last) { $last } else { 1 }
         }
         catch { [Console]::WriteLine("Exception: $(($shell.InvocationStateInfo.Reason ?? $_.Exception).Message)") }

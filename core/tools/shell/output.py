@@ -13,7 +13,7 @@ _END_BYTES = 1 << 17  # the longest directory name that any system allows fits
 
 @dataclass(frozen=True)
 class EndOfCommand:
-    code: str  # a number, or "syntax": the command did not parse
+    code: str  # a number, or "syntax": the command did not parse; then "&" if PowerShell has thread jobs running
     cwd: str
 
 
@@ -28,6 +28,10 @@ class OutputBuffer:
         self._end_prefix = b""
         self._searched = 0
         self._after_end = bytearray()
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self._kept)
 
     def expect(self, token: str) -> None:
         """Start on the next command. What background jobs have printed meanwhile is the start of its output."""

@@ -16,6 +16,7 @@ import psutil
 from dopt.core.base.errors import DoptError
 from dopt.core.tools.shell import keeper
 from dopt.core.tools.shell.dialects import Dialect
+from dopt.core.tools.shell.jobs import BackgroundJobs
 from dopt.core.tools.shell.output import OutputBuffer
 from dopt.core.tools.shell.trees import kill_tree
 
@@ -30,6 +31,7 @@ class CommandOutcome:
     code: int
     parsed: bool = True
     stopped: bool = False  # by its timeout or a cancel
+    with_jobs: bool = False  # an earlier command's background job may have printed some of the text
 
 
 class Shell:
@@ -64,6 +66,8 @@ class Shell:
             raise DoptError(f"{dialect.name} did not start: {error}") from error
         finally:
             os.close(read_end)
+        assert self._keeper.stdout
+        pipe_inode = os.fstat(self._keeper.stdout.fileno()).st_ino
         for pump in (self._read, self._write):
             threading.Thread(target=pump, name="dopt-shell", daemon=True).start()
         self._chain: list[psutil.Process] = []  # from the keeper's child down to the shell, through any sandbox
@@ -74,6 +78,8 @@ class Shell:
         if not (self.alive and self._chain):
             self.close()
             raise DoptError(f"{dialect.name} did not start: {printed.strip() or 'it gave no answer'}")
+        self._jobs = BackgroundJobs(self._keeper.pid, self._chain[0].pid, pipe_inode)
+        self._has_thread_jobs = False
 
     @property
     def pid(self) -> int:
@@ -83,8 +89,10 @@ class Shell:
     def run(self, command: str, timeout_s: float, cancelled: threading.Event) -> CommandOutcome:
         """If the shell does not outlive the command, `alive` is False afterwards."""
         token, earlier = os.urandom(16).hex(), set(psutil.pids())
+        with_jobs = self._jobs.may_print(earlier) or self._has_thread_jobs
         with self._changed:
             self._output.expect(token)
+            with_jobs = with_jobs or self._output.has_text  # from a job that has ended since
         self._busy.set()
         self._requests.put(self._dialect.request(token, command))
         with self._changed:
@@ -92,13 +100,17 @@ class Shell:
             end, text = self._output.end, self._take()  # taken now, before the shell prints "Killed"
         if not ended:
             self._stop(earlier)
-            return CommandOutcome(text, CANCELLED if cancelled.is_set() else TIMED_OUT, stopped=True)
+            return CommandOutcome(
+                text, CANCELLED if cancelled.is_set() else TIMED_OUT, stopped=True, with_jobs=with_jobs
+            )
         if end is None:
             self.close()
-            return CommandOutcome(text, self._keeper.returncode)
-        if end.code == "syntax":
-            return CommandOutcome(self._dialect.syntax_error(text), 2, parsed=False)
-        return CommandOutcome(text, int(end.code))
+            return CommandOutcome(text, self._keeper.returncode, with_jobs=with_jobs)
+        self._has_thread_jobs = end.code.endswith("&")
+        code = end.code.removesuffix("&")
+        if code == "syntax":
+            return CommandOutcome(self._dialect.syntax_error(text), 2, parsed=False, with_jobs=with_jobs)
+        return CommandOutcome(text, int(code), with_jobs=with_jobs)
 
     def wake(self) -> None:
         """Have `run` look at its `cancelled` event."""
@@ -165,10 +177,12 @@ class Shell:
         with self._keeper.stdout as stream:
             while chunk := stream.read(1 << 16):
                 with self._changed:
+                    was_running = not self._output.end
                     self._output.feed(chunk)
-                    if self._output.end:
+                    if was_running and self._output.end:
                         self._changed.notify_all()
                         self._busy.clear()
+                        continue  # with no pause, or a quick job's output could be taken for the next command's
                 self._busy.wait(0.02)  # between commands, read slowly: a noisy job must not block, or use a whole core
         self.alive = False
         self.wake()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dopt.core.base.errors import DoptError
 from dopt.core.base.markers import marker
+from dopt.core.calls.common_tools import BACKGROUND_JOB_LINE
 from dopt.core.config.model import Config
 from dopt.core.store import sessions, settings
 from dopt.core.store.database import Store, StoreError, storable
@@ -63,6 +64,8 @@ class ShellSession:
         text = restart_marker + outcome.text
         if ending:
             text += ("" if text[-1:] in ("", "\n") else "\n") + ending
+        if outcome.with_jobs and outcome.text:
+            text = text.removesuffix("\n") + f"\n{BACKGROUND_JOB_LINE}"
         if outcome.code:
             text = text.removesuffix("\n") if text else "(no output)"
             text += f"\n[exit code: {outcome.code}]"

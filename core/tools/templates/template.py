@@ -19,7 +19,7 @@ _ABSORBS_DIGITS = re.compile(r"(?:[\\`$][\w:]*|<<-? *['\"]?\w*)\Z")
 _DIGITS = Slot(lambda number: str(int(number)))
 
 
-class Template:
+class CommandTemplate:
     """`integers` names the parameters that can only be whole numbers, which are harmless in more places than text."""
 
     def __init__(self, command: str, shell: str, integers: Collection[str] = ()) -> None:

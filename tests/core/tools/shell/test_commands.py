@@ -117,7 +117,7 @@ def test_a_background_job_lasts_and_its_output_comes_with_the_next_command(agent
     agent.run("(until [ -e go ]; do sleep 0.02; done; seq 50000; touch finished) &")
     (workspace / "go").touch()
     eventually((workspace / "finished").exists)  # it printed more than a pipe holds, and was not blocked
-    assert agent.run("wait; echo mine").text.endswith("50000\nmine\n")
+    assert "50000\nmine\n[a background job" in agent.run("wait; echo mine").text
 
 
 @pytest.mark.parametrize(

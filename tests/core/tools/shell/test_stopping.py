@@ -92,7 +92,7 @@ def test_a_cancel_also_drops_waiting_calls_but_no_later_one(agent, stubborn, wor
         first = pool.submit(agent.run, "sh stubborn")
         stubborn()
         second = pool.submit(agent.run, "touch after")
-        eventually(lambda: len(agent.toolbox._agents["s"].calls) == 2)
+        eventually(lambda: len(agent.toolbox._sessions["s"].calls) == 2)
         agent.toolbox.cancel("s")
     assert first.result().is_error and second.result().text == "Cancelled before it ran."
     assert not (workspace / "after").exists()

@@ -12,7 +12,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.tools.shell.dialects import dialect
 from dopt.core.tools.shell.environment import environment
 from dopt.core.tools.shell.process import Shell
-from dopt.core.tools.templates.template import Template
+from dopt.core.tools.templates.template import CommandTemplate
 from tests.core.tools.conftest import SHELLS
 
 SHOW = f"{shutil.which('printf')} '<%s>'"  # a program, so that globbing and argument passing are tested too
@@ -51,7 +51,7 @@ def shell(request, tmp_path_factory):
 
 
 def shown(shell, command, integers=(), **values):
-    return shell.run(Template(command, shell.name, integers).fill(values), 30, threading.Event()).text
+    return shell.run(CommandTemplate(command, shell.name, integers).fill(values), 30, threading.Event()).text
 
 
 @settings(max_examples=300)
@@ -84,7 +84,7 @@ def test_an_integer_may_stand_where_text_may_not(shell):
     command = {"bash": "cat <<EOF\n$(({{n}} * 2))\nEOF", "pwsh": '"$({{n}} * 2)"'}[shell.name]
     assert shown(shell, command, ["n"], n=-21) == "-42\n"
     with pytest.raises(DoptError):
-        Template('echo "${{n}}"', shell.name, ["n"])
+        CommandTemplate('echo "${{n}}"', shell.name, ["n"])
 
 
 FRAGMENTS = [
@@ -159,7 +159,7 @@ def test_no_template_that_is_accepted_lets_a_value_run(shell, fragments, value):
 )
 def test_a_placeholder_where_no_quoting_holds_is_refused(name, command, where):
     with pytest.raises(DoptError, match=r"^\{\{v\}\} stands") as refusal:
-        Template(command, name)
+        CommandTemplate(command, name)
     assert where in str(refusal.value).partition("could become")[0]
 
 
@@ -188,26 +188,26 @@ def test_a_placeholder_where_no_quoting_holds_is_refused(name, command, where):
     ],
 )
 def test_everyday_templates_stay_readable(name, command, filled):
-    assert Template(command, name).fill({"v": "push"}) == filled
+    assert CommandTemplate(command, name).fill({"v": "push"}) == filled
 
 
 @pytest.mark.parametrize("command", ["Get-Item -Path {{v}}", "$x = {{v}}", "foreach ($x in {{v}}) {}", "{{v}} | sort"])
 def test_a_cmdlet_or_an_expression_gets_a_list_as_an_array(command):
-    assert Template(command, "pwsh").fill({"v": ["a", "b"]}) == command.replace("{{v}}", "@('a', 'b')")
+    assert CommandTemplate(command, "pwsh").fill({"v": ["a", "b"]}) == command.replace("{{v}}", "@('a', 'b')")
 
 
 @pytest.mark.parametrize("values", [{}, {"v": None}])
 def test_a_missing_value_is_an_error(values):
     with pytest.raises(DoptError, match="No value for v"):
-        Template("rm -r /{{v}}", "bash").fill(values)
+        CommandTemplate("rm -r /{{v}}", "bash").fill(values)
 
 
 def test_the_one_word_that_powershell_cannot_pass_is_refused():
     with pytest.raises(DoptError, match="--%"):
-        Template("git {{v}}", "pwsh").fill({"v": "--%"})
+        CommandTemplate("git {{v}}", "pwsh").fill({"v": "--%"})
 
 
 @pytest.mark.parametrize("name", ["bash", "pwsh"])
 def test_deep_brackets_are_refused_and_do_not_overflow(name):
     with pytest.raises(DoptError, match="nested so deeply"):
-        Template("( " * 5000 + "{{v}}", name)
+        CommandTemplate("( " * 5000 + "{{v}}", name)
