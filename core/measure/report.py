@@ -21,7 +21,7 @@ _LEFT_OUT = {
 
 
 @dataclass(frozen=True)
-class _Table:
+class _ReportTable:
     heading: list[str]
     align: str
     rows: list[list[object]]
@@ -47,7 +47,7 @@ def render(report: Json, max_lines: int, columns: int) -> list[Text]:
     return lines + summary
 
 
-def _tables(report: Json, columns: int) -> list[_Table]:
+def _tables(report: Json, columns: int) -> list[_ReportTable]:
     priced = ["steps", "bill", "tokens", "saved"]
     sessions = [
         [(row["started"] or "")[:10], row["host"], *_cells(row), _subject(row, max(columns - 60, 12))]
@@ -69,10 +69,10 @@ def _tables(report: Json, columns: int) -> list[_Table]:
     ]
     hosts = [[host, row["sessions"], *_cells(row)] for host, row in report["hosts"].items()]
     return [
-        _Table(["Session", "host", *priced, ""], "  >>>>", sessions, 28),
-        _Table(["Tool", "results", "shortened", "aged", "characters", "tokens removed"], " >>>>>", tools, 15),
-        _Table(["Never called", "host", "tokens a request"], "  >", unused, 11),
-        _Table(["Host", "sessions", *priced], " >>>>>", hosts if len(hosts) > 1 else [], 10),
+        _ReportTable(["Session", "host", *priced, ""], "  >>>>", sessions, 28),
+        _ReportTable(["Tool", "results", "shortened", "aged", "characters", "tokens removed"], " >>>>>", tools, 15),
+        _ReportTable(["Never called", "host", "tokens a request"], "  >", unused, 11),
+        _ReportTable(["Host", "sessions", *priced], " >>>>>", hosts if len(hosts) > 1 else [], 10),
     ]
 
 
