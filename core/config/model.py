@@ -72,6 +72,7 @@ class Config(_Settings):
     hidden_tools: Names = ()
     recovery: Switch = True
 
+    memory_in_workspace: Switch = False
     recall_max_chars: int = Field(default=1200, ge=0)
     recall_max_notes: int = Field(default=3, ge=0)
     recall_tracked: Switch = False
@@ -84,8 +85,10 @@ class Config(_Settings):
     theme: str = "dark"
     keys: dict[str, str] = {}
 
-    # Not a key: what was wrong with the file. Those keys have their defaults.
+    # Not keys. What was wrong with the file: those keys have their defaults, and meanwhile nothing expires.
     problems: tuple[str, ...] = Field(default=(), exclude=True)
+    # A mistake may hide what the user chose for the memory, so no notes are written, moved or recalled.
+    memory_paused: bool = Field(default=False, exclude=True)
 
     @model_validator(mode="after")
     def _ratios_fit(self) -> Self:

@@ -31,7 +31,7 @@ MODES = {
         Mode("elide", "trade-off", "the routine middle of a log over budget", _RECOVER, needs_recover=True),
         Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True),
         Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again"),
-        Mode("memo", "trade-off", "nothing; writes notes to .dopt/memory.md", "edit the file, or forget a note"),
+        Mode("memo", "trade-off", "nothing; writes notes to the project's memory", "edit the file, or forget a note"),
         Mode("recall", "trade-off", "nothing; adds matching notes to your message", "a sent note stays sent"),
     )
 }

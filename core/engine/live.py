@@ -3,14 +3,15 @@
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from dopt.core.base import error_log
 from dopt.core.base.home import home
 from dopt.core.config.file import load_config
 from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
-from dopt.core.store import retention
+from dopt.core.memory.retention import expire_notes
+from dopt.core.store import disk, retention, sessions
 from dopt.core.store.database import Store, StoreError, store_path
 
 UPKEEP_DELAY_S = 1.0  # after start-up, which it must not slow
@@ -23,21 +24,24 @@ def live_engine(*, quiet: bool = False) -> Iterator[Engine]:
     for problem in () if quiet else config.problems:
         print(f"dopt: {problem}", file=sys.stderr)
     error_log.reserve(home())
-    upkeep = threading.Timer(UPKEEP_DELAY_S, _expire, (config,))
-    upkeep.daemon = True
-    upkeep.start()
+    disk.set_reserve_aside(home())
+    timer = threading.Timer(UPKEEP_DELAY_S, upkeep, (config,))
+    timer.daemon = True
+    timer.start()
     engine = Engine(store, config)
     try:
         yield engine
     finally:
-        upkeep.cancel()
+        timer.cancel()
         engine.close()
         store.close()
 
 
-def _expire(config: Config) -> None:
-    store = Store(store_path())
-    with suppress(StoreError):  # the sessions report a broken store
+def upkeep(config: Config) -> None:
+    """Delete what is due. A mistake in the config may hide a longer retention, so then nothing expires."""
+    with closing(Store(store_path())) as store, suppress(StoreError):  # the sessions report a broken store
         retention.forget_abandoned(store)
-        retention.expire(store, config.retention_days)
-    store.close()
+        if not config.problems and retention.claim_expiry(store, config.retention_days):
+            workspaces = sessions.workspaces(store)
+            retention.purge(store, idle_days=config.retention_days)
+            expire_notes(store, config, workspaces)

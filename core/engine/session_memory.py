@@ -1,4 +1,4 @@
-"""Takes a session's turns to the workspace's memory, and brings notes back."""
+"""Takes a session's turns to the project's memory, and brings notes back."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,9 +22,11 @@ class SessionMemory:
         self._prose: list[str] = []
 
     def user(self, text: str) -> str:
-        """Note a user's message, and give the notes that match it."""
+        """Write a user's message as a note, and give the earlier notes that match it."""
         context, state, session = self._context, self._context.state, self._context.session
         found = ""
+        if self._memory and context.modes & {"memo", "recall"}:
+            self._memory.move_from_workspace()
         if self._memory and "recall" in context.modes:
             with self._reported("recall"):
                 recalled = self._memory.recall(
@@ -56,8 +58,6 @@ class SessionMemory:
 
     def close(self) -> None:
         self.end_turn()
-        if self._memory:
-            self._memory.close()
 
     def _writes(self) -> bool:
         context = self._context
@@ -65,9 +65,12 @@ class SessionMemory:
 
     @contextmanager
     def _reported(self, mode: str) -> Iterator[None]:
+        """A failure becomes a notice in status, and success clears it."""
         try:
             yield
         except DoptError as error:
             self._context.notice(mode, str(error))
         else:
-            self._context.notice(mode, self._memory.problem() if self._memory and mode == "memo" else None)
+            is_said_by_config = self._context.config.memory_paused
+            problem = self._memory.problem() if self._memory and mode == "memo" and not is_said_by_config else None
+            self._context.notice(mode, problem)

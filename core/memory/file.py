@@ -1,18 +1,33 @@
-"""The memory file on disk, and whether it is the user's own or came with the repository."""
+"""A file of notes on disk, and where dopt's home keeps the one of each project."""
 
+import hashlib
 import os
+import re
 import stat
-from fnmatch import fnmatch
 from pathlib import Path
 
 from dopt.core.base.errors import DoptError
-from dopt.core.base.home import write_private
+from dopt.core.base.home import home, private_folder, write_private
 
 MAX_BYTES = 100_000_000
 
 
+def notes_folder() -> Path:
+    return home() / "notes"
+
+
+def path_digest(path: Path) -> str:
+    return hashlib.blake2b(os.fsencode(os.path.normcase(path)), digest_size=6).hexdigest()
+
+
+def notes_path(project: Path) -> Path:
+    """Named after the project for people, and after its whole path so that two of one name stay apart."""
+    name = "-".join(re.findall(r"\w+", project.name))[:40] or "project"
+    return notes_folder() / f"{name}-{path_digest(project)}.md"
+
+
 def stamp(path: Path) -> str:
-    """Changes whenever the file does; empty if there is none."""
+    """Changes whenever the file does; empty if there is none. It begins with the size."""
     try:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -20,35 +35,22 @@ def stamp(path: Path) -> str:
     return f"{found.st_size} {found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
-class MemoryFile:
-    def __init__(self, workspace: Path) -> None:
-        self.workspace = Path(os.path.realpath(workspace))
-        self.path = self.workspace / ".dopt" / "memory.md"
-        self._ignore = self.path.with_name(".gitignore")
-        self._tracked: tuple[str, list[str]] = ("", [])
+class NotesFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
-    def linked(self) -> bool:
-        return any(map(os.path.islink, (self.path.parent, self.path)))
+    def exists(self) -> bool:
+        return os.path.exists(self.path)  # noqa: PTH110 - Path.exists raises on a folder that may not be read
 
-    def foreign(self) -> str | None:
-        """How the file came with the repository, if it did."""
-        if self.linked():
-            return "is behind a symbolic link"
-        return "is tracked by git" if "memory.md" in self._tracked_names() else None
-
-    def unwritable(self) -> str | None:
-        if reason := self.foreign():
-            return reason
-        if not self.workspace.is_dir():
-            return "is in a workspace that does not exist"
-        if ".gitignore" in self._tracked_names() and not self._ignored():
-            return "is not ignored by the repository's own .dopt/.gitignore"
-        nearest = next(path for path in (self.path, self.path.parent, self.workspace) if path.exists())
-        if nearest.is_dir() == (nearest == self.path):
+    def why_unwritable(self) -> str | None:
+        """The end of a sentence that begins with the file's path."""
+        nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
+        is_right_kind = nearest.is_file() if nearest == self.path else nearest.is_dir()
+        if not is_right_kind:
             return f"is blocked by {nearest}"
         return None if os.access(nearest, os.W_OK) else "is read-only"
 
-    def check(self) -> None:
+    def check_readable(self) -> None:
         if not self.path.exists():
             return
         found = self.path.stat()
@@ -62,7 +64,7 @@ class MemoryFile:
 
     def lines(self) -> list[str]:
         """With their own line ends and stray bytes escaped, so that `replace` gives them back as they were."""
-        self.check()
+        self.check_readable()
         if not self.path.exists():
             return []
         with self.path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
@@ -70,10 +72,8 @@ class MemoryFile:
 
     def append(self, text: str) -> int:
         """One write, so that another process's cannot land inside it. Gives the number of bytes added."""
-        self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        if not self._ignored():
-            write_private(self._ignore, b"".join(line + b"\n" for line in [*self._ignore_lines(), b"*"]))
-        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+        private_folder(self.path.parent)
+        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
         with os.fdopen(os.open(self.path, flags, 0o600), "rb+") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - 2))
             end = file.read()
@@ -81,55 +81,13 @@ class MemoryFile:
             return file.write(data.replace(b"\n", b"\r\n") if end == b"\r\n" else data)
 
     def replace(self, lines: list[str]) -> None:
-        write_private(self.path, "".join(lines).encode(errors="surrogateescape"))
+        """The new text is on the disk when this returns. If the user has made the file a link, it stays one."""
+        write_private(self.path.resolve(), "".join(lines).encode(errors="surrogateescape"))
+        with self.path.open("rb+") as file:
+            os.fsync(file.fileno())
 
-    def _ignore_lines(self) -> list[bytes]:
-        own = self._ignore.is_file() and not self._ignore.is_symlink()  # git does not follow a linked one
-        return self._ignore.read_bytes().splitlines() if own else []
-
-    def _ignored(self) -> bool:
-        """As in git, the last pattern that matches decides."""
-        for line in reversed(self._ignore_lines()):
-            if fnmatch(b"memory.md", line.rstrip().removeprefix(b"!").removeprefix(b"**/").removeprefix(b"/")):
-                return not line.startswith(b"!")
-        return False
-
-    def _tracked_names(self) -> list[str]:
-        """Git is asked again only when its index has changed."""
-        index = self._git_index()
-        if not (index and (seen := stamp(index))):
-            return []
-        if seen != self._tracked[0]:
-            self._tracked = seen, self._ask_git(index)
-        return self._tracked[1]
-
-    def _git_index(self) -> Path | None:
-        for folder in self.path.parents:
-            if (git := folder / ".git").is_dir():
-                return git / "index"
-            if git.is_file():  # a worktree or submodule
-                return folder / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip()) / "index"
-        return None
-
-    def _ask_git(self, index: Path) -> list[str]:
-        import subprocess
-
-        folder, prefix = (self.path.parent, "") if self.path.parent.is_dir() else (self.workspace, ".dopt/")
-        # A file monitor is the one program that a repository's own config could make this command start.
-        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--"]
-        command += [f":(icase){prefix}{name}" for name in ("memory.md", ".gitignore")]
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        try:
-            listed = subprocess.run(
-                command,
-                cwd=folder,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=True,
-                timeout=5,
-            ).stdout
-        except (OSError, subprocess.SubprocessError):  # no git here, or it distrusts the folder's owner
-            listed = index.read_bytes()
-            prefix = ".dopt/"
-        return [name for name in ("memory.md", ".gitignore") if f"{prefix}{name}\0".encode() in listed.lower()]
+    def delete(self) -> None:
+        if self.path.is_symlink():
+            self.replace([])
+        else:
+            self.path.unlink(missing_ok=True)

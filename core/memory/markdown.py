@@ -1,22 +1,29 @@
-"""The memory file's format: a section a session, a quoted block a note. Any other paragraph is a person's own note."""
+"""The format of a notes file: a section for each session, and a quoted block for each note that dopt writes.
+
+Any other paragraph or list item is a note that a person wrote.
+"""
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from dopt.core.store.database import storable
 
 Role = Literal["user", "agent"]
 
-PREAMBLE = """\
-<!-- dopt's notes on this workspace. Edit or delete what you like; a paragraph that you add is a note too. -->
-"""
-_SECTION = re.compile(r"##\s+(?P<date>\d{4}-\d\d-\d\d)\s.{0,100}?\bsession\s+(?P<session>\S.*)", re.IGNORECASE)
+_PREAMBLE_START = "<!-- dopt's notes on "
+_MOVED_START = "# Moved from "
+_SECTION = re.compile(
+    r"##\s+(?P<date>\d{4}-\d\d-\d\d)\s(?P<middle>.{0,100}?)\bsession\s+(?P<session>\S.*)", re.IGNORECASE
+)
+_EXPIRES = re.compile(r"\bexpires\b", re.IGNORECASE)
 _BLOCK = re.compile(r"###\s+(user|agent)\W{1,5}turn\s+(\d{1,9})", re.IGNORECASE)
 _QUOTE = re.compile(r"^\s*>\s?")
 _HEADING = re.compile(r"#{1,6}\s")
+_SECTION_END = re.compile(r"##?\s")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s")
 
 
@@ -36,6 +43,7 @@ class Note:
 class Section:
     date: str = ""
     session: str = ""
+    expires: bool = False  # its heading says so; else retention leaves it alone
 
 
 def note(section: Section, role: Role, turn: int, text: str) -> Note:
@@ -53,8 +61,22 @@ def clean(text: str) -> str:
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 
+def render_preamble(project: Path) -> str:
+    return (
+        f"{_PREAMBLE_START}{one_line(str(project)).replace('-->', '')}. Edit or delete what you like. A paragraph that "
+        'you add is a note too, and is never deleted. To keep a section, take "expires" out of its heading. -->\n'
+    )
+
+
+def render_moved(source: Path) -> str:
+    return f"\n\n{_MOVED_START}{one_line(str(source))}\n\n"
+
+
 def render_section(section: Section, host: str) -> str:
-    return f"\n## {section.date} · {one_line(host)[:40].replace('session', '')} · session {section.session}\n"
+    parts = [section.date, one_line(host)[:40].replace("session", "")]
+    if section.expires:
+        parts.append("expires")
+    return f"\n## {' · '.join(parts)} · session {section.session}\n"
 
 
 def render_note(written: Note) -> str:
@@ -63,12 +85,38 @@ def render_note(written: Note) -> str:
     return f"\n### {written.role.title()}, turn {written.turn}\n\n{body}"
 
 
-class Parser:
-    """Gives each note with the range of its lines. Afterwards `section` is the one that the file ends in."""
+def without(lines: list[str], is_unwanted: Callable[[Note, Section], bool]) -> tuple[list[str], int]:
+    """The lines less some notes, and less the headings of sections that this empties; and how many notes went."""
+    parser, count = NoteParser(lines), 0
+    dropped: set[int] = set()
+    headings: set[int] = set()
+    for found, span in parser:
+        if is_unwanted(found, parser.section):
+            count += 1
+            dropped.update(span)
+            if parser.section.session:
+                headings.add(parser.heading_line)
+    for heading in headings:
+        left = (lines[at] for at in range(heading + 1, len(lines)) if at not in dropped and lines[at].strip())
+        if _SECTION_END.match(next(left, "## the end of the file")):
+            dropped.add(heading)
+    dropped |= {at - 1 for at in dropped if at and not lines[at - 1].strip()}
+    return [line for at, line in enumerate(lines) if at not in dropped], count
+
+
+def is_empty(lines: list[str]) -> bool:
+    """Whether a file holds nothing but the lines with which dopt introduces notes."""
+    filled = filter(None, (line.lstrip("\ufeff").strip() for line in lines))
+    return all(line.startswith((_PREAMBLE_START, _MOVED_START)) for line in filled)
+
+
+class NoteParser:
+    """Gives each note with the range of its lines. `section` is that of the latest note, and at the end the last."""
 
     def __init__(self, lines: list[str]) -> None:
         self._lines = [line.rstrip() for line in lines]
         self.section = Section()
+        self.heading_line = 0  # where `section` begins
 
     def __iter__(self) -> Iterator[tuple[Note, range]]:
         lines, at = self._lines, 0
@@ -85,7 +133,8 @@ class Parser:
                     role: Role = "user" if block[1].lower() == "user" else "agent"
                     yield note(self.section, role, int(block[2]), text), range(start, at)
             elif section := _SECTION.fullmatch(line):
-                self.section = Section(section["date"], section["session"])
+                self.section = Section(section["date"], section["session"], bool(_EXPIRES.search(section["middle"])))
+                self.heading_line = start
             elif line.startswith("<!--"):
                 while "-->" not in lines[at - 1] and at < len(lines) and not _HEADING.match(lines[at]):
                     at += 1

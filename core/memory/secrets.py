@@ -2,6 +2,8 @@
 
 import re
 
+from dopt.core.memory.secret_places import places
+
 MASK = "[masked]"
 
 _PRIVATE_KEY = re.compile(
@@ -17,19 +19,7 @@ _BY_PREFIX = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-# Each of these has the text to keep as its first group; the rest of the match is the secret.
-_BY_PLACE = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        r"(://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)",
-        r"(https://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/)[\w/-]+",
-        r"(?i)(authorization[\"']?[ \t]{0,3}[:=][ \t]{0,3}[\"']?(?:bearer|basic|token)[ \t]{1,3})[\w.~+/=-]{4,}",
-        r"(?i)(\bbearer[ \t]{1,3})(?=[\w.~+/=-]{0,60}\d)[\w.~+/=-]{8,}",
-        r"(?i)(\bcookie:[ \t]{0,3})[\w.-]{1,60}=[^\n\"']+",
-        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,100}:)[^\s\"']+",
-        r"(\b(?:mysql\w{0,5}\b[^\n]{0,200}? -p|sshpass -p ?))[^\s]+",
-    )
-]
+# A name that suggests a secret, what links it to a value, and the value. `_is_secret` decides.
 _NAMED = re.compile(
     r"""(?P<name>(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?-i:pwd|pw|(?<=_)PWD?)|_pass|密码|密碼|口令)
           |secret|token|credentials?|key|密钥|秘钥|密鑰|金鑰|令牌)
@@ -40,8 +30,11 @@ _NAMED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _REST_OF_VALUE = re.compile(r"[!-~]+")  # only its start is judged, or a long line of names would take long
+_PLACEHOLDER = re.compile(r"\[masked\].*|\$[{(].*|\$[A-Z_][A-Z0-9_]*|%\w+%|<[\w -]+>|\{\{.*|\{\w*\}|\*+|\.+|")
+# The start of a value that only says where the secret is: a variable, path, address or call.
 _REFERENCE = re.compile(r"\[masked\]|[=:]|\$[{(]|\$[A-Z_]+$|<|\{\{|~?\.{0,2}/[a-z.]|https?:|[\w.]+[(\[]", re.ASCII)
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++)(?:[ _./-]{1,2}(?:[A-Z]?[a-z]++|[A-Z]++)|[A-Z][a-z]++)*+")
+# Words that follow "password" in prose and in type annotations.
 _NO_VALUE = frozenset(
     "str string text none null nil true false required optional empty wrong incorrect invalid missing correct "  # noqa: SIM905
     "not the a an in on set too still now being always never also just only stored sent used hashed expired "
@@ -49,15 +42,24 @@ _NO_VALUE = frozenset(
     "weak strong long short sent kept shown hidden visible blank plain fetched read written lost from for".split()
 )
 _RANDOM = re.compile(r"(?<![A-Za-z0-9+_-])[A-Za-z0-9+_-]{32,}+={0,2}")
-_CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]")
+_CASE_OR_DIGIT_CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]")
 
 
 def mask(text: str) -> str:
     """Known token formats, values that a name or place gives away, and long random strings become `[masked]`."""
     text = _BY_PREFIX.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    for pattern in _BY_PLACE:
-        text = pattern.sub(rf"\1{MASK}", text)
+    for place in places():
+        text = place.sub(_mask_in_place, text)
     return _RANDOM.sub(lambda found: MASK if _is_random(found[0]) else found[0], _mask_named(text))
+
+
+def _mask_in_place(found: re.Match[str]) -> str:
+    """The quotes around a secret stay, and so does a variable or placeholder that stands for one."""
+    secret = found["secret"]
+    quote = secret[0] if len(secret) > 1 and secret[0] in "\"'" and secret[-1] == secret[0] else ""
+    if _PLACEHOLDER.fullmatch(secret.strip(quote)):
+        return found[0]
+    return found.string[found.start() : found.start("secret")] + quote + MASK + quote
 
 
 def _mask_named(text: str) -> str:
@@ -67,7 +69,7 @@ def _mask_named(text: str) -> str:
         value = found["value"][1:-1] if quoted else found["value"].rstrip(".,;:)\"'`")
         position = found.end("name")  # a harmless value may itself hold a name
         if _is_secret(found, value, quoted):
-            start = found.start("value") + quoted
+            start = found.start("value") + (1 if quoted else 0)
             pieces += [text[kept:start], MASK]
             rest = None if quoted else _REST_OF_VALUE.match(text, found.end())
             kept = position = rest.end() if rest else start + len(value)
@@ -85,6 +87,7 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
         return (
             bool(found["sign"])
             or flag
+            or (quoted and found["name"].isupper())  # as SQL gives one
             or (stated and not describes and (found["verb"] != "to" or quoted))
             or (not plain and len(value) >= 6)
         )
@@ -92,13 +95,13 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
     if found["name"] in ("key", "Key") and not before.endswith(
         ("api", "access", "secret", "private", "app", "license")
     ):
-        return len(value) >= 16 and len(_CHANGE.findall(value)) >= 5 and not plain
+        return len(value) >= 16 and len(_CASE_OR_DIGIT_CHANGE.findall(value)) >= 5 and not plain
     if found["sign"] and (found["name"].isupper() or quoted or "=" in found["sign"]):
         return len(value) >= 6 and not value.isdigit() and not (plain and "." in value)
-    return len(value) >= (8 if stated else 16) and not plain and bool(_CHANGE.search(value))
+    return len(value) >= (8 if stated else 16) and not plain and bool(_CASE_OR_DIGIT_CHANGE.search(value))
 
 
 def _is_random(word: str) -> bool:
     """Mixed case and digits that change often. Commit hashes and UUIDs, which have one case, are worth keeping."""
     mixed = word != word.lower() and word != word.upper() and any(map(str.isdigit, word))
-    return mixed and len(_CHANGE.findall(word)) > len(word) / 4.5
+    return mixed and len(_CASE_OR_DIGIT_CHANGE.findall(word)) > len(word) / 4.5

@@ -32,7 +32,8 @@ def summarise(prose: list[str]) -> str:
         for place, (bullet, line) in enumerate(lines):
             concludes = bool(_CONCLUSION.search(line))
             if last or concludes or bullet:
-                ranked.append((3 * last + 2 * concludes + bullet + 4 * (last and place == 0), len(ranked), line))
+                signs = ((last and place == 0, 4), (last, 3), (concludes, 2), (bullet, 1))
+                ranked.append((sum(points for holds, points in signs if holds), len(ranked), line))
     chosen: dict[str, int] = {}
     room = MAX_CHARS
     for _, order, line in sorted(ranked, key=lambda entry: -entry[0]):

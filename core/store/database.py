@@ -4,16 +4,20 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home, private_folder
+from dopt.core.store import disk
 from dopt.core.store.schema import MIGRATIONS
 
 T = TypeVar("T")
 BUSY_S = 2.0
+MIN_SQLITE = (3, 31)
+# What SQLite reports when it cannot make the file through which connections share the log's index.
+_NO_SHARED_MEMORY = ("SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMMAP", "SQLITE_FULL")
 
 
 class StoreError(DoptError):
@@ -54,6 +58,7 @@ class Store:
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._exclusive = False  # the connection locks out every other, so it is closed after each use
 
     def query(self, statement: str, *values: object) -> list[Any]:
         """Run one statement and give its rows as tuples. Outside a transaction it commits by itself."""
@@ -79,6 +84,9 @@ class Store:
             if self._connection and self._connection.in_transaction:
                 yield
                 return
+            if self.is_nearly_full():  # keep the log short: if it cannot be emptied, not even a purge can run
+                with suppress(StoreError):
+                    self.checkpoint(wait=False)
             self.query("BEGIN IMMEDIATE")
             try:
                 yield
@@ -86,6 +94,13 @@ class Store:
             finally:
                 if self._connection and self._connection.in_transaction:
                     self.query("ROLLBACK")
+
+    def checkpoint(self, *, wait: bool = True) -> None:
+        """Copy the write-ahead log into the store. `wait`: for other connections, so as to empty the log too."""
+        self.query(f"PRAGMA wal_checkpoint({'TRUNCATE' if wait else 'PASSIVE'})")
+
+    def is_nearly_full(self) -> bool:
+        return bool(self.path and disk.is_nearly_full(self.path.parent))
 
     def replaced(self) -> bool:
         """Whether the open file has been deleted or swapped, so that what is written to it is lost."""
@@ -108,28 +123,51 @@ class Store:
                 return action(self._open())
             except (sqlite3.Error, OSError) as error:
                 raise StoreError(f"cannot use the store {self.path}: {error}") from error
+            finally:
+                if self._exclusive and self._connection and not self._connection.in_transaction:
+                    self.close()
 
     def _open(self) -> sqlite3.Connection:
         if self._connection:
             return self._connection
+        if sqlite3.sqlite_version_info < MIN_SQLITE:
+            raise StoreError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and dopt needs {'.'.join(map(str, MIN_SQLITE))} or "
+                "later; install dopt again with `uv tool install --managed-python`, whose Python has its own"
+            )
         if self.path and not self.path.exists():
             private_folder(self.path.parent)
             self.path.touch(mode=0o600)  # SQLite gives its side files the same mode
-        self._connection = sqlite3.connect(
+        try:
+            return self._connect(exclusive=False)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname not in _NO_SHARED_MEMORY:
+                raise
+            return self._connect(exclusive=True)  # this needs no room on the disk, so originals can still be read
+
+    def _connect(self, *, exclusive: bool) -> sqlite3.Connection:
+        self._exclusive = False  # not yet, or the statements that prepare the connection would close it
+        connection = self._connection = sqlite3.connect(
             self.path or ":memory:", timeout=self._busy_s, isolation_level=None, check_same_thread=False
         )
         try:
             self._inode = self.path.stat().st_ino if self.path else 0
-            self._prepare(self._connection)
+            if exclusive:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._prepare(connection)
         except BaseException:
             self.close()
             raise
-        return self._connection
+        self._exclusive = exclusive
+        return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         # NORMAL: in WAL mode a commit outlives a killed process, at no fsync.
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST")
-        if self._version() == len(MIGRATIONS):
+        connection.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST; "
+            f"PRAGMA wal_autocheckpoint = {disk.MAX_LOG_PAGES}"
+        )
+        if self._version(connection) == len(MIGRATIONS):
             return
         give_up = time.monotonic() + self._busy_s
         while True:
@@ -141,13 +179,13 @@ class Store:
                     raise
                 time.sleep(0.005)
         with self.transaction():
-            for step in MIGRATIONS[self._version() :]:
+            for step in MIGRATIONS[self._version(connection) :]:
                 for statement in step:
                     connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _version(self) -> int:
-        version: int = self.query("PRAGMA user_version")[0][0]
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
             raise NewerStoreError(
                 f"the store {self.path} has format {version}, from a newer dopt; this one reads up to "

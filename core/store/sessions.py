@@ -124,6 +124,10 @@ def live(store: Store) -> list[Session]:
     return [session for session in select(store, running, str(psutil.pids())) if session.live]
 
 
+def workspaces(store: Store) -> list[str]:
+    return [folder for (folder,) in store.query("SELECT DISTINCT workspace FROM sessions WHERE workspace != ''")]
+
+
 def children(store: Store, parent: str) -> list[Session]:
     return select(store, "parent = ? ORDER BY started", parent)
 

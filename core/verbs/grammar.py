@@ -138,7 +138,7 @@ def ledger(scope: Scope, export: bool) -> Answer:
 @click.argument("query", nargs=-1)
 @click.option("--forget", metavar="KEY", help="Remove a note.")
 def memory(scope: Scope, query: tuple[str, ...], forget: str | None) -> Answer:
-    """Show, search or forget this workspace's notes."""
+    """Show, search or forget this project's notes."""
     return records.memory(scope, " ".join(query), forget)
 
 

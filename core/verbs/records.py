@@ -73,13 +73,21 @@ def memory(scope: Scope, query: str = "", forget: str | None = None) -> Answer:
     from dopt.core.memory.notes import Memory
 
     notes = Memory(Path(scope.workspace), scope.config)
+    notes.move_from_workspace()
     if forget:
         notes.forget(forget)
         return Answer(f"forgot the note {forget}", {"forgot": forget})
-    found, problem = notes.search(query), notes.problem()
+    found, problems = notes.search(query), [each for each in (notes.problem(), notes.not_recalled()) if each]
     blocks = [f"{note.key}  {note.date}  {note.role}\n{note.text[:600]}" for note in found]
-    text = "\n\n".join(blocks) or ("no note matches" if query else f"no notes in {scope.workspace}")
-    return Answer(text + (f"\n{problem}" if problem else ""), {"notes": list(map(asdict, found)), "problem": problem})
+    if not found:
+        blocks = ["no note matches" if query else f"no notes on {notes.project}"]
+    data = {
+        "notes": list(map(asdict, found)),
+        "problem": "; ".join(problems) or None,
+        "project": str(notes.project),
+        "file": str(notes.path),
+    }
+    return Answer("\n\n".join([*blocks, "\n".join([f"file: {notes.path}", *problems])]), data)
 
 
 def recover(scope: Scope, name: str | None, lines: str | None = None, pattern: str | None = None) -> Answer:

@@ -32,15 +32,15 @@ def _write(path, texts):
         section = markdown.Section("2026-01-02", f"s{number // 20}")
         parts += [markdown.render_section(section, "dsh")] * (number % 20 == 0)
         parts.append(markdown.render_note(markdown.note(section, ("user", "agent")[number % 2], number % 20, text)))
-    path.parent.mkdir()
+    path.parent.mkdir(parents=True)
     path.write_text("".join(parts))
 
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, DOPT_HOME=f"{folder}/home"):
-        path, texts = Path(folder, ".dopt", "memory.md"), [_text(_choose.randint(8, 60)) for _ in range(NOTES)]
-        _write(path, texts)
         memory = Memory(Path(folder), Config())
+        path, texts = memory.path, [_text(_choose.randint(8, 60)) for _ in range(NOTES)]
+        _write(path, texts)
         yield Row("memory: first index of 50,000 notes", median_ms(lambda: memory.search(""), 1), "ms")
 
         def recall(text):
@@ -76,6 +76,9 @@ def run() -> Iterator[Row]:
         "://a:",
         "-----BEGIN PRIVATE KEY-----",
         "curl ",
+        "zip mysql -",
+        "grant ",
+        "echo a|",
         "密码",
     ):
         started = time.perf_counter()

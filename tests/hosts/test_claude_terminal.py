@@ -44,7 +44,7 @@ def test_it_is_steered_and_aged_mid_turn_and_starts_anew_after_clear(rig):
         terminal.enter("FIRST")
         assert waiting.wait(60)
         terminal.enter("TYPED-MID-TURN")
-        wait_until(lambda: "TYPED-MID-TURN" in (rig.workspace / ".dopt/memory.md").read_text())
+        wait_until(lambda: "TYPED-MID-TURN" in rig.dopt("memory"))
         typed.set()
         terminal.wait_for("FIRST-DONE")
         terminal.enter("/dopt age")

@@ -169,4 +169,4 @@ def test_a_subagent_has_its_own_session_and_a_summary_brings_the_protocol_back(r
     parent, own = rig.dopt("sessions", "--json")["sessions"]
     assert own["parent"] == parent["id"] and own["steps"] == 3
     assert rig.dopt("stats", "--json")["session"]["host_summaries"] == 1
-    assert "THE-SUMMARY" not in (rig.workspace / ".dopt" / "memory.md").read_text()
+    assert "THE-SUMMARY" not in rig.dopt("memory")

@@ -99,7 +99,7 @@ def test_subagents_and_forks_inherit_the_tier_age_and_recover(rig):
     rows = rig.dopt("sessions", "--json")["sessions"]
     root_steps = sum(each.play >= 2 for each in rig.model.steps)
     assert sorted((bool(row["parent"]), row["steps"]) for row in rows) == [(False, root_steps), (True, 2), (True, 7)]
-    memory = (rig.workspace / ".dopt/memory.md").read_text()
+    memory = rig.dopt("memory")
     assert "SECOND" in memory and "CHILD" not in memory
 
 

@@ -8,6 +8,7 @@ from dopt.core.base.display import money, percent
 from dopt.core.billing.bill import bill_of
 from dopt.core.demo import player, script
 from dopt.core.demo.harness import ScriptedStep
+from dopt.core.memory.file import notes_path
 from dopt.core.store import totals
 from dopt.tui.actions import ACTIONS, TABS
 from tests.tui.driver import NARROW, WIDE, opened
@@ -192,7 +193,7 @@ async def test_a_note_is_found_and_forgotten(busy, workspace, tmp_path):
         await user.sees("1 notes", "Checkout totals")
         await user.press("x", "y")
         await user.sees("No note matches")
-    notes = (workspace / ".dopt" / "memory.md").read_text()
+    notes = notes_path(workspace).read_text()
     assert "Checkout totals" not in notes and "Fixed" in notes
 
 

@@ -29,7 +29,7 @@ class Notes:
 
 class MemoryPane(ListPane[Notes, Note]):
     HELP = (
-        "Your messages and a summary of each turn, from .dopt/memory.md in the workspace. Notes that match a new "
+        "Your messages and a summary of each turn, from the file that `dopt memory` names. Notes that match a new "
         "message are added to it as background. You can also edit that file."
     )
     ENTER = "Read"

@@ -45,7 +45,7 @@ def test_a_mistake_is_named_with_its_file_and_costs_one_key(line, cause):
     config = written(f"rearm = 9\n{line}")
     assert config.problems[0].startswith(str(config_path()))
     assert cause in config.problems[0]
-    assert config.changed(problems=()) == Config(rearm=9)
+    assert config.changed(problems=(), memory_paused=False) == Config(rearm=9)
 
 
 @pytest.mark.parametrize(("data", "cause"), [(b"level = deep", "line 1"), (CLEAN.encode("utf-16"), "save it as UTF-8")])

@@ -1,7 +1,11 @@
+import subprocess
+
 import pytest
 
 from dopt.core.config.model import Config
 from dopt.core.memory.notes import Memory
+
+FACT, QUESTION = "The staging database listens on port 5433", "which port does the staging database use?"
 
 
 @pytest.fixture
@@ -10,8 +14,17 @@ def memory(workspace):
 
 
 @pytest.fixture
-def file(workspace):
-    return workspace / ".dopt" / "memory.md"
+def file(memory):
+    return memory.path
+
+
+def texts(memory, query=""):
+    return [note.text for note in memory.search(query, 1000)]
+
+
+def git(folder, *words):
+    command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def recalled(memory, text, session="new", first_turn=0, already=()):

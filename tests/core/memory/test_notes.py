@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,19 +10,9 @@ from hypothesis import strategies as st
 from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
 from dopt.core.memory import markdown
-from dopt.core.memory.file import MemoryFile
+from dopt.core.memory.file import NotesFile
 from dopt.core.memory.notes import MAX_NOTE_CHARS, Memory
-from tests.core.memory.conftest import recalled
-
-FACT, QUESTION = "The staging database listens on port 5433", "which port does the staging database use?"
-
-
-def texts(memory, query=""):
-    return [note.text for note in memory.search(query, 1000)]
-
-
-def git(workspace, *words):
-    return subprocess.run(["git", *words], cwd=workspace, check=True, capture_output=True, text=True).stdout
+from tests.core.memory.conftest import FACT, QUESTION, recalled, texts
 
 
 def test_sessions_that_take_turns_keep_their_own_notes(memory, file):
@@ -45,23 +35,25 @@ def test_sessions_that_take_turns_keep_their_own_notes(memory, file):
     st.text(),
 )
 def test_any_message_reads_back_as_one_note(text, session):
-    section = markdown.Section("2026-01-02", markdown.one_line(session))
+    section = markdown.Section("2026-01-02", markdown.one_line(session), expires=True)
     note = markdown.note(section, "user", 3, markdown.clean(text))
-    written = markdown.PREAMBLE + markdown.render_section(section, session) + markdown.render_note(note)
-    assert [found for found, _ in markdown.Parser(written.split("\n"))] == [note] * bool(note.text)
+    written = (
+        markdown.render_preamble(Path(session)) + markdown.render_section(section, session) + markdown.render_note(note)
+    )
+    assert [found for found, _ in markdown.NoteParser(written.split("\n"))] == ([note] if note.text else [])
 
 
 @given(
     st.lists(st.text() | st.sampled_from(["## 2026-01-02 x session s", "### Agent, turn 1", "> a", "", "<!--", "- b"]))
 )
 def test_notes_of_any_file_never_overlap(lines):
-    numbers = [number for _, span in markdown.Parser(lines) for number in span]
+    numbers = [number for _, span in markdown.NoteParser(lines) for number in span]
     assert numbers == sorted(set(numbers))
 
 
 def test_appending_does_not_read_the_file_again(memory, workspace, monkeypatch):
     memory.write_user("a", "dsh", 1, "hello there")
-    monkeypatch.delattr(MemoryFile, "lines")
+    monkeypatch.delattr(NotesFile, "lines")
     Memory(workspace, Config()).write_user("b", "dsh", 1, FACT)
     assert "5433" in recalled(memory, QUESTION).text
 
@@ -92,7 +84,7 @@ def test_what_a_person_adds_is_recalled_in_any_session(memory, file):
 
 
 def test_a_file_in_another_encoding_is_named_and_left_alone(memory, file):
-    file.parent.mkdir()
+    file.parent.mkdir(parents=True)
     file.write_text(FACT, encoding="utf-16")
     with pytest.raises(DoptError, match="UTF-8"):
         memory.write_user("a", "dsh", 1, "hello")
@@ -127,67 +119,12 @@ def test_a_damaged_index_is_rebuilt(memory, dopt_home, damage):
     assert texts(memory) == [FACT]
 
 
-def test_an_idle_index_expires(memory, dopt_home):
-    memory.write_user("a", "dsh", 1, FACT)
-    (index,) = (dopt_home / "memory").iterdir()
-    memory.close()
-    os.utime(index, (0, time.time() - 31 * 86400))
-    memory.close()
-    assert not index.exists()
-
-
 def test_looking_creates_nothing(memory, workspace, dopt_home):
     assert (memory.search(""), recalled(memory, QUESTION).text, memory.problem()) == ([], "", None)
     assert list(workspace.iterdir()) == [] and not dopt_home.exists()
 
 
-def test_notes_are_private_and_out_of_git(memory, workspace, file, dopt_home):
-    git(workspace, "init")
-    memory.write_user("a", "dsh", 1, FACT)
-    assert git(workspace, "status", "--porcelain") == ""
-    assert {path.stat().st_mode & 0o777 for path in (file, *(dopt_home / "memory").iterdir())} == {0o600}
-
-
-@pytest.mark.parametrize("has_git", [True, False])
-def test_a_tracked_file_is_never_written_and_recalled_only_on_request(memory, workspace, file, monkeypatch, has_git):
-    git(workspace, "init")
-    memory.write_user("a", "dsh", 1, FACT)
-    git(workspace, "add", "--force", str(file))
-    if not has_git:
-        monkeypatch.setenv("PATH", "")
-    before = file.read_bytes()
-    memory.write_user("b", "dsh", 1, "my own words")
-    assert recalled(memory, QUESTION).text == ""
-    assert "tracked" in memory.problem() and "recall_tracked" in memory.problem()
-    assert "5433" in recalled(Memory(workspace, Config(recall_tracked=True)), QUESTION).text
-    with pytest.raises(DoptError, match="tracked"):
-        memory.forget(memory.search("")[0].key)
-    assert file.read_bytes() == before
-
-
-def test_a_repository_cannot_make_notes_visible_to_git(memory, workspace, file):
-    git(workspace, "init")
-    file.parent.mkdir()
-    file.with_name(".gitignore").write_text("*\n!memory.md\n")
-    git(workspace, "add", "--force", ".dopt/.gitignore")
-    memory.write_user("a", "dsh", 1, FACT)
-    assert not file.exists() and "not ignored" in memory.problem()
-
-
-@pytest.mark.parametrize("linked", [".dopt", ".dopt/memory.md"])
-def test_a_link_is_neither_written_through_nor_read(memory, workspace, tmp_path, linked):
-    target = tmp_path / "elsewhere" / ".dopt" / "memory.md"
-    target.parent.mkdir(parents=True)
-    target.write_text(FACT)
-    (workspace / linked).parent.mkdir(exist_ok=True)
-    (workspace / linked).symlink_to(tmp_path / "elsewhere" / linked)
-    memory.write_user("a", "dsh", 1, "my own words")
-    assert (recalled(memory, QUESTION).text, memory.search("")) == ("", [])
-    assert target.read_text() == FACT and list(target.parent.iterdir()) == [target]
-    assert "link" in memory.problem()
-
-
-def test_a_read_only_workspace_still_recalls(memory, file, monkeypatch):
+def test_a_read_only_file_still_recalls(memory, file, monkeypatch):
     memory.write_user("a", "dsh", 1, FACT)
     monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind root
     memory.write_user("b", "dsh", 1, "not kept")
@@ -196,6 +133,7 @@ def test_a_read_only_workspace_still_recalls(memory, file, monkeypatch):
 
 
 def test_a_file_in_the_folders_place_is_named(memory, file):
+    file.parent.parent.mkdir()
     file.parent.write_text("mine")
     memory.write_user("a", "dsh", 1, FACT)
     assert "blocked" in memory.problem() and file.parent.read_text() == "mine"
@@ -210,7 +148,7 @@ def test_sidecars_append_at_once(memory, workspace, file):
     assert [writer.wait() for writer in writers] == [0] * 4
     indexed = memory.search("", 1000)
     assert len(indexed) == 120 and all(note.session == note.text for note in indexed)
-    assert [note for note, _ in markdown.Parser(file.read_text().split("\n"))] == indexed[::-1]
+    assert [note for note, _ in markdown.NoteParser(file.read_text().split("\n"))] == indexed[::-1]
 
 
 def test_a_typed_key_is_masked_in_the_file(memory, file):

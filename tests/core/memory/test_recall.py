@@ -37,7 +37,7 @@ def test_another_workspace_gets_nothing(memory, tmp_path):
 def test_an_old_order_comes_as_dated_background(memory):
     memory.write_user("old", "dsh", 1, "Implement the invoice exporter with streaming")
     label, line = recalled(memory, "how does the invoice exporter work?").text.split("\n")
-    assert "background" in label and "not orders" in label and "memory.md" in label
+    assert "background" in label and "not orders" in label
     assert line.startswith(f"- {time.strftime('%Y-%m-%d')}, the user said: ")
 
 

@@ -3,6 +3,8 @@ import time
 import psutil
 import pytest
 
+from dopt.core.config.model import Config
+from dopt.core.engine.live import upkeep
 from dopt.core.store import retention, sessions
 from tests.harness import Harness, build_log, dopt
 
@@ -34,7 +36,7 @@ def test_only_sessions_idle_past_the_retention_expire_and_their_ids_are_not_reus
     old.idle(1)
     old.ask("end")
     store.query("UPDATE sessions SET updated = ? WHERE id != 'recent'", time.time() - 31 * retention.DAY_S)
-    retention.expire(store, 30)
+    upkeep(Config())
     assert {session.id for session in sessions.newest(store, 9)} == {"recent", "idle but live"}
     new = Harness(engine, "new")
     new.idle(1)
@@ -56,8 +58,8 @@ def test_a_source_is_kept_for_as_long_as_a_fork_of_it_is(engine, store):
     retention.purge(store)
     assert names(store) == {"first", "helper", "second", "third"}
     third.ask("end")
-    assert retention.purge(store, only="first").sessions == 0
-    assert retention.purge(store).sessions == 4
+    assert retention.purge(store, only="first").deleted == []
+    assert len(retention.purge(store).deleted) == 4
 
 
 def test_an_ephemeral_session_has_no_title_and_goes_with_its_subagents(engine, store):
@@ -92,4 +94,4 @@ def test_a_session_stays_live_when_the_clock_is_set(engine, store, monkeypatch, 
     created, booted = psutil.Process().create_time(), psutil.boot_time()
     monkeypatch.setattr(psutil._pslinux, "boot_time", lambda: booted + step_s)  # what the kernel then reports
     assert psutil.Process().create_time() == pytest.approx(created + step_s, abs=0.1)
-    assert retention.purge(store).sessions == 0
+    assert retention.purge(store).deleted == []
