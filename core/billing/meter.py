@@ -61,7 +61,7 @@ class Meter:
     """A session's running sizes. `_tokens` are the provider's. Only its own methods change its fields."""
 
     seen: Size = field(default_factory=Size)  # the history that is in context
-    removed: Size = field(default_factory=Size)  # by which that is smaller than the host's own; our text counts against
+    removed: Size = field(default_factory=Size)  # its saving against the host's own, less injected text
     sent: Size = field(default_factory=Size)  # `seen` when the last request had been answered
     sent_removed: Size = field(default_factory=Size)
     calibration: Calibration = field(default_factory=Calibration)
@@ -151,36 +151,43 @@ class Meter:
         `replayed`: the usage was recorded without dopt. `needless`: the model did nothing but use one of dopt's own
         tools, so the host alone would not have made the request.
         """
-        last_known, last_other = self.prompt_tokens, self.without_tokens
+        # The reported side is the one with dopt in a live session, and the one without it in a replay.
+        last_reported, last_other = self.prompt_tokens, self.without_tokens
         if replayed:
-            last_known, last_other = last_other, last_known
-        known = reported.prompt or self.next_tokens + (self.saved_tokens if replayed else 0)
-        if reported.prompt and last_known and not self.rewritten:
+            last_reported, last_other = last_other, last_reported
+        reported_size = reported.prompt or self.next_tokens + (self.saved_tokens if replayed else 0)
+        if reported.prompt and last_reported and not self.rewritten:
             added = self.seen - self.sent + (self.removed - self.sent_removed if replayed else Size())
-            self.calibration.learn(added, known - last_known - self.answer_tokens)
-        self.head_tokens = min(self.head_tokens or known, max(known - self.tokens(self.seen), 1), known)
-        other = max(known + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens / 2)
+            self.calibration.learn(added, reported_size - last_reported - self.answer_tokens)
+        # The head (system prompt and tools) is the least that any request has held beyond the history.
+        self.head_tokens = min(
+            self.head_tokens or reported_size, max(reported_size - self.tokens(self.seen), 1), reported_size
+        )
+        other_size = max(reported_size + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens / 2)
 
         if not has_cache:
-            cached = 0 if self.expired(now) else self.head_tokens if self.rewritten and not replayed else last_known
-            reported = Usage(output=reported.output).resized(known, cached)
+            cached = 0 if self.expired(now) else self.head_tokens if self.rewritten and not replayed else last_reported
+            reported = Usage(output=reported.output).resized(reported_size, cached)
         if self.rewritten and not replayed:  # the usage cannot tell our rewrite from a cold cache
             cold = self.expired(now) or self.cold_streak >= 2
         else:
-            cold = reported.cache_read < WARM_SHARE * min(last_known, known) or not last_known
+            cold = reported.cache_read < WARM_SHARE * min(last_reported, reported_size) or not last_reported
             self.cold_streak = self.cold_streak + 1 if cold else 0
         if reported.cache_write_1h or (self.expired(now) and not cold):
             self.cache_life_s = max(self.cache_life_s, LONG_CACHE_S)
 
+        # How much of the other side's prompt would have been read from the cache.
         if self.rewritten and replayed:
             cached = min(reported.cache_read, self.head_tokens)
         elif cold:
-            cached = max(min(reported.cache_read, self.head_tokens), reported.cache_read - max(known - other, 0))
+            cached = max(
+                min(reported.cache_read, self.head_tokens), reported.cache_read - max(reported_size - other_size, 0)
+            )
         elif self.rewritten:
             cached = last_other
         else:
-            cached = last_other + min(reported.cache_read - last_known, 0)
-        estimate = reported.resized(other, cached)
+            cached = last_other + min(reported.cache_read - last_reported, 0)
+        estimate = reported.resized(other_size, cached)
         paid, without = (estimate, reported) if replayed else (reported, estimate)
         self.prompt_tokens, self.at = paid.prompt, now
         self.rewritten = self.aged = False

@@ -89,7 +89,7 @@ class Agent:
             self._memory.end_turn()
         return {}
 
-    def result(self, event: events.Result) -> Reply:
+    def result(self, event: events.ToolResult) -> Reply:
         context, call_id, text = self.context, event.call_id, event.text
         if len(text) > MAX_STORED_CHARS:
             raise DoptError(f"a result of {len(text)} characters is over the limit of {MAX_STORED_CHARS}")
@@ -102,9 +102,9 @@ class Agent:
         number, shown = self._arrive(event, CallContent(arguments, text))
         return _showing(number, text, shown)
 
-    def own_result(self, event: events.Call, reply: ToolReply) -> Reply:
+    def own_result(self, event: events.OwnToolCall, reply: ToolReply) -> Reply:
         """Pass the output of one of our tools through the savings."""
-        result = events.Result(
+        result = events.ToolResult(
             session=event.session,
             call_id=event.call_id or f"dopt-{self._progress.step}-{len(self._history.entries)}",
             tool=event.tool if own_tool(event.tool) or not reply.ran else "custom_tool",
@@ -195,7 +195,7 @@ class Agent:
             self._history.forget(kept)
             self._ager.start_over()
 
-    def _arrive(self, event: events.Result, original: CallContent) -> tuple[int, str]:
+    def _arrive(self, event: events.ToolResult, original: CallContent) -> tuple[int, str]:
         """Gives the result's number, and the text to show."""
         host = self.context.session.host
         if event.ran:

@@ -43,7 +43,7 @@ class Engine:
             events.User: self._by_agent(Agent.user),
             events.Step: self._by_agent(Agent.step),
             events.Assistant: self._by_agent(Agent.assistant),
-            events.Result: self._by_agent(Agent.result),
+            events.ToolResult: self._by_agent(Agent.result),
             events.Aged: self._by_agent(Agent.aged),
             events.Compacted: self._by_agent(Agent.compacted),
             events.Kept: self._by_agent(Agent.kept),
@@ -51,7 +51,7 @@ class Engine:
             events.Catalogue: self._by_agent(Agent.catalogue),
             events.Notice: self._by_agent(Agent.notice),
             events.Check: self._check,
-            events.Call: self._call,
+            events.OwnToolCall: self._call,
             events.Cancel: self._cancel,
             events.Command: self._command,
             events.Original: self._original,
@@ -67,7 +67,7 @@ class Engine:
         except Exception as error:  # the agent must carry on, whatever has happened here
             message = self._failed(event.session if isinstance(event, events.SessionEvent) else "", error)
         kind = given.get("event") if isinstance(given, dict) else event and event.kind
-        if kind in (events.Call.kind, events.Command.kind):  # their text is shown, whatever it is
+        if kind in (events.OwnToolCall.kind, events.Command.kind):  # their text is shown, whatever it is
             return {"error": message, "text": message, "is_error": True}
         return {"error": message}
 
@@ -108,7 +108,7 @@ class Engine:
         with self._lock:
             return self._tool_calls.check(self._agent(event.session), event.tool, event.arguments)
 
-    def _call(self, event: events.Call) -> Reply:
+    def _call(self, event: events.OwnToolCall) -> Reply:
         with self._lock:
             caller = self._tool_calls.prepare(self._agent(event.session), event)
         outcome = self._tool_calls.run(caller, event)

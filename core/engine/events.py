@@ -143,7 +143,7 @@ class Assistant(SessionEvent):
         return usage if usage and usage.prompt else None
 
 
-class Result(SessionEvent):
+class ToolResult(SessionEvent):
     kind = "result"
     call_id: RequiredName
     text: str
@@ -160,7 +160,7 @@ class Check(SessionEvent):
     arguments: Any = {}
 
 
-class Call(SessionEvent):
+class OwnToolCall(SessionEvent):
     kind = "call"
     tool: RequiredName
     arguments: Any = {}

@@ -50,7 +50,7 @@ class ResultHistory:
                     self._index.add(entry.number, call, shown.text)
                 yield entry, original, shown
 
-    def arrive(self, event: events.Result, call: Call, original: CallContent) -> tuple[HistoryEntry, str]:
+    def arrive(self, event: events.ToolResult, call: Call, original: CallContent) -> tuple[HistoryEntry, str]:
         """Commit an original, then shorten it."""
         context, received, step = self._context, original.text, self._context.state.progress.step
         call_id, is_error = event.call_id, event.is_error

@@ -44,7 +44,7 @@ class ToolCalls:
         cwd = self._tools().cwd(session.id) or session.workspace or str(Path.cwd())
         return {"command": command, "cwd": cwd, "shell": self._config.shell_program or ""}
 
-    def prepare(self, agent: Agent, event: events.Call) -> Caller:
+    def prepare(self, agent: Agent, event: events.OwnToolCall) -> Caller:
         """Refuse a call, or say on whose behalf it runs."""
         context, tool = agent.context, event.tool
         if event.late:
@@ -65,7 +65,7 @@ class ToolCalls:
             shell=context.state.can.shell,
         )
 
-    def run(self, caller: Caller, event: events.Call) -> ToolReply:
+    def run(self, caller: Caller, event: events.OwnToolCall) -> ToolReply:
         """May take long, so the engine's lock is not held."""
         name = own_tool(event.tool) or event.tool.rpartition("__")[2]
         if name != RECOVER.name:
@@ -77,7 +77,7 @@ class ToolCalls:
             return ToolReply(str(error), is_error=True)
         return ToolReply(text)
 
-    def finish(self, agent: Agent, event: events.Call, outcome: ToolReply) -> Reply:
+    def finish(self, agent: Agent, event: events.OwnToolCall, outcome: ToolReply) -> Reply:
         reply: Reply = {"text": outcome.text, "is_error": outcome.is_error}
         if event.shorten:
             with suppress(StoreError):  # the command has run: its output must reach the model
