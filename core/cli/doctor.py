@@ -9,7 +9,7 @@ from dopt.core.hosts.registry import hosts_with
 @click.argument("hosts", nargs=-1, type=click.Choice(hosts_with("launcher")))
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
-    """Check the config, the store and each agent's attachment, and name the mend.
+    """Check the config, the store and each agent's attachment, and suggest fixes.
 
     Each agent is really started, with no prompt for a model. The exit code is 1 if a check fails.
     """

@@ -56,24 +56,24 @@ class Harness:
         self._append(text)
         self._send("user", text=text)
 
-    def step(self, move: ScriptedStep) -> None:
-        """A move whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
+    def step(self, scripted: ScriptedStep) -> None:
+        """A step whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
         self._send("step")
         offered = {"", *TOOL_CHARS, *(tool["name"] for tool in self._tools)} - {*self._hidden}
-        if move.tool not in offered:
-            move = ScriptedStep(f"{move.tool} is not on offer, so I go on without it.")
+        if scripted.tool not in offered:
+            scripted = ScriptedStep(f"{scripted.tool} is not on offer, so I go on without it.")
         self.steps += 1
         call_id, usage = f"call-{self.steps}", self._request()
-        calls = [{"id": call_id, "name": move.tool, "arguments": move.arguments}] if move.tool else []
-        usage["output"] = self._append(move.prose) + self._append(flat(move.arguments or ""), f"{call_id}.in")
-        self._send("assistant", text=move.prose, calls=calls, usage=usage)
-        if move.tool:
-            call = {"call_id": call_id, "tool": move.tool, "arguments": move.arguments}
-            if own_tool(move.tool):
+        calls = [{"id": call_id, "name": scripted.tool, "arguments": scripted.arguments}] if scripted.tool else []
+        usage["output"] = self._append(scripted.prose) + self._append(flat(scripted.arguments or ""), f"{call_id}.in")
+        self._send("assistant", text=scripted.prose, calls=calls, usage=usage)
+        if scripted.tool:
+            call = {"call_id": call_id, "tool": scripted.tool, "arguments": scripted.arguments}
+            if own_tool(scripted.tool):
                 reply = self._send("call", **call)
             else:
-                reply = self._send("result", **call, text=move.output, is_error=move.failed)
-            self._append(reply.get("text", move.output), call_id)
+                reply = self._send("result", **call, text=scripted.output, is_error=scripted.failed)
+            self._append(reply.get("text", scripted.output), call_id)
 
     def end(self) -> None:
         self._send("end")

@@ -11,9 +11,9 @@ MODULES = ["checkout", "tax", "coupons", "refunds", "stock", "shipping", "invoic
 
 @dataclass(frozen=True)
 class Task:
-    asked: str
+    request: str
     failure: str
-    guess: str  # which turns out wrong
+    wrong_guess: str
     cause: str
 
 
@@ -61,14 +61,14 @@ def turn(agent: Harness, number: int) -> Iterator[None]:
     """Plays one task, and pauses after each step."""
     task = TASKS[number % len(TASKS)]
     modules = [MODULES[(3 * number + offset) % len(MODULES)] for offset in range(5)]
-    agent.user(task.asked)
-    for move in _looking(task, modules, number):
-        agent.step(move)
+    agent.user(task.request)
+    for step in _investigating(task, modules, number):
+        agent.step(step)
         yield
     if number % 2:
         yield from _delegating(agent, modules, number)
-    for move in _mending(task, modules, number):
-        agent.step(move)
+    for step in _fixing(task, modules, number):
+        agent.step(step)
         yield
 
 
@@ -92,7 +92,7 @@ def _settle(number: int, result: str, *, holds: bool) -> ScriptedStep:
     return ScriptedStep("", "claim", {"action": "settle", "id": f"c{number}", "holds": holds, "result": result})
 
 
-def _looking(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
+def _investigating(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
     plan = ["Reproduce it", "Find the cause", "Mend it", "Run all the tests"]
     yield ScriptedStep(
         "I will reproduce it before changing anything.", "TodoWrite", {"todos": plan}, "The plan is updated."
@@ -103,11 +103,11 @@ def _looking(task: Task, modules: list[str], number: int) -> Iterator[ScriptedSt
     yield _claim(f"A test of {modules[0]} fails before any change", "observed", evidence=task.failure)
     yield _grep(modules, "raise NotFound")
     yield _read(modules[1], f"One test fails with `{task.failure}`. It also passes through shop/{modules[1]}.py.")
-    yield _claim(task.guess, "guessed", check="Compare it with the running service")
+    yield _claim(task.wrong_guess, "guessed", check="Compare it with the running service")
     yield _run("", "docker compose ps", outputs.containers())
     yield _run("", "curl -s localhost:8000/orders", outputs.orders(number))
     yield _settle(3 * number + 2, "The running service shows no sign of it", holds=False)
-    yield _read(modules[2], f"My guess was wrong ({task.guess.lower()}), so the cause is in the code.")
+    yield _read(modules[2], f"My guess was wrong ({task.wrong_guess.lower()}), so the cause is in the code.")
     yield ScriptedStep("", "shell_run", {"command": "ls shop"})
     if not number:
         yield ScriptedStep("I will need this count again.", "custom_tool", {"action": "save", **_COUNT})
@@ -119,15 +119,15 @@ def _delegating(parent: Harness, modules: list[str], number: int) -> Iterator[No
     report = f"shop/{modules[3]}.py and shop/{modules[4]}.py do, each inside a transaction."
     agent = Harness(parent.engine, f"{parent.session}/{number}", parent.host, parent.workspace, parent=parent.session)
     agent.user(question)
-    for move in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), ScriptedStep(report)):
-        agent.step(move)
+    for step in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), ScriptedStep(report)):
+        agent.step(step)
         yield
     agent.end()
     parent.step(ScriptedStep("A subagent can list the callers.", "Task", {"prompt": question}, report))
     yield
 
 
-def _mending(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
+def _fixing(task: Task, modules: list[str], number: int) -> Iterator[ScriptedStep]:
     module = modules[0]
     old = outputs.source(module).split("\n\n\n")[1]
     new = old.replace("    return", f"    # {task.cause}: that was the fault.\n    await db.settle()\n    return")
@@ -150,5 +150,5 @@ def _mending(task: Task, modules: list[str], number: int) -> Iterator[ScriptedSt
     yield ScriptedStep(
         f"Fixed. {task.cause}.\n\n- The change is in shop/{module}.py.\n"
         "- tests/test_again.py covers each caller, and the whole suite passes.\n"
-        f"- I ruled out one other cause: {task.guess.lower()}."
+        f"- I ruled out one other cause: {task.wrong_guess.lower()}."
     )

@@ -77,7 +77,7 @@ async def test_an_agent_without_dopt_is_read_only_with_what_it_would_have_saved(
     async with opened(workspace, WIDE) as user:
         await user.sees("recent sessions (1)")
         await user.press("s")
-        await user.sees("Without dopt", "Mend the cart", "%", timeout_s=60)
+        await user.sees("Without dopt", "Fix the cart", "%", timeout_s=60)
         await user.press("pagedown", "enter")
         await user.sees("◇ without dopt", "would save ≈ +", "Read-only", "Context per step")
         await user.press("3", "v", "space", "e")

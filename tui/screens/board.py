@@ -168,7 +168,7 @@ class Board(Screen[None]):
             fetched.data = pane.read(scope, fetched.summary)
         except StoreError as error:
             fetched.error = str(error)
-            feed.store.close()  # a mended store is then opened anew
+            feed.store.close()  # so that a repaired store is opened again
         except DoptError as error:
             fetched.error, fetched.gone = str(error), not fetched.summary and fetched.target != Target()
         except Exception as error:  # one damaged record must not close a dashboard that is left open all day

@@ -33,7 +33,7 @@ def log(tmp_path):
 def test_a_newcomer_is_told_the_saving_with_no_set_up(dopt_home):
     save(Path.home() / ".claude/projects/shop/a.jsonl", claude(LONG))
     done = subprocess.run([sys.executable, "-m", "dopt.core", "measure"], capture_output=True, text=True, check=True)
-    for expected in ("dopt would have saved", "Replayed, not billed", "Mend the cart", "Deploy", "dopt run claude"):
+    for expected in ("dopt would have saved", "Replayed, not billed", "Fix the cart", "Deploy", "dopt run claude"):
         assert expected in done.stdout
     assert done.stderr == "" and not dopt_home.exists()
 

@@ -68,7 +68,7 @@ def claude(played, session="s1", **extra):
         "parentUuid": None,
         "sessionId": session,
         "cwd": WORKSPACE,
-        "message": {"content": "Mend the cart"},
+        "message": {"content": "Fix the cart"},
     }
     rows = [{"type": "file-history-snapshot", "snapshot": {}}, first | extra]
     rows.append({"type": "api-request-shape", "sessionId": session, "shape": {"tools": deepcopy(TOOLS)}, **extra})
@@ -78,7 +78,7 @@ def claude(played, session="s1", **extra):
 def codex(played, session="s1", style="current"):
     """`style`: where the usage is. `current` has records, `after` and `before` events, and `bare` none."""
     rows = [("session_meta", {"id": session, "cwd": WORKSPACE}, "")]
-    for text in ("<environment_context>x</environment_context>", "Mend the cart"):
+    for text in ("<environment_context>x</environment_context>", "Fix the cart"):
         rows.append(
             (
                 "response_item",
@@ -122,7 +122,7 @@ def dsh(played, session="s1", version=4):
         return {"type": kind, "time": at * 1000, "data": data, "surfaceOp": "append"}
 
     rows = [{"type": "session", "version": version, "id": session, "createdAt": START * 1000, "cwd": WORKSPACE}]
-    for kind, text in (("user", "Mend the cart"), ("runtime-context", "It is Monday")):
+    for kind, text in (("user", "Fix the cart"), ("runtime-context", "It is Monday")):
         rows.append(event("user/message", {"content": [{"type": "text", "text": text}], "source": {"kind": kind}}))
     rows.append(event("request/header", {"header": {"config": {"model": "x"}, "tools": deepcopy(TOOLS)}}))
     for move in played:
@@ -149,7 +149,7 @@ def dsh(played, session="s1", version=4):
 
 def pi(played, session="s1"):
     rows = [{"type": "session", "id": session, "timestamp": "", "cwd": WORKSPACE}]
-    rows.append({"type": "message", "message": {"role": "user", "content": "Mend the cart"}})
+    rows.append({"type": "message", "message": {"role": "user", "content": "Fix the cart"}})
     rows.append({"type": "message", "message": {"role": "assistant", "content": [], "stopReason": "error"}})
     for move in played:
         call = {"type": "toolCall", "id": f"call-{move.id}", "name": "Bash", "arguments": {"command": move.command}}

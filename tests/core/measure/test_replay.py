@@ -26,7 +26,7 @@ def test_a_replay_stays_in_the_store_as_an_ended_session_and_replaces_an_earlier
         "s1",
         "claude",
         str(workspace),
-        "Mend the cart",
+        "Fix the cart",
     )
     assert (session.started, session.updated, session.live) == (START, START + 40, False)
     assert len(results.of_session(store, "s1")) == bill_of(totals.read(store, totals.of_session("s1"))).steps == 5
