@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home, write_private
@@ -23,6 +23,7 @@ class _Receipt(TypedDict):
     start: int
     end: int
     replaced: str
+    path: NotRequired[str]  # version 0.1 did not record it
     made: list[str]  # the file and its folders, as far as they were not there
 
 
@@ -46,6 +47,7 @@ def apply(path: Path, add: Change, remove: Change) -> bool:
     tail = _shared(before[start:][::-1], after[start:][::-1])
     replaced = before[start : len(before) - tail]
     receipt = _Receipt(digest=_digest(after), start=start, end=len(after) - tail, replaced=replaced, made=made)
+    receipt["path"] = str(path)
     with _reported(path):
         write_private(_receipt_path(path), json.dumps(receipt).encode())
         _write(path, after)
@@ -57,7 +59,7 @@ def undo(path: Path, remove: Change) -> bool:
     found = _read(path)
     before, made = _without(path, found, remove)
     with _reported(path):
-        if before != found and not before and (made or not _receipt_path(path).exists()):
+        if before != found and not before and (made or not has_receipt(path)):
             path.unlink()
             with suppress(OSError):  # a folder that has come into use stays
                 for folder in made[1:]:
@@ -66,6 +68,18 @@ def undo(path: Path, remove: Change) -> bool:
             _write(path, before)
         _receipt_path(path).unlink(missing_ok=True)
     return before != found
+
+
+def has_receipt(path: Path) -> bool:
+    """Whether `apply` has changed the file, with the present home."""
+    return _receipt_path(path).exists()
+
+
+def edited_texts() -> Iterator[str]:
+    """The text of each file that `apply` has changed with the present home."""
+    for receipt in (home() / "installs").glob("*.json"):
+        with suppress(OSError, ValueError, LookupError, DoptError):
+            yield read(Path(json.loads(receipt.read_bytes())["path"]))
 
 
 def _without(path: Path, text: str, remove: Change) -> tuple[str, list[str]]:

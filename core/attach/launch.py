@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from dopt.core.attach.shims import direct_argv
+from dopt.core.attach.versions import why_too_old_cached
 from dopt.core.base.errors import DoptError
 from dopt.core.hosts import registry
 
@@ -43,11 +45,20 @@ class HostCommand:
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the user's
     attaches: bool = True  # False for a run that starts no agent, such as `--version`
+    reads_stdin_first: bool = False  # it starts only once its stdin has ended
 
 
 class Launcher(Protocol):
+    """A host's `launcher` module."""
+
     def attach(self, launch: Launch) -> AbstractContextManager[HostCommand]:
         """Whatever it sets up lasts until the host has exited."""
+
+    def probe(self, launch: Launch) -> AbstractContextManager[HostCommand]:
+        """A run that reaches no model, and makes `launch.attached` exist once the adapter has heard from the engine.
+
+        If dopt is installed it goes through the install, and else as `dopt run` does. It is killed once attached.
+        """
 
 
 def find_host(name: str) -> str:
@@ -71,8 +82,12 @@ def run_folder() -> Iterator[Path]:
 def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
     """Run the host to its end. Gives its exit code, or minus the signal that ended it."""
     host: Launcher = registry.load(name, "launcher")
+    executable = find_host(name)
+    if reason := why_too_old_cached(name, executable):
+        print(f"dopt: {reason}. It runs without dopt.", file=sys.stderr)
+        return _wait_for(HostCommand([executable, *args]))
     with run_folder() as folder:
-        asked = Launch(find_host(name), tuple(args), level, folder)
+        asked = Launch(executable, tuple(args), level, folder)
         with host.attach(asked) as command:
             code = _wait_for(command)
         if command.attaches and not asked.attached.exists():
@@ -106,7 +121,7 @@ def _wait_for(command: HostCommand) -> int:
 
 def _start(command: HostCommand) -> subprocess.Popen[bytes]:
     try:
-        return subprocess.Popen(command.argv, env=os.environ | dict(command.env), close_fds=False)
+        return subprocess.Popen(direct_argv(command.argv), env=os.environ | dict(command.env), close_fds=False)
     except OSError as error:
         raise DoptError(f"cannot start {command.argv[0]}: {error.strerror}") from None
 

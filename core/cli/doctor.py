@@ -2,11 +2,11 @@
 
 import click
 
-from dopt.core.hosts.registry import hosts_with
+from dopt.core.cli.host_choice import HostChoice
 
 
 @click.command()
-@click.argument("hosts", nargs=-1, type=click.Choice(hosts_with("launcher")))
+@click.argument("hosts", nargs=-1, type=HostChoice())
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
     """Check the config, the store and each agent's attachment, and suggest fixes.
@@ -16,7 +16,7 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
     import json
     from dataclasses import asdict
 
-    from dopt.core.attach.checkup import check
+    from dopt.core.attach.doctor import check
     from dopt.core.base.display import inert
 
     findings = []
@@ -25,8 +25,10 @@ def doctor(hosts: tuple[str, ...], as_json: bool) -> None:
         if not as_json:
             state = click.style(f"{finding.state:7}", fg={"ok": "green", "failed": "red"}.get(finding.state))
             click.echo(f"{state}{finding.topic:9}{inert(finding.text)}")
-            click.echo(f"{'':16}{inert(finding.mend)}\n" if finding.mend else "", nl=False)
+            if finding.fix:
+                click.echo(f"{'':16}{inert(finding.fix)}")
     if as_json:
-        click.echo(json.dumps([asdict(finding) for finding in findings], indent=2))
+        # `mend` is the name that `fix` had in version 0.1.
+        click.echo(json.dumps([asdict(finding) | {"mend": finding.fix} for finding in findings], indent=2))
     if any(finding.state == "failed" for finding in findings):
         raise SystemExit(1)

@@ -64,6 +64,11 @@ def dopt(context: click.Context, session: str | None) -> None:
     Start with `dopt run HOST`, and `dopt-tui` in a second terminal. `dopt measure`
     shows what dopt would have saved in your past sessions.
     """
+    if context.invoked_subcommand == "run" or context.invoked_subcommand not in _PROGRAMS:
+        from dopt.core.attach.installs import refresh_installs
+
+        for line in refresh_installs():
+            click.echo(f"dopt: {line}", err=True)
     if context.invoked_subcommand not in _PROGRAMS:
         from dopt.core.config.file import load_config
         from dopt.core.store.database import Store, store_path

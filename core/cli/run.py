@@ -7,12 +7,12 @@ from contextlib import suppress
 
 import click
 
-from dopt.core.hosts.registry import hosts_with
+from dopt.core.cli.host_choice import HostChoice
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("--level", metavar="N", help="The reasoning tier to start at: 0 to 4, or its name.")
-@click.argument("host", type=click.Choice(hosts_with("launcher")))
+@click.argument("host", type=HostChoice())
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 def run(level: str | None, host: str, args: tuple[str, ...]) -> None:
     """Start an agent with dopt attached.

@@ -1,6 +1,8 @@
 """Every key of the config file, with its type, limits and default. Each is declared here and nowhere else."""
 
+import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -100,7 +102,7 @@ class Config(_Settings):
     def shell_program(self) -> str | None:
         """None: the shell is off."""
         if self.shell == "auto":
-            return "pwsh" if sys.platform == "win32" else "bash"
+            return _windows_shell() if sys.platform == "win32" else "bash"
         return None if self.shell == "off" else self.shell
 
     def changed(self, **values: object) -> Self:
@@ -109,3 +111,9 @@ class Config(_Settings):
 
 
 KEYS = tuple(name for name, field in Config.model_fields.items() if not field.exclude)
+
+
+@cache
+def _windows_shell() -> str | None:
+    """Windows comes only with PowerShell 5, and its `bash` may be WSL's, which is another machine."""
+    return "pwsh" if shutil.which("pwsh") else None

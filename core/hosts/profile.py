@@ -25,6 +25,14 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
+class OldAdapter:
+    """How to tell, by its `start` event, an adapter of dopt 0.1 that must not be given savings."""
+
+    host: str
+    can: dict[str, bool]
+
+
+@dataclass(frozen=True)
 class Profile:
     """Patterns are strings, so that only those of the running host are ever compiled."""
 
@@ -45,4 +53,6 @@ class Profile:
     shell_has_credentials: bool = False  # its own shell gets the user's other credentials, such as GH_TOKEN
     key_prefix: str = ""  # its API keys are in variables such as PREFIX_API_KEY, which dopt's shell never gets
     private_prefix: str = ""  # variables named PREFIX_… count as credentials, whatever their name ends in
+    least_version: str = ""  # the oldest release that dopt works with
+    old_adapter: OldAdapter | None = None
     why_no_install: str = ""  # for a host that has a launcher and no installer

@@ -6,15 +6,21 @@ It uses the standard library's JSON, because tool output may hold lone surrogate
 import json
 import threading
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from dopt.core.base.errors import DoptError
-from dopt.core.engine.engine import Engine
+from dopt.core.engine.replies import Reply
 
 MAX_EVENT_BYTES = 128 << 20
 
 
-def answer(engine: Engine, line: bytes) -> bytes:
+class EventHandler(Protocol):
+    """The engine, or something in front of it."""
+
+    def handle(self, given: object) -> Reply: ...
+
+
+def answer(engine: EventHandler, line: bytes) -> bytes:
     """The reply to one event, with no line end."""
     try:
         return _handled(engine, _decode(line))
@@ -22,7 +28,7 @@ def answer(engine: Engine, line: bytes) -> bytes:
         return _encode({"error": str(error)})
 
 
-def serve(engine: Engine, source: BinaryIO, sink: BinaryIO) -> None:
+def serve(engine: EventHandler, source: BinaryIO, sink: BinaryIO) -> None:
     """Answer in order, except that a `call` with a `seq` runs beside the events after it."""
     writing = threading.Lock()
 
@@ -45,7 +51,7 @@ def serve(engine: Engine, source: BinaryIO, sink: BinaryIO) -> None:
             send(_handled(engine, fields))
 
 
-def _handled(engine: Engine, fields: Any) -> bytes:
+def _handled(engine: EventHandler, fields: Any) -> bytes:
     tag = {"seq": fields["seq"]} if isinstance(fields, dict) and isinstance(fields.get("seq"), int | str) else {}
     return _encode({**engine.handle(fields), **tag})
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from dopt.core.base.errors import DoptError
-from dopt.core.hosts.claude import launcher as claude
+from dopt.core.hosts.claude import installer as claude
 from tests.hosts.claude import answers, bash, breaks, build_script, flags, ours, sidecars, write
 from tests.rig import play, step
 from tests.rig.rig import DOPT, wait_until
@@ -88,7 +88,7 @@ def test_it_says_when_the_mod_never_loaded(rig):
 def test_an_install_attaches_once_and_is_undone_exactly(rig):
     build, log = build_script(rig)
     before = sorted(rig.home.rglob("*"))
-    assert claude.install() and claude.install() == [] and claude.installed()
+    assert claude.install() and claude.install() == [] and claude.find()
     assert claude.uninstall() and sorted(rig.home.rglob("*")) == before
 
     claude.install()

@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from dopt.core.attach.launch import ADAPTERS
 from tests.hosts.claude import ERROR, answers, build_script, sidecars
 from tests.hosts.plugins import BOTH, HERE, bash, dsh_patch
 from tests.rig import call, hosts, play, step
@@ -50,13 +49,13 @@ def test_an_install_attaches_once_survives_dopts_removal_and_is_undone(rig, host
     assert len(rig.dopt("sessions", "--json")["sessions"]) == 2
     assert "attaches by its install" in dopt(rig, host, "doctor", host).stdout
 
-    for gone in (ADAPTERS.as_uri(), sys.executable):
+    for gone in ((rig.dopt_home / "adapters").as_uri(), sys.executable):
         path.write_bytes(installed.replace(gone.encode(), f"{gone}-gone".encode()))
         rig.script(play(bash(command)))
         rig.run(host, dopt=False)
         assert "[dopt:" not in answers(rig)[0] and ERROR in answers(rig)[0]
     doctor = dopt(rig, host, "doctor", host)
-    assert doctor.returncode == 1 and "did not start" in doctor.stdout and f"dopt install {host}" in doctor.stdout
+    assert doctor.returncode == 1 and "out of date" in doctor.stdout and f"dopt install {host}" in doctor.stdout
 
     path.write_bytes(installed)
     dopt(rig, host, "uninstall", host)

@@ -1,12 +1,16 @@
 """Claude Code's tools and wrappers."""
 
-from dopt.core.hosts.profile import Kind, Profile
+from dopt.core.hosts.profile import Kind, OldAdapter, Profile
 
 PROFILE = Profile(
     name="claude",
     title="Claude Code",
     key_prefix="CLAUDE",
     aliases=("claude-code",),
+    least_version="2.1.336",
+    old_adapter=OldAdapter(
+        "claude-code", {"confirm_ageing": True, "rewrite_notes": True, "inject_at_start": False, "hide_at_once": False}
+    ),
     shell_has_credentials=True,
     tools={
         Kind.SHELL: "bashoutput",

@@ -84,12 +84,11 @@ def network_variables(environ: Mapping[str, str], folder: Path) -> dict[str, str
 def restricts_commands(arguments: CodexArguments, folder: Path) -> bool:
     """Whether any rule forbids a command or asks about it. Codex applies rules to its own shell alone."""
     workspace = Path(arguments.options.get("cd", "")).resolve()
-    layers = [folder, *(each / ".codex" for each in (workspace, *workspace.parents))]
-    layers = [SYSTEM_CONFIG.parent, *([] if "ignore-rules" in arguments.options else layers)]
-    files = [
-        SYSTEM_CONFIG.with_name("requirements.toml"),
-        *(path for each in layers for path in each.glob("rules/*.rules")),
-    ]
+    layers = [SYSTEM_CONFIG.parent]
+    if "ignore-rules" not in arguments.options:
+        layers += [folder] + [each / ".codex" for each in (workspace, *workspace.parents)]
+    files = [path for each in layers for path in each.glob("rules/*.rules")]
+    files.append(SYSTEM_CONFIG.with_name("requirements.toml"))
     return any(_RESTRICTION.search(_text(path)) for path in files)
 
 

@@ -49,16 +49,16 @@ def attach(launch: Launch) -> Iterator[HostCommand]:
 
 
 @contextmanager
-def trial(launch: Launch) -> Iterator[HostCommand]:
+def probe(launch: Launch) -> Iterator[HostCommand]:
     """A run whose first request ends at the proxy."""
     quiet = ("-c", "analytics.enabled=false", "-c", "check_for_update_on_startup=false")
     launch = replace(launch, args=("exec", "--ephemeral", "--skip-git-repo-check", *quiet, "Say nothing."), level=1)
     with ExitStack() as stack:
         try:
-            command = _attached(launch, codex_config.parse_arguments(launch.args), stack, is_trial=True)
+            command = _attached(launch, codex_config.parse_arguments(launch.args), stack, is_probe=True)
         except DoptError as error:
             raise DoptError(f"Codex would run without dopt: {error}") from None
-        yield command
+        yield replace(command, reads_stdin_first=True)
 
 
 def provider_of(arguments: CodexArguments, found: Table) -> tuple[str, str]:
@@ -77,14 +77,14 @@ def provider_of(arguments: CodexArguments, found: Table) -> tuple[str, str]:
 
 
 def can_approve(arguments: CodexArguments, found: Table) -> bool:
-    """Whether a shell command can get leave to run: Codex can ask, or the user has said that it need not."""
+    """Whether a shell command can get approval to run: Codex can ask, or the user has said that it need not."""
     policy = arguments.options.get("ask-for-approval") or found.get("approval_policy")
     asks = policy != "never" and not _is_headless(arguments)
     granted = setting(found, "mcp_servers", "dopt", "tools", "shell_run", "approval_mode") == "approve"
     return bool(asks or granted or _UNATTENDED & arguments.options.keys())
 
 
-def _attached(launch: Launch, arguments: CodexArguments, stack: ExitStack, *, is_trial: bool = False) -> HostCommand:
+def _attached(launch: Launch, arguments: CodexArguments, stack: ExitStack, *, is_probe: bool = False) -> HostCommand:
     folder = codex_config.codex_home(os.environ)
     found = codex_config.load_settings(arguments, folder)
     provider, base_url = provider_of(arguments, found)
@@ -93,7 +93,7 @@ def _attached(launch: Launch, arguments: CodexArguments, stack: ExitStack, *, is
     )
     upstream.check()
     limit = found.get("model_auto_compact_token_limit")
-    orders = ProxySettings(
+    proxy_settings = ProxySettings(
         os.getpid(),
         str(launch.folder),
         launch.executable,
@@ -101,10 +101,10 @@ def _attached(launch: Launch, arguments: CodexArguments, stack: ExitStack, *, is
         level=launch.level,
         shell=can_approve(arguments, found) and not codex_config.restricts_commands(arguments, folder),
         compacts_at_tokens=limit if isinstance(limit, int) and limit > 0 else 0,
-        trial=is_trial,
+        probe=is_probe,
     )
-    origin = f"http://127.0.0.1:{stack.enter_context(supervised(orders))}"
-    overrides = [_redirect(provider, origin + upstream.likeness)]
+    origin = f"http://127.0.0.1:{stack.enter_context(supervised(proxy_settings))}"
+    overrides = [_redirect(provider, origin + upstream.path_prefix)]
     if has_tools := _wants_tools(launch.level, arguments, load_config()):
         overrides += _tool_server(origin, found)
     args = list(launch.args)

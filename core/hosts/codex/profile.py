@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import Kind, Profile
 PROFILE = Profile(
     name="codex",
     title="Codex",
+    least_version="0.167.2",
     key_prefix="CODEX",
     input_tools=("write_stdin",),
     why_no_install="it cannot start dopt's proxy by itself, and a config that pointed at a proxy that is not "

@@ -1,4 +1,4 @@
-"""OpenCode loads dopt's plugin from its inline config for one run, or through a small file in its plugins folder."""
+"""OpenCode loads dopt's plugin from its inline config, which `dopt run` sets for the one run."""
 
 import json
 import os
@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
-from dopt.core.attach import edits, plugin
-from dopt.core.attach.launch import ADAPTERS, HostCommand, Launch
+from dopt.core.attach import plugin
+from dopt.core.attach.launch import HostCommand, Launch
 from dopt.core.base.errors import DoptError
+from dopt.core.hosts.opencode import installer
 
 _INLINE = "OPENCODE_CONFIG_CONTENT"
 _NO_AGENT = {"-h", "--help", "-v", "--version"}
@@ -18,16 +18,14 @@ _NO_AGENT = {"-h", "--help", "-v", "--version"}
 _OTHER_COMMANDS = (
     "agent attach auth completion db debug export import mcp models plugin providers session stats uninstall upgrade"
 )
-_PLUGIN = (ADAPTERS / "opencode" / "adapter" / "plugin.mjs").as_uri()
-_MARK = "// Added by `dopt install opencode`."
 _TOKEN = re.compile(r'//[^\n]*|/\*(?:.*?\*/|.*)|("(?:[^"\\]|\\.)*+"?|\S)', re.DOTALL)
 
 
 @contextmanager
 def attach(launch: Launch) -> Iterator[HostCommand]:
-    env = {_INLINE: with_plugin(os.environ.get(_INLINE, ""), _PLUGIN)}
+    env = {_INLINE: with_plugin(os.environ.get(_INLINE, ""), plugin.packaged_url("opencode"))}
     # Given any plugin, OpenCode first fetches a package that ours does not use. Offline, it retries for a minute.
-    if not (_folder() / "node_modules").exists():
+    if not (installer.config_folder() / "node_modules").exists():
         env["npm_config_fetch_retries"] = "0"
     env |= plugin.variables(launch, {name: os.environ.get(name, "") for name in env})
     other = _NO_AGENT.intersection(launch.args) or set(launch.args[:1]).intersection(_OTHER_COMMANDS.split())
@@ -35,28 +33,16 @@ def attach(launch: Launch) -> Iterator[HostCommand]:
 
 
 @contextmanager
-def trial(launch: Launch) -> Iterator[HostCommand]:
+def probe(launch: Launch) -> Iterator[HostCommand]:
     """Printing the config loads every plugin."""
     with attach(replace(launch, args=("debug", "config"))) as command:
-        env = plugin.trial_variables(launch) if installed() else dict(command.env)
+        env = plugin.probe_variables(launch) if installer.find() else dict(command.env)
         offline = {
             "npm_config_offline": "true",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
         }
         yield HostCommand(command.argv, env | offline)
-
-
-def install() -> list[Path]:
-    return [_loader()] if edits.apply(_loader(), _add, _remove) else []
-
-
-def uninstall() -> list[Path]:
-    return [_loader()] if edits.undo(_loader(), _remove) else []
-
-
-def installed() -> bool:
-    return _MARK in edits.read(_loader())
 
 
 def with_plugin(config: str, url: str) -> str:
@@ -68,31 +54,11 @@ def with_plugin(config: str, url: str) -> str:
         raise DoptError(f"{_INLINE} must hold a JSON object")
     depth, opening, entry = 0, 0, f'"plugin": [{json.dumps(url)}]'
     for at, token in enumerate(tokens[:-3]):
-        depth += (token[1] in ("{", "[")) - (token[1] in ("}", "]"))
+        if token[1] in ("{", "["):
+            depth += 1
+        elif token[1] in ("}", "]"):
+            depth -= 1
         if depth == 1 and [each[1] for each in tokens[at : at + 3]] == ['"plugin"', ":", "["]:
             opening, entry = at + 2, json.dumps(url)
     comma, end = "" if tokens[opening + 1][1] in ("}", "]") else ",", tokens[opening].end()
     return f"{config[:end]}{entry}{comma}{config[end:]}"
-
-
-def _add(text: str) -> str:
-    if text:
-        raise DoptError(f"{_loader()} is not dopt's, so it was left as it is; rename it first")
-    return (
-        f"{_MARK} If dopt is gone, it does nothing.\n"
-        f"const settings = {json.dumps(plugin.settings())}\n"
-        f"const plugin = {json.dumps(_PLUGIN)}\n"
-        "export const Dopt = host => import(plugin).then(dopt => dopt.Dopt(host, settings), () => ({}))\n"
-    )
-
-
-def _remove(text: str) -> str:
-    return "" if _MARK in text else text
-
-
-def _folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser().absolute() / "opencode"
-
-
-def _loader() -> Path:
-    return _folder() / "plugins" / "dopt.js"

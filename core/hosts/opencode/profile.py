@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Pr
 PROFILE = Profile(
     name="opencode",
     title="OpenCode",
+    least_version="1.14.34",
     key_prefix="OPENCODE",
     shell_has_credentials=True,
     tools={Kind.INSTRUCTION: "plan_enter plan_exit"},

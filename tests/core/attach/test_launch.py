@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-in host is
 def run(tmp_path):
     def start(script, *args, **options):
         host = tmp_path / "claude"
-        host.write_text(f"#!/bin/sh\n{script}\n")
+        host.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo 99.0.0\n{script}\n')
         host.chmod(0o755)
         env = os.environ | {"PATH": f"{tmp_path}:/usr/bin:/bin"}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -1,4 +1,4 @@
-"""Started by the supervisor, which writes the orders and the listening socket to stdin."""
+"""Started by the supervisor. It tells its pid on stdout, and then reads its settings and listening socket on stdin."""
 
 import json
 import os
@@ -9,9 +9,10 @@ from dopt.core.hosts.codex.proxy.server import run
 from dopt.core.hosts.codex.proxy.settings import ProxySettings
 
 if __name__ == "__main__":
-    orders, shared = json.loads(sys.stdin.buffer.read())
+    print(os.getpid(), flush=True)
+    settings, shared = json.loads(sys.stdin.buffer.read())
     if sys.platform == "win32":
-        run(socket.fromshare(bytes.fromhex(shared)), ProxySettings(**orders))
+        run(socket.fromshare(bytes.fromhex(shared)), ProxySettings(**settings))
     else:
-        run(socket.socket(fileno=shared), ProxySettings(**orders))
+        run(socket.socket(fileno=shared), ProxySettings(**settings))
     os._exit(0)  # a thread that hangs must not keep the process

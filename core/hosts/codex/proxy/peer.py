@@ -41,8 +41,9 @@ class PeerCheck:
 
 
 def _connected(process: psutil.Process, peer: Address, own: Address) -> bool:
+    """Codex connects anew for each request. psutil's way takes longer than all else that the proxy adds to one."""
     with suppress(OSError, struct.error):
-        if sys.platform == "linux":  # psutil reads the system's whole table, which takes several milliseconds
+        if sys.platform == "linux":
             return _holds(process.pid, _inode(peer, own))
     with suppress(psutil.Error):
         return any((each.laddr, each.raddr) == (peer, own) for each in process.net_connections("tcp4"))

@@ -21,41 +21,41 @@ from dopt.core.hosts.codex.proxy.upstream import Upstream
 if TYPE_CHECKING:
     from dopt.core.engine.engine import Engine
 
-BEAT_S = 0.5
+HEARTBEAT_S = 0.5
 TOOLS_PATH = "/mcp"
 
 
 @asynccontextmanager
 async def serving(
-    listener: socket.socket, orders: ProxySettings, gate: PeerCheck, engine: "Engine | None"
+    listener: socket.socket, settings: ProxySettings, peers: PeerCheck, engine: "Engine | None"
 ) -> AsyncIterator[None]:
-    upstream, folder = Upstream(orders.base_url, orders.accounts_url, orders.variables), Path(orders.folder)
+    upstream, folder = Upstream(settings.base_url, settings.accounts_url, settings.variables), Path(settings.folder)
     editor = tools = None
     if engine:
         from dopt.core.hosts.codex.proxy.conversation import LaunchOptions
         from dopt.core.hosts.codex.proxy.editor import Editor
         from dopt.core.hosts.codex.proxy.tools import ToolEndpoint
 
-        tools = served = ToolEndpoint(engine, folder / "listed", orders.codex, shell=orders.shell)
-        terms = LaunchOptions(folder.name, orders.level, orders.shell, orders.compacts_at_tokens)
-        editor = Editor(engine, terms, lambda: served.listed)
-    relay, prefix, own = Relay(upstream, editor), upstream.likeness, listener.getsockname()
+        tools = served = ToolEndpoint(engine, folder / "listed", settings.codex, shell=settings.shell)
+        options = LaunchOptions(folder.name, settings.level, settings.shell, settings.compacts_at_tokens)
+        editor = Editor(engine, options, lambda: served.listed)
+    relay, prefix, own = Relay(upstream, editor), upstream.path_prefix, listener.getsockname()
     attached = folder / "attached"
 
     async def answer(asked: web.BaseRequest) -> web.StreamResponse:
         peer = asked.transport and asked.transport.get_extra_info("peername")
-        if not (peer and gate.admits(peer, own)):
+        if not (peer and peers.admits(peer, own)):
             response = refusal(403, "only the Codex that `dopt run` started may use this proxy")
             response.force_close()
             return response
-        if not (orders.trial or attached.exists()):
+        if not (settings.probe or attached.exists()):
             with suppress(OSError):  # the folder goes with the launcher
                 attached.touch()
         if asked.path == TOOLS_PATH and tools:
             return await tools.answer(asked)
         if not asked.raw_path.startswith(f"{prefix}/"):
             return refusal(404, "no such path")
-        if orders.trial:
+        if settings.probe:
             if asked.method == "POST" and tools and tools.listed:
                 attached.touch()
             return refusal(400, "this run only checks that dopt is attached")
@@ -75,33 +75,33 @@ async def serving(
             await editor.close()
 
 
-async def serve(listener: socket.socket, orders: ProxySettings, engine: "Engine | None") -> None:
-    """Each beat on stdout shows the launcher that the event loop still turns."""
+async def serve(listener: socket.socket, settings: ProxySettings, engine: "Engine | None") -> None:
+    """Each heartbeat on stdout shows the launcher that the event loop still turns."""
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
     if sys.platform != "win32":
         os.set_blocking(sys.stdout.fileno(), False)  # a suspended launcher reads nothing
-    launcher, gate = psutil.Process(orders.launcher), PeerCheck(orders.launcher, Path(orders.folder) / "host")
-    async with serving(listener, orders, gate, engine):
-        while not stop.is_set() and (_lives(launcher) or _lives(gate.host)):
+    launcher, peers = psutil.Process(settings.launcher), PeerCheck(settings.launcher, Path(settings.folder) / "host")
+    async with serving(listener, settings, peers, engine):
+        while not stop.is_set() and (_is_alive(launcher) or _is_alive(peers.host)):
             with suppress(OSError):
                 os.write(sys.stdout.fileno(), b".")
             with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), BEAT_S)
+                await asyncio.wait_for(stop.wait(), HEARTBEAT_S)
 
 
-def run(listener: socket.socket, orders: ProxySettings) -> None:
+def run(listener: socket.socket, settings: ProxySettings) -> None:
     with ExitStack() as stack:
         engine = None
-        if not orders.bare:
+        if not settings.relay_only:
             from dopt.core.engine.live import live_engine
 
             engine = stack.enter_context(live_engine(quiet=True))
         loop = asyncio.new_event_loop()  # asyncio.run would wait for a shell command that is still running
-        loop.run_until_complete(serve(listener, orders, engine))
+        loop.run_until_complete(serve(listener, settings, engine))
 
 
-def _lives(process: psutil.Process | None) -> bool:
+def _is_alive(process: psutil.Process | None) -> bool:
     with suppress(psutil.Error):
         return bool(process and process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return False

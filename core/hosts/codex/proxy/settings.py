@@ -14,5 +14,5 @@ class ProxySettings:
     level: int | None = None
     shell: bool = False
     compacts_at_tokens: int = 0
-    bare: bool = False  # pass everything on, with no engine
-    trial: bool = False  # pass nothing on
+    relay_only: bool = False  # pass everything on, with no engine
+    probe: bool = False  # for `dopt doctor`: pass nothing on

@@ -11,6 +11,7 @@ from pathlib import Path
 import orjson
 from aiohttp import web
 
+from dopt.core.attach.shims import direct_argv
 from dopt.core.engine.engine import Engine
 from dopt.core.hosts.codex.proxy.editing import SERVER
 from dopt.core.hosts.codex.proxy.request import Json
@@ -26,7 +27,7 @@ class ToolEndpoint:
     """Lists them all, as Codex does not list again within a turn. The edited request shows those of the tier."""
 
     def __init__(self, engine: Engine, record: Path, codex: str, *, shell: bool) -> None:
-        self._turns, self._record, self._codex = CallQueue(engine), record, codex
+        self._calls, self._record, self._codex = CallQueue(engine), record, codex
         self._tools = all_definitions(engine.config.shell_program if shell else None)
         self._running: dict[tuple[str, object], asyncio.Event] = {}  # to cancel, by MCP session and request id
         self.listed = record.exists()  # the record outlasts a restart of the proxy
@@ -67,7 +68,7 @@ class ToolEndpoint:
         cancelled = self._running[name] = asyncio.Event()
         try:
             thread = str(meta.get("threadId", ""))
-            return call_result(await self._turns.call(thread, fields | {"sandbox": self._sandbox(meta)}, cancelled))
+            return call_result(await self._calls.call(thread, fields | {"sandbox": self._sandbox(meta)}, cancelled))
         finally:
             self._running.pop(name, None)
 
@@ -77,4 +78,4 @@ class ToolEndpoint:
         if not state or state.get("permissionProfile", {}).get("type") in ("disabled", "external"):
             return []
         program = meta.get("codex/sandbox-launcher", {}).get("codexExecutable", self._codex)
-        return [program, "sandbox", "--sandbox-state-json", orjson.dumps(state).decode(), "--"]
+        return [*direct_argv([program]), "sandbox", "--sandbox-state-json", orjson.dumps(state).decode(), "--"]

@@ -50,8 +50,11 @@ class Upstream:
         return Route(f"{url.scheme}://{url.netloc}{_BACKEND}", headers)
 
     @property
-    def likeness(self) -> str:
-        """The end of our own URL. Codex picks features by its provider's host name, and by this one path."""
+    def path_prefix(self) -> str:
+        """The path of our own URL, made to look like the provider's.
+
+        Codex picks features by its provider's host name, and by this one path.
+        """
         url = urlsplit(self.base({"chatgpt-account-id": ""}))
         name = (url.hostname or "").encode("idna").decode().replace(":", "-")
         return f"/{name}{_BACKEND if url.path.endswith(_BACKEND) else '/v1'}"
@@ -72,7 +75,7 @@ class Upstream:
     def check(self) -> None:
         for url in (self.base_url,) if self.base_url else (API, CHATGPT):
             try:
-                usable = urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname and self.likeness
+                usable = urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname and self.path_prefix
             except ValueError:
                 usable = False
             if not usable:

@@ -71,7 +71,7 @@ def test_a_proxy_that_fails_to_start_leaves_nothing_pointing_at_it(folder, tmp_p
     with codex.attach(Launch("codex", ["exec", "x"], None, tmp_path)) as command:
         assert command.argv == ["codex", "exec", "x"]
     assert "did not start" in capsys.readouterr().err and (folder / "config.toml").read_bytes() == before
-    with pytest.raises(DoptError, match="did not start"), codex.trial(Launch("codex", [], None, tmp_path)):
+    with pytest.raises(DoptError, match="did not start"), codex.probe(Launch("codex", [], None, tmp_path)):
         pass
 
 

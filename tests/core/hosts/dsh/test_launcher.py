@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dopt.core.attach.launch import Launch
 from dopt.core.base.errors import DoptError
-from dopt.core.hosts.dsh import launcher as dsh
+from dopt.core.hosts.dsh import installer, launcher
 
 ENTRY = "- id: tool-web\n  disabled: true\n"
 
@@ -30,15 +30,15 @@ def patch():
     ],
 )
 def test_the_patch_goes_where_the_host_reads_it(tmp_path, args, expected):
-    with dsh.attach(Launch("dsh", args, 2, tmp_path)) as command:
+    with launcher.attach(Launch("dsh", args, 2, tmp_path)) as command:
         assert ["P" if each.endswith("dopt.yml") else each for each in command.argv[1:]] == expected
         assert command.attaches == ("P" in expected)
         assert not command.attaches or json.loads(command.env["DOPT_LAUNCH"])["level"] == 2
 
 
 def test_uninstall_removes_the_file_and_folder_that_install_made():
-    assert dsh.install() and dsh.installed()
-    assert dsh.uninstall() and not dsh.uninstall()
+    assert installer.install() and installer.find()
+    assert installer.uninstall() and not installer.uninstall()
     assert list(Path.home().iterdir()) == []
 
 
@@ -55,12 +55,12 @@ def test_install_adds_one_entry_and_uninstall_restores_every_byte(patch, bom, he
     text = (bom + head + start + body).replace("\n", end)
     before = (text.removesuffix(end) if torn else text).encode()
     patch.write_bytes(before)
-    assert dsh.install() == [patch]
-    assert dsh.install() == []
+    assert installer.install() == [patch]
+    assert installer.install() == []
     lines = patch.read_text(encoding="utf-8-sig").splitlines()
     assert lines[-1].startswith("  - insert" if body.startswith("  -") else "- insert")
     assert not any(line.startswith("[") for line in lines)
-    assert dsh.uninstall() == [patch]
+    assert installer.uninstall() == [patch]
     assert patch.read_bytes() == before
 
 
@@ -74,9 +74,9 @@ def test_install_adds_one_entry_and_uninstall_restores_every_byte(patch, bom, he
 )
 def test_edits_made_in_between_survive(patch, before, edit, after):
     patch.write_text(before)
-    dsh.install()
+    installer.install()
     patch.write_text(patch.read_text() + edit)
-    dsh.uninstall()
+    installer.uninstall()
     assert patch.read_text() == after
 
 
@@ -85,7 +85,7 @@ def test_a_linked_private_file_stays_linked_and_private_and_its_secrets_are_not_
     target.write_text("- {id: llm, config: {apiKey: SECRET}}\n")
     target.chmod(0o600)
     patch.symlink_to(target)
-    dsh.install()
+    installer.install()
     assert patch.is_symlink() and "insert" in target.read_text() and target.stat().st_mode & 0o777 == 0o600
     assert [b"SECRET" in each.read_bytes() for each in dopt_home.rglob("*.json")] == [False]
 
@@ -94,5 +94,5 @@ def test_a_linked_private_file_stays_linked_and_private_and_its_secrets_are_not_
 def test_a_file_that_cannot_be_added_to_is_named_and_left(patch, content):
     patch.write_bytes(content)
     with pytest.raises(DoptError, match=r"cordis\.patch\.yml.*left as it is"):
-        dsh.install()
+        installer.install()
     assert patch.read_bytes() == content

@@ -65,18 +65,20 @@ class Stage:
         """Tests put their own in its place."""
         return web.Response(body=events(), content_type="text/event-stream")
 
-    async def start(self, **orders):
+    async def start(self, **settings):
         """Again: a new proxy and engine on the same store."""
         await self.stack.aclose()
         self.engine = Engine(Store(store_path()), load_config())
         self.stack.callback(self.engine.store.close)
         self.stack.callback(self.engine.close)
         listener = self.stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        orders = ProxySettings(os.getpid(), str(self.folder), "codex", **{"base_url": f"{self.upstream}/v1"} | orders)
-        self.gate = PeerCheck(os.getpid(), self.folder / "host")
-        await self.stack.enter_async_context(serving(listener, orders, self.gate, self.engine))
+        settings = ProxySettings(
+            os.getpid(), str(self.folder), "codex", **{"base_url": f"{self.upstream}/v1"} | settings
+        )
+        self.peers = PeerCheck(os.getpid(), self.folder / "host")
+        await self.stack.enter_async_context(serving(listener, settings, self.peers, self.engine))
         self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self.url = self.origin + Upstream(orders.base_url).likeness
+        self.url = self.origin + Upstream(settings.base_url).path_prefix
 
     def post(self, raw, thread="t1", window=0, about=None, **headers):
         about = json.dumps({"request_kind": "turn", "turn_id": "1"} | (about or {}))

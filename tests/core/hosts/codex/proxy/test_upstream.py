@@ -30,8 +30,8 @@ def test_a_workspace_is_routed_as_its_account_says():
 
 
 def test_our_url_shows_the_providers_host_but_none_of_its_secrets():
-    assert Upstream("https://me:pw@x.openai.azure.com/key/v1").likeness == "/x.openai.azure.com/v1"
-    assert Upstream().likeness.endswith("/backend-api/codex")
+    assert Upstream("https://me:pw@x.openai.azure.com/key/v1").path_prefix == "/x.openai.azure.com/v1"
+    assert Upstream().path_prefix.endswith("/backend-api/codex")
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
-"""The checks of `dopt doctor`. Each says what it found and, if that is bad, how to mend it."""
+"""The checks of `dopt doctor`. Each says what it found and, if that is bad, how to fix it."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from dopt.core.attach.lasting import installable
+from dopt.core.attach.installs import Install, find_install, is_our_python, is_outdated, using_home
 from dopt.core.attach.launch import find_host
-from dopt.core.attach.trial import try_host
+from dopt.core.attach.probe import probe_host
+from dopt.core.attach.versions import why_too_old
 from dopt.core.base import error_log
 from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home
@@ -24,9 +26,9 @@ from dopt.core.store.database import NewerStoreError, Store, StoreError, store_p
 @dataclass(frozen=True)
 class Finding:
     topic: str
-    state: Literal["ok", "note", "failed"]
+    state: Literal["ok", "notice", "failed"]
     text: str
-    mend: str = ""
+    fix: str = ""
 
 
 def check(hosts: Sequence[str] = ()) -> Iterator[Finding]:
@@ -36,11 +38,9 @@ def check(hosts: Sequence[str] = ()) -> Iterator[Finding]:
     yield _store()
     yield _shell(config)
     if failure := error_log.latest(home()):
-        yield Finding("fault", "note", str(failure))
+        yield Finding("fault", "notice", str(failure))
     for name in hosts or hosts_with("launcher"):
-        with _throw_away_home():
-            finding = _host(name, wanted=bool(hosts))
-        yield finding
+        yield _host(name, wanted=bool(hosts))
 
 
 def _config(config: Config) -> Iterator[Finding]:
@@ -52,25 +52,28 @@ def _config(config: Config) -> Iterator[Finding]:
 
 def _store() -> Finding:
     path = store_path()
-    mend = (
+    fix = (
         "Free disk space, make the folder writable, or stop what has it locked. If it is damaged, move it away "
         "with its -wal and -shm files: stored originals and totals then start anew."
     )
     try:
         with closing(Store(path)) as store:
             if (verdict := store.query("PRAGMA quick_check(1)")[0][0]) != "ok":
-                return Finding("store", "failed", f"{path} is damaged: {verdict}", mend)
+                return Finding("store", "failed", f"{path} is damaged: {verdict}", fix)
             for value in (True, None):
                 settings.write(store, "doctor", "writable", value)
     except StoreError as error:
-        return Finding("store", "failed", str(error), "" if isinstance(error, NewerStoreError) else mend)
+        return Finding("store", "failed", str(error), "" if isinstance(error, NewerStoreError) else fix)
     if os.name == "posix" and path.stat().st_mode & 0o044 and home().stat().st_mode & 0o011:
         return Finding("store", "failed", f"other users can read {path}", f"Run `chmod 700 '{home()}'`.")
     return Finding("store", "ok", f"{path} is sound and writable")
 
 
 def _shell(config: Config) -> Finding:
-    if (name := config.shell_program) is None:
+    name = config.shell_program
+    if name is None and config.shell == "auto":
+        return Finding("shell", "notice", "off, as pwsh is not on PATH", "Install PowerShell 7 to get dopt's shell.")
+    if name is None:
         return Finding("shell", "ok", "off")
     if found := shutil.which(name):
         return Finding("shell", "ok", found)
@@ -79,32 +82,36 @@ def _shell(config: Config) -> Finding:
 
 def _host(name: str, *, wanted: bool) -> Finding:
     try:
-        installed = bool((host := installable(name)) and host.installed())
+        install = find_install(name)
     except DoptError as error:
         return Finding(name, "failed", str(error))
+    if install and is_outdated(name, install):
+        text = "its install is out of date: dopt has been upgraded or moved since"
+        return Finding(name, "failed", text, f"Run `dopt install {name}`.")
     try:
         executable = find_host(name)
     except DoptError as error:
-        if installed:
-            return Finding(name, "note", f"dopt is installed, but cannot be tried: `{name}` is not on PATH")
-        return Finding(name, "failed", str(error)) if wanted else Finding(name, "note", "not on PATH")
-    try:
-        try_host(name, executable)
-    except DoptError as error:
-        why = (failure := error_log.latest(home())) and failure.message
-        first = f"Run `dopt install {name}` again, in case dopt or its Python has moved. Then" if installed else "First"
-        mend = f"{first} see that `{name}` starts by itself with plugins on, in a version that docs/hosts.md lists."
-        return Finding(name, "failed", f"{error}; {why}" if why else str(error), mend)
-    return Finding(name, "ok", "attaches by its install" if installed else f"attaches under `dopt run {name}`")
+        if install:
+            return Finding(name, "notice", f"dopt is installed, but cannot be tried: `{name}` is not on PATH")
+        return Finding(name, "failed", str(error)) if wanted else Finding(name, "notice", "not on PATH")
+    if reason := why_too_old(name, executable):
+        return Finding(name, "failed", reason, f"Update {executable}.")
+    return _attachment(name, executable, install)
 
 
-@contextmanager
-def _throw_away_home() -> Iterator[None]:
-    """A trial leaves no session in the user's store."""
-    before = os.environ.get("DOPT_HOME", "")
-    with tempfile.TemporaryDirectory(prefix="dopt-", ignore_cleanup_errors=True) as folder:
-        os.environ["DOPT_HOME"] = folder
+def _attachment(name: str, executable: str, install: Install | None) -> Finding:
+    """With a temporary home, so that no session is left in the user's store."""
+    with tempfile.TemporaryDirectory(prefix="dopt-", ignore_cleanup_errors=True) as folder, using_home(Path(folder)):
         try:
-            yield
-        finally:
-            os.environ["DOPT_HOME"] = before
+            probe_host(name, executable)
+        except DoptError as error:
+            failure = error_log.latest(home())
+            first = f"Run `dopt install {name}` again. Then" if install else "First"
+            fix = f"{first} see that `{name}` starts by itself with plugins on."
+            return Finding(name, "failed", f"{error}; {failure.message}" if failure else str(error), fix)
+    if install is None:
+        return Finding(name, "ok", f"attaches under `dopt run {name}`")
+    if install.python and not is_our_python(install.python):
+        text = f"attaches by the install of another dopt, in {install.python}"
+        return Finding(name, "notice", text, f"To use this one, run `dopt install {name}`.")
+    return Finding(name, "ok", "attaches by its install")

@@ -8,35 +8,36 @@ from pathlib import Path
 
 import psutil
 
-from dopt.core.attach.lasting import triable
-from dopt.core.attach.launch import HostCommand, Launch, run_folder
+from dopt.core.attach.launch import HostCommand, Launch, Launcher, run_folder
+from dopt.core.attach.shims import direct_argv
 from dopt.core.base.errors import DoptError
+from dopt.core.hosts import registry
 
 LIMIT_S = 40
-_READ_STDIN_FIRST = ("codex",)  # the others would exit at its end
-_SAID_LINES, _SAID_CHARS = 3, 400
+_STDERR_LINES, _STDERR_CHARS = 3, 400
 
 
-def try_host(name: str, executable: str) -> None:
-    """Raises DoptError, with the host's own last words, unless the adapter attaches."""
+def probe_host(name: str, executable: str) -> None:
+    """Raises DoptError, with the end of the host's stderr, unless the adapter attaches."""
+    launcher: Launcher = registry.load(name, "launcher")
     with run_folder() as folder:
         launch = Launch(executable, (), None, folder)
-        with triable(name).trial(launch) as command:
-            ending = _run(name, command, launch)
+        with launcher.probe(launch) as command:
+            ending = _run(command, launch)
         if not launch.attached.exists():
-            raise DoptError(f"{name} {ending} and dopt was not attached{_last_words(folder / 'stderr')}")
+            raise DoptError(f"{name} {ending} and dopt was not attached{_stderr_summary(folder / 'stderr')}")
 
 
-def _run(name: str, command: HostCommand, launch: Launch) -> str:
+def _run(command: HostCommand, launch: Launch) -> str:
     empty = launch.folder / "workspace"  # a project's own config is no part of the check
     empty.mkdir()
     with (launch.folder / "stderr").open("wb") as said:
         try:
             host = psutil.Popen(
-                command.argv,
+                direct_argv(command.argv),
                 env=os.environ | dict(command.env) | {"PWD": str(empty)},
                 cwd=empty,
-                stdin=subprocess.DEVNULL if name in _READ_STDIN_FIRST else subprocess.PIPE,
+                stdin=subprocess.DEVNULL if command.reads_stdin_first else subprocess.PIPE,  # else it would exit
                 stdout=subprocess.DEVNULL,  # it may print a config, with its keys
                 stderr=said,
             )
@@ -64,7 +65,7 @@ def _stop(host: psutil.Popen) -> None:
                 process.kill()
 
 
-def _last_words(path: Path) -> str:
+def _stderr_summary(path: Path) -> str:
     lines = [line.strip() for line in path.read_text(encoding="utf-8", errors="replace").splitlines() if line.strip()]
     said = [line for line in lines if "dopt" in line] or lines
-    return f". It said: {' '.join(said[-_SAID_LINES:])[-_SAID_CHARS:]}" if said else ""
+    return f". It said: {' '.join(said[-_STDERR_LINES:])[-_STDERR_CHARS:]}" if said else ""

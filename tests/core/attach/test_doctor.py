@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 
-from dopt.core.attach import checkup
+from dopt.core.attach import doctor
 from dopt.core.base.errors import DoptError
 from dopt.core.cli.install import install
 from dopt.core.store.database import store_path
@@ -12,18 +12,18 @@ from dopt.core.store.database import store_path
 
 @pytest.fixture(autouse=True)
 def no_hosts(monkeypatch):
-    monkeypatch.setattr(checkup, "hosts_with", lambda part: [])
+    monkeypatch.setattr(doctor, "hosts_with", lambda part: [])
 
 
 def failures(*hosts):
-    return {each.topic: f"{each.text} {each.mend}" for each in checkup.check(hosts) if each.state == "failed"}
+    return {each.topic: f"{each.text} {each.fix}" for each in doctor.check(hosts) if each.state == "failed"}
 
 
 def test_a_new_home_is_sound():
     assert failures() == {}
 
 
-def test_a_wrong_key_and_a_damaged_store_are_named_with_their_mends(dopt_home):
+def test_a_wrong_key_and_a_damaged_store_are_named_with_their_fixes(dopt_home):
     dopt_home.mkdir()
     (dopt_home / "config.toml").write_text("levle = 2")
     store_path().write_bytes(b"no database" * 500)
