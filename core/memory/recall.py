@@ -47,7 +47,7 @@ class RecallRequest:
 
 
 @dataclass(frozen=True)
-class Match:
+class NoteMatch:
     note: Note
     score: float
     excerpt: str
@@ -58,7 +58,7 @@ class Match:
 class Matches:
     """Of one file."""
 
-    found: list[Match] = field(default_factory=list)
+    found: list[NoteMatch] = field(default_factory=list)
     in_context: list[set[str]] = field(default_factory=list)  # the terms of each excerpt that was recalled before
 
 
@@ -128,7 +128,7 @@ def find_matches(index: Index, config: Config, request: RecallRequest) -> Matche
             excerpt, words = _excerpt(note, query)
             weight = USER_WEIGHT if note.role == "user" and len(note.text) < _PASTED_CHARS else 1
             if weight * query.evidence(words) >= MIN_EVIDENCE:
-                matches.found.append(Match(note, weight * score, excerpt, words))
+                matches.found.append(NoteMatch(note, weight * score, excerpt, words))
     if matches.found:
         matches.in_context.extend(_excerpt(note, query)[1] for note in index.by_key(request.already))
     return matches
