@@ -1,4 +1,4 @@
-"""No host on its own is refused by any model. If one is, a rule or the scripted model's wire format is wrong."""
+"""The hosts on their own. If one is refused, suspect a rule or the scripted model's wire format first."""
 
 import json
 
@@ -6,6 +6,7 @@ import pytest
 
 from tests.hosts.plugins import resume
 from tests.rig import PAIRS, Rig, call, play, step
+from tests.rig.routes import CLAUDE
 from tests.rig.signature import SignatureCheck
 
 pytestmark = pytest.mark.host
@@ -49,3 +50,16 @@ def test_a_host_alone_is_never_refused(tmp_path, host, model):
         rig.run(host, *FLAGS.get(host, []), *resuming(rig, host), model=model, dopt=False, prompt="Go on.")
         assert "call_p0s1n1" in rig.model.steps[0].results
         assert rig.model.refusals == rig.model.warnings == []
+
+
+def test_claude_code_alone_is_refused_once_after_its_own_summary_and_recovers(tmp_path):
+    """It keeps the last steps behind the summary with their thinking, and drops that only when refused."""
+    steps = [step(call("Bash", command=f"echo {n}"), thinking=f"THOUGHT-{n}.") for n in range(5)]
+    steps[3]["input_tokens"] = 990_000
+    with Rig(tmp_path) as rig:
+        rig.script(play(*steps), expect_refusals=True)
+        rig.run("claude", *FLAGS["claude"], model=CLAUDE, dopt=False)
+        (refusal,) = rig.model.refusals
+        assert refusal.rule == "A9" and "THE-SUMMARY" in refusal.request.said
+        assert "THOUGHT-3." in refusal.request.text and "THOUGHT-3." not in rig.model.steps[4].text
+        assert "call_p0s4n0" in rig.model.steps[-1].results
