@@ -20,7 +20,7 @@ from dopt.core.config.file import config_path, load_config
 from dopt.core.config.model import Config
 from dopt.core.hosts.registry import hosts_with
 from dopt.core.store import settings
-from dopt.core.store.database import NewerStoreError, Store, StoreError, store_path
+from dopt.core.store.database import Store, StoreError, VersionError, store_path
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _store() -> Finding:
             for value in (True, None):
                 settings.write(store, "doctor", "writable", value)
     except StoreError as error:
-        return Finding("store", "failed", str(error), "" if isinstance(error, NewerStoreError) else fix)
+        return Finding("store", "failed", str(error), "" if isinstance(error, VersionError) else fix)
     if os.name == "posix" and path.stat().st_mode & 0o044 and home().stat().st_mode & 0o011:
         return Finding("store", "failed", f"other users can read {path}", f"Run `chmod 700 '{home()}'`.")
     return Finding("store", "ok", f"{path} is sound and writable")

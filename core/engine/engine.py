@@ -12,7 +12,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
-from dopt.core.engine.opening import open_session
+from dopt.core.engine.opening import open_session, read_session
 from dopt.core.engine.replies import Reply
 from dopt.core.engine.timeout import Worker
 from dopt.core.engine.tool_calls import ToolCalls
@@ -77,7 +77,6 @@ class Engine:
             with suppress(StoreError):
                 self._finish(name)
         self._tool_calls.close()
-        self._worker.close()
 
     def _by_agent(self, method: Callable[[Agent, E], Reply]) -> Callable[[E], Reply]:
         """A handler that gives the event to its session's agent, and then saves the session."""
@@ -102,15 +101,19 @@ class Engine:
                 agent.close()
             self._starts[event.session] = event
             self._unstarted.add(event.session)
-            return self._by_agent(Agent.start)(event)
+            try:
+                return self._by_agent(Agent.start)(event)
+            except StoreError as error:  # its history may hold markers, so it still needs `recover`
+                self._failed(event.session, error)
+                return self._unsaved_agent(event.session).tools.changes(starting=True)
 
     def _check(self, event: events.Check) -> Reply:
         with self._lock:
-            return self._tool_calls.check(self._agent(event.session), event.tool, event.arguments)
+            return self._tool_calls.check(self._agent_for_reading(event.session), event.tool, event.arguments)
 
     def _call(self, event: events.OwnToolCall) -> Reply:
         with self._lock:
-            caller = self._tool_calls.prepare(self._agent(event.session), event)
+            caller = self._tool_calls.prepare(self._agent_for_reading(event.session), event)
         outcome = self._tool_calls.run(caller, event)
         reply: Reply = {"text": outcome.text, "is_error": outcome.is_error}
         with self._lock:
@@ -178,6 +181,17 @@ class Engine:
             self._agents[name] = Agent(context, self._worker)
             del self._store_failures[name]
         return self._agents[name]
+
+    def _agent_for_reading(self, name: str) -> Agent:
+        """For an event that needs no write, and so must work on a full disk."""
+        try:
+            return self._agent(name)
+        except StoreError as error:
+            self._failed(name, error)
+            return self._unsaved_agent(name)
+
+    def _unsaved_agent(self, name: str) -> Agent:
+        return Agent(read_session(self.store, self.config, name, self._starts.get(name)), self._worker)
 
     def _failed(self, name: str, error: Exception) -> str:
         """Memory may now be ahead of the store, so the session is read from the store again at its next event."""

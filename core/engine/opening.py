@@ -32,6 +32,16 @@ def open_session(store: Store, config: Config, name: str, start: events.Start | 
     return SessionContext(store, config, session, state, session.model)
 
 
+def read_session(store: Store, config: Config, name: str, start: events.Start | None) -> SessionContext:
+    """Take up a session without writing to the store. What is done with it is not saved."""
+    said = start or events.Start(session=name)
+    session = sessions.find(store, name) or sessions.unstored(name, canonical_name(said.host), said.workspace)
+    state = load_state(store, name)
+    return SessionContext(
+        store, config, session, replace(state, setup=_setup(start)) if start else state, session.model
+    )
+
+
 def _setup(start: events.Start) -> Setup:
     multiples = start.prices.model_dump(exclude_none=True) if start.prices else {}
     return Setup(start.can, multiples, start.compacts_at_tokens, start.replayed)

@@ -30,7 +30,7 @@ _IN_SETTINGS = (
     rf"(?i)\b(?:db|pg|sql|mysql|ssh|smtp|ftp|mail|admin|root|user)?pass=(?!(?:\d{{1,3}}|true|false)\b){_ARGUMENT}",
     rf"""\bpass["']?:[ \t]{{0,3}}(?P<secret>{_QUOTED}|(?=[^\s_]{{0,30}}\d)[^\s,]{{6,200}})""",
     # These names often have a harmless value, so it must be long, and more than words or a name in code.
-    rf"""(?i)(?<![a-z])(?:auth|pat|salt|hmac|creds?|sessionid){_ASSIGNED}["']?"""
+    rf"""(?i)(?<![a-z])(?:auth|pat|salt|hmac|creds?){_ASSIGNED}["']?"""
     r"(?!(?-i:(?:[A-Z]{1,5}[a-z]{2,20}\d?){2,8}|[a-z]{1,20}\d?(?:[._-][a-z]{1,20}\d?){1,8})(?![\w+/=-])|\.{0,2}/)"
     r"(?P<secret>(?=[\w+/.-]{0,60}[\d+/=])[\w+/.=-]{8,})",
     rf"""(?<![A-Za-z])(?:PIN|pin){_ASSIGNED}["']?(?P<secret>\d{{4,8}})\b""",

@@ -24,8 +24,8 @@ class StoreError(DoptError):
     """The store is locked, full, read-only, damaged or too new."""
 
 
-class NewerStoreError(StoreError):
-    """A newer dopt has migrated the store."""
+class VersionError(StoreError):
+    """Nothing is wrong with the file: a newer dopt has migrated it, or SQLite is too old."""
 
 
 def store_path() -> Path:
@@ -131,7 +131,7 @@ class Store:
         if self._connection:
             return self._connection
         if sqlite3.sqlite_version_info < MIN_SQLITE:
-            raise StoreError(
+            raise VersionError(
                 f"this Python has SQLite {sqlite3.sqlite_version}, and dopt needs {'.'.join(map(str, MIN_SQLITE))} or "
                 "later; install dopt again with `uv tool install --managed-python`, whose Python has its own"
             )
@@ -187,7 +187,7 @@ class Store:
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            raise NewerStoreError(
+            raise VersionError(
                 f"the store {self.path} has format {version}, from a newer dopt; this one reads up to "
                 f"{len(MIGRATIONS)} and has left it as it is. Upgrade dopt, or set DOPT_HOME to another folder"
             )

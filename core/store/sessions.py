@@ -70,6 +70,11 @@ def begin(store: Store, session: str, host: str, model: str, workspace: str, par
     )
 
 
+def unstored(session: str, host: str, workspace: str) -> Session:
+    """A new session that the store could not take."""
+    return Session(session, host, "", workspace, None, "", started=0, updated=0, ended=None, pid=0, pid_started=0)
+
+
 def save(store: Store, session: str, model: str, state: bytes) -> None:
     store.query(
         "UPDATE sessions SET model = ?, state = ?, updated = ? WHERE id = ?", model, state, time.time(), session
