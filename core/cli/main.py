@@ -69,6 +69,10 @@ def dopt(context: click.Context, session: str | None) -> None:
 
         for line in refresh_installs():
             click.echo(f"dopt: {line}", err=True)
+    if context.invoked_subcommand in ("run", "install", "bridge", "mcp", "serve"):
+        from dopt.core.store.database import require_sqlite
+
+        require_sqlite()  # else the agent would start, and nothing would work
     if context.invoked_subcommand not in _PROGRAMS:
         from dopt.core.config.file import load_config
         from dopt.core.store.database import Store, store_path

@@ -85,6 +85,8 @@ class Agent:
         self._protocol.count_message()
         self._ager.said(event.text)
         self._memory.assistant(event.text)
+        for call in event.calls:
+            context.counted["call", call.name, "total"] += 1
         if not event.calls:
             self._memory.end_turn()
         return {}

@@ -41,6 +41,7 @@ class Profile:
     aliases: tuple[str, ...] = ()  # other spellings that are accepted as input
 
     tools: dict[Kind, str] = field(default_factory=dict)  # names in lower case, separated by spaces
+    core_tools: str = ""  # likewise: those that its agent needs, which are never hidden as unused
     script_tools: tuple[str, ...] = ()  # their argument is JavaScript that calls the other tools
     input_tools: tuple[str, ...] = ()  # they type into a running command, and start none
     heads: tuple[str, ...] = ()  # what the host puts before a tool's output

@@ -15,7 +15,7 @@ from dopt.core.store.schema import MIGRATIONS
 
 T = TypeVar("T")
 BUSY_S = 2.0
-MIN_SQLITE = (3, 31)
+MIN_SQLITE = (3, 34)
 # What SQLite reports when it cannot make the file through which connections share the log's index.
 _NO_SHARED_MEMORY = ("SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMMAP", "SQLITE_FULL")
 
@@ -30,6 +30,14 @@ class VersionError(StoreError):
 
 def store_path() -> Path:
     return home() / "store.db"
+
+
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        raise VersionError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and dopt needs {'.'.join(map(str, MIN_SQLITE))} or "
+            "later; install dopt again with `uv tool install --managed-python`, whose Python has its own"
+        )
 
 
 def pack(text: str) -> bytes:
@@ -130,11 +138,7 @@ class Store:
     def _open(self) -> sqlite3.Connection:
         if self._connection:
             return self._connection
-        if sqlite3.sqlite_version_info < MIN_SQLITE:
-            raise VersionError(
-                f"this Python has SQLite {sqlite3.sqlite_version}, and dopt needs {'.'.join(map(str, MIN_SQLITE))} or "
-                "later; install dopt again with `uv tool install --managed-python`, whose Python has its own"
-            )
+        require_sqlite()
         if self.path and not self.path.exists():
             private_folder(self.path.parent)
             self.path.touch(mode=0o600)  # SQLite gives its side files the same mode

@@ -34,6 +34,12 @@ def of_catalogue(host: str) -> str:
     return f"catalogue:{host}"
 
 
+def hosts_with_tools(store: Store) -> set[str]:
+    """Those with a catalogue, or with a choice of what to hide."""
+    scopes = store.query("SELECT DISTINCT scope FROM settings WHERE scope GLOB 'hidden:*' OR scope GLOB 'catalogue:*'")
+    return {scope.partition(":")[2] for (scope,) in scopes}
+
+
 def read(store: Store, scope: str) -> dict[str, Any]:
     """An unreadable value counts as not set."""
     values = {}

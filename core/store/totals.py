@@ -7,6 +7,7 @@ from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session
 
 ALL_TIME = "all"
+OF_HOST = (("tool", "results"), ("call", "total"))  # the topics and measures that are also summed for each host
 
 Tally = defaultdict[tuple[str, str, str], float]  # by topic, name and measure, such as ("tool", "Bash", "results")
 Sums = dict[str, dict[str, dict[str, float]]]  # the same, nested
@@ -26,16 +27,15 @@ def of_host(host: str) -> str:
 
 def add(store: Store, session: Session, counted: Tally) -> None:
     """Add to the session and to all time. Requests also go to the day's history, and calls to the host's."""
-    more = {
-        ("model", None): f"day:{time.strftime('%Y-%m-%d')}:{session.workspace}",
-        ("tool", "results"): of_host(session.host),
-    }
-    rows = [
-        (scope, topic, name, measure, value)
-        for (topic, name, measure), value in counted.items()
-        for scope in (of_session(session.id), ALL_TIME, more.get((topic, None)) or more.get((topic, measure)))
-        if value and scope
-    ]
+    rows: list[tuple[str, str, str, str, float]] = []
+    for (topic, name, measure), value in counted.items():
+        scopes = [of_session(session.id), ALL_TIME]
+        if topic == "model":
+            scopes.append(f"day:{time.strftime('%Y-%m-%d')}:{session.workspace}")
+        elif (topic, measure) in OF_HOST:
+            scopes.append(of_host(session.host))
+        if value:
+            rows += [(scope, topic, name, measure, value) for scope in scopes]
     store.many(
         "INSERT INTO totals VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT (scope, topic, name, measure) DO UPDATE SET value = value + excluded.value",

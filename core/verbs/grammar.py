@@ -8,6 +8,7 @@ import click
 
 from dopt.core.config.modes import DEPTHS, GRADES, MODES
 from dopt.core.protocol.tiers import TIERS
+from dopt.core.verbs import catalogue as catalogue_verbs
 from dopt.core.verbs import records, savings, tiers
 from dopt.core.verbs import stats as stats_verbs
 from dopt.core.verbs import status as status_verbs
@@ -92,9 +93,13 @@ def age(scope: Scope) -> Answer:
 @verb
 @click.argument("action", required=False, type=click.Choice(["hide", "show"]))
 @click.argument("names", nargs=-1)
-def catalogue(scope: Scope, action: str | None, names: tuple[str, ...]) -> Answer:
-    """List the host's tools with their cost, or hide some."""
-    return savings.catalogue(scope, action, names)
+@click.option("--yes", is_flag=True, help="Confirm hiding the unused tools, or a core tool.")
+def catalogue(scope: Scope, action: str | None, names: tuple[str, ...], yes: bool) -> Answer:
+    """List the host's tools with their cost, or hide some.
+
+    `hide unused` hides those that were never called, but for core tools. `show all` brings every tool back.
+    """
+    return catalogue_verbs.catalogue(scope, action, names, yes=yes)
 
 
 @verb

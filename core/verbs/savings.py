@@ -1,13 +1,11 @@
-"""modes, depth, age and catalogue."""
+"""modes, depth and age."""
 
 from dataclasses import asdict
-from typing import Any
 
-from dopt.core.base.display import amount, table
+from dopt.core.base.display import table
 from dopt.core.base.errors import DoptError
 from dopt.core.config.modes import DEPTHS, GRADES, MODES, one_spelling
-from dopt.core.store import settings, totals
-from dopt.core.store.database import storable
+from dopt.core.store import settings
 from dopt.core.verbs.scope import Answer, Scope
 
 _SWITCH = {"on": True, "true": True, "off": False, "false": False}
@@ -77,51 +75,3 @@ def age(scope: Scope) -> Answer:
         raise DoptError(f"history cannot age: {obstacles(scope)['ageing']}")
     scope.choose("age_asked", True)
     return Answer("old history will age at the next step", {"asked": True})
-
-
-def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = ()) -> Answer:
-    """The host's tools, with what each costs in every request. `action`: hide or show."""
-    if scope.latest is None:
-        raise DoptError("no agent has run here yet, so its tools are not known; start one with `dopt run`")
-    host = scope.latest.host
-    sizes = settings.read(scope.store, settings.of_catalogue(host))
-    used = totals.read(scope.store, totals.of_host(host)).get("tool", {})
-    unknown = [name for name in names if name not in sizes and name not in scope.choices().hidden_tools]
-    if action and not names:
-        raise DoptError(f"name the tools to {action}")
-    for name in set(names) - set(unknown) if sizes else names:
-        settings.write(scope.store, settings.of_hidden(host), storable(name), action == "hide")
-    choices, sent = scope.choices(), scope.state().tools.hidden
-    live = bool(scope.session and scope.session.live)
-    rows: list[dict[str, Any]] = [
-        {
-            "name": name,
-            "tokens": size,
-            "calls": round(used.get(name, {}).get("results", 0)),
-            "hidden": name in choices.hidden_tools,
-            "pending": live and (name in choices.hidden_tools and choices.modes["catalogue"]) != (name in sent),
-        }
-        for name, size in sorted(sizes.items(), key=lambda item: -item[1])
-    ]
-    unknown = sorted({*unknown, *choices.hidden_tools} - set(sizes)) if sizes else []
-    saving = sum(row["tokens"] for row in rows if row["hidden"]) if choices.modes["catalogue"] else 0
-    unused = sum(row["tokens"] for row in rows if not row["calls"] and not row["hidden"])
-    lines = [
-        f"{host}: hidden tools save {amount(saving)} tokens a request; never-called ones still cost {amount(unused)}"
-    ]
-    if not sizes:
-        lines = [f"{host} has not listed its tools yet; hidden: {', '.join(sorted(choices.hidden_tools)) or 'none'}"]
-    elif not action:
-        cells = [
-            (
-                row["name"],
-                row["tokens"],
-                row["calls"] or "never",
-                ("hidden" if row["hidden"] else "") + (" (pending)" if row["pending"] else ""),
-            )
-            for row in rows
-        ]
-        lines.insert(0, table([("tool", "tokens", "called", ""), *cells], " >>"))
-    if unknown:
-        lines.append(f"ignored, as {host} has no such tool: {', '.join(unknown)}")
-    return Answer("\n".join(lines), {"host": host, "tools": rows, "unknown": unknown, "saved_tokens": saving})

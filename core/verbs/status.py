@@ -14,6 +14,7 @@ from dopt.core.store import settings, totals
 from dopt.core.store.sessions import Session
 from dopt.core.tools.custom import CustomTools
 from dopt.core.tools.ledger import audit, claims
+from dopt.core.verbs.catalogue import UNDO
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.verbs.tiers import tier_tokens
 
@@ -40,6 +41,7 @@ def status(scope: Scope) -> Answer:
         "tools": [tool["name"] for tool in tier_definitions(program)] if choices.level else [],
         "recover": "recover" in state.tools.offered,
         "custom_tools": [tool.name for tool in CustomTools(scope.config.tools_dir).all()],
+        "hidden_tools": sorted(choices.hidden_tools) if choices.modes["catalogue"] else [],
         "shell_program": program,
         "shell": own.get("shell") if live else None,
         "ledger": asdict(ledger) | {"clean": ledger.clean},
@@ -49,10 +51,11 @@ def status(scope: Scope) -> Answer:
     rearm = f"every {choices.rearm}" if choices.rearm else "off"
     waiting = f"; pending: {', '.join(data['pending'])}" if data["pending"] else ""
     tools = ", ".join((["recover"] if data["recover"] else []) + data["tools"]) or "none"
+    hidden = f"; hidden: {', '.join(data['hidden_tools'])} ({UNDO})" if data["hidden_tools"] else ""
     counts = f"{ledger.unverified} unverified, {ledger.unsupported} unsupported, {ledger.falsified} falsified"
     lines = [
         f"tier    {choices.level} {data['name']}, {data['tokens']} tokens a step, rearm {rearm}; {whose}{waiting}",
-        f"tools   {tools}; {len(data['custom_tools'])} custom",
+        f"tools   {tools}; {len(data['custom_tools'])} custom{hidden}",
         f"shell   {_shell(program if choices.level else None, data['shell'])}",
         f"ledger  {ledger.total} claim{'s' if ledger.total != 1 else ''}, {'clean' if ledger.clean else counts}",
         *(f"!       {problem}" for problem in data["problems"]),

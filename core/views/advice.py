@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from dopt.core.verbs import savings
+from dopt.core.verbs.catalogue import host_tools
 from dopt.core.verbs.scope import Scope
 from dopt.core.views.overview import ContextUsage
 
@@ -27,7 +28,7 @@ def advice(scope: Scope, context: ContextUsage, unverified: int) -> Iterator[Adv
     if off := sum(not on for on in choices.modes.values()):
         yield Advice("modes_off", off)
     if context.points and context.points[-1].step >= STEPS_TO_JUDGE_TOOLS:
-        idle = sum(tool["tokens"] for tool in idle_tools(scope))
+        idle = sum(tool.tokens for tool in host_tools(scope) if tool.unused)
         if idle >= IDLE_TOOL_TOKENS:
             yield Advice("idle_tools", idle)
     may_age = scope.session and scope.session.live and choices.modes["ageing"] and not choices.age_asked
@@ -35,8 +36,3 @@ def advice(scope: Scope, context: ContextUsage, unverified: int) -> Iterator[Adv
         yield Advice("cold" if time.time() > context.cold_at else "bulky", context.fill["results"])
     if not choices.level:
         yield Advice("tier")
-
-
-def idle_tools(scope: Scope) -> list[dict[str, Any]]:
-    """The host's tools that are sent with every request and were never called."""
-    return [tool for tool in savings.catalogue(scope).data["tools"] if not (tool["calls"] or tool["hidden"])]

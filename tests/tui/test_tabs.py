@@ -175,12 +175,18 @@ async def test_tools_are_shown_removed_and_hidden(busy, workspace, choices, dopt
         await user.sees("None yet")
         assert not list((dopt_home / "tools").iterdir())
         await user.press("u")
+        await user.sees("in every project?")
+        assert not choices().hidden_tools
+        await user.press("y")
         await user.sees("◌ hiding")
         assert {"Calendar", "Diagram"} <= choices().hidden_tools and "Bash" not in choices().hidden_tools
         busy.step(ScriptedStep("Done."))
         await user.sees("○ hidden")
         await user.press("home", "space")
+        await user.sees("Hide Bash in every project?")
+        await user.press("y")
         await user.until(lambda: "Bash" in choices().hidden_tools)
+        await user.sees("◌ hiding")
         await user.press("space")
         await user.until(lambda: "Bash" not in choices().hidden_tools)
 

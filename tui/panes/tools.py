@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from dopt.core.base.display import amount
-from dopt.core.verbs import records, savings
+from dopt.core.verbs import records
+from dopt.core.verbs.catalogue import catalogue
 from dopt.core.verbs.scope import Answer, Scope
-from dopt.core.views.advice import idle_tools
 from dopt.core.views.summary import SessionSummary
 from dopt.tui.actions import bindings
 from dopt.tui.lines import Line, facts, first_words, fit, meter, wrap
@@ -18,6 +18,7 @@ from dopt.tui.words import say
 
 Tool = dict[str, Any]  # as the verbs `tools` and `catalogue` give them; a custom one has a command
 MAX_SHOWN_CHARS = 5000
+MAX_NAMED = 12  # tools in one question
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,7 @@ class ToolsPane(ListPane[Kit, Tool]):
 
     def read(self, scope: Scope, summary: SessionSummary) -> Kit:
         custom = records.tools(scope).data
-        own: dict[str, Any] = (
-            savings.catalogue(scope).data if summary.shown else {"host": "", "tools": [], "saved_tokens": 0}
-        )
+        own: dict[str, Any] = catalogue(scope).data if summary.shown else {"host": "", "tools": [], "saved_tokens": 0}
         return Kit(custom["tools"], custom["problems"], own["host"], own["tools"], own["saved_tokens"])
 
     def rows(self, data: Kit) -> tuple[list[Tool | Heading], str]:
@@ -72,7 +71,7 @@ class ToolsPane(ListPane[Kit, Tool]):
             if row["pending"]
             else state
         )
-        style = "muted" if row["hidden"] else "primary" if row["calls"] else "warning"
+        style = "muted" if row["hidden"] else "warning" if row["unused"] else "primary"
 
         def last(width: int) -> Line:
             return [
@@ -80,11 +79,11 @@ class ToolsPane(ListPane[Kit, Tool]):
                 *(meter(row["tokens"] / most, width - 12, style) if width > 18 else []),
             ]
 
-        calls = amount(row["calls"]) if row["calls"] else (say("never"), style)
+        calls = amount(row["calls"]) if row["calls"] else (say("core") if row["core"] else say("never"), style)
         return (row["name"], "muted" if row["hidden"] else ""), amount(row["tokens"]), calls, last
 
     def summary(self, data: Kit, width: int) -> Line:
-        idle = sum(tool["tokens"] for tool in data.catalogue if not (tool["calls"] or tool["hidden"]))
+        idle = sum(tool["tokens"] for tool in data.catalogue if tool["unused"])
         return [
             (f" {say('Tokens a request:')} ", "muted"),
             (say("never called {n}", n=amount(idle)), "warning" if idle else ""),
@@ -108,19 +107,25 @@ class ToolsPane(ListPane[Kit, Tool]):
 
     def action_hide_tool(self) -> None:
         if (row := self.table.current) and "command" not in row:
-
-            def flip(scope: Scope) -> Answer:
-                action = "show" if row["name"] in scope.choices().hidden_tools else "hide"
-                return savings.catalogue(scope, action, (row["name"],))
-
-            self.post_message(Asked(flip))
+            if row["hidden"]:
+                self.post_message(Asked(lambda scope: catalogue(scope, "show", (row["name"],))))
+            else:
+                self._ask_to_hide([row])
 
     def action_hide_unused(self) -> None:
-        def hide(scope: Scope) -> Answer:
-            names = tuple(tool["name"] for tool in idle_tools(scope))
-            return savings.catalogue(scope, "hide", names) if names else Answer(say("No unused tool is left to hide."))
+        if unused := [tool for tool in (self.data.catalogue if self.data else []) if tool["unused"]]:
+            self._ask_to_hide(unused)
+        else:
+            self.post_message(Asked(lambda _scope: Answer(say("No unused tool is left to hide."))))
 
-        self.post_message(Asked(hide))
+    def _ask_to_hide(self, tools: list[Tool]) -> None:
+        names = tuple(tool["name"] for tool in tools)
+        listed = ", ".join(names[:MAX_NAMED]) + (f", +{len(names) - MAX_NAMED}" if len(names) > MAX_NAMED else "")
+        question = [say("Hide {names} in every project?", names=listed)]
+        if any(tool["core"] for tool in tools):
+            question.append(say("The agent needs it for its usual work."))
+        question.append(say("`dopt catalogue show all` undoes it."))
+        self.post_message(Asked(lambda scope: catalogue(scope, "hide", names, yes=True), " ".join(question)))
 
     def action_remove_tool(self) -> None:
         if (row := self.table.current) and "command" in row:

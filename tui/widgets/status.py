@@ -48,6 +48,8 @@ def _tier(summary: SessionSummary) -> Line:
 def _tools(status: dict[str, Any], width: int) -> Line:
     names = (["recover"] if status["recover"] else []) + status["tools"]
     custom = say("{n} custom", n=len(status["custom_tools"]))
+    if status["hidden_tools"]:
+        custom += f" · {say('{n} hidden', n=len(status['hidden_tools']))}"
     listed = ", ".join(names) or say("none")
     if len(listed) + len(custom) + 12 > width:
         return [(f"{say('{n} offered', n=len(names))} · {custom}", ""), (f" · {listed}", "muted")]

@@ -12,6 +12,10 @@ PROFILE = Profile(
         "claude-code", {"confirm_ageing": True, "rewrite_notes": True, "inject_at_start": False, "hide_at_once": False}
     ),
     shell_has_credentials=True,
+    core_tools="bash powershell bashoutput killshell taskoutput taskstop read write edit notebookedit "
+    "glob grep agent sendmessage "
+    "skill slashcommand toolsearch askuserquestion enterplanmode exitplanmode structuredoutput "
+    "todowrite taskcreate taskupdate tasklist taskget",
     tools={
         Kind.SHELL: "bashoutput",
         Kind.EDIT: "notebookedit",

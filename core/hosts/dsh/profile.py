@@ -7,6 +7,7 @@ PROFILE = Profile(
     title="DeepSeek Harness",
     private_prefix="DSH",
     cannot=("stub_calls", "drop_reasoning"),
+    core_tools="bash pwsh job_output job_kill read write edit glob grep run_code subagent skill todo_write",
     tools={
         Kind.READ: "read_image",
         Kind.SHELL: "job_output",

@@ -8,6 +8,7 @@ PROFILE = Profile(
     least_version="1.14.34",
     key_prefix="OPENCODE",
     shell_has_credentials=True,
+    core_tools="bash read write edit apply_patch glob grep task skill todowrite question plan_enter plan_exit",
     tools={Kind.INSTRUCTION: "plan_enter plan_exit"},
     heads=(TAGGED_READ_HEAD, r"\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n"),
     tails=(TAGGED_READ_TAIL, r"\n\n<(?:bash|shell)_metadata>[^<]*</(?:bash|shell)_metadata>"),

@@ -2,6 +2,8 @@ import gzip
 import json
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -29,6 +31,13 @@ def test_a_store_from_a_newer_version_is_refused_and_not_altered(dopt_home):
         Store(store_path()).query("SELECT 1")
     assert "newer dopt" in dopt("level", "2").stderr
     assert store_path().read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["status"], ["run", "claude"], ["install", "claude"], ["bridge"]])
+def test_too_old_an_sqlite_is_named_at_once(command, dopt_home):
+    old = "import sqlite3; sqlite3.sqlite_version_info = (3, 26, 0); from dopt.core.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-P", "-c", old, *command], input="", capture_output=True, text=True)
+    assert (done.returncode, "needs 3.34 or later" in done.stderr, dopt_home.exists()) == (1, True, False)
 
 
 def test_a_failed_transaction_leaves_nothing(store):
