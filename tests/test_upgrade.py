@@ -16,6 +16,7 @@ import pytest
 from dopt.core.config.model import Config
 from dopt.core.engine.live import upkeep
 from dopt.core.session.state import load_state
+from dopt.core.store import settings
 from tests.harness import Harness, build_log, dopt, numbered, source
 
 
@@ -72,6 +73,7 @@ def test_notes_move_whole_and_outlast_the_retention(engine, store, workspace, do
     path.write_text(re.sub(r"(?m)^## \d{4}", "## 2001", path.read_text()))
     agent.ask("end")
     store.query("UPDATE sessions SET updated = 0")
+    settings.write(store, "upkeep", "expired", None)  # as on another day
     upkeep(Config())
     notes = json.loads(dopt("memory", "--json").stdout)["notes"]
     assert [(note["session"], note["role"]) for note in notes] == [

@@ -175,7 +175,7 @@ async def test_tools_are_shown_removed_and_hidden(busy, workspace, choices, dopt
         await user.sees("None yet")
         assert not list((dopt_home / "tools").iterdir())
         await user.press("u")
-        await user.sees("in every project?")
+        await user.sees("Hide Diagram, Calendar")
         assert not choices().hidden_tools
         await user.press("y")
         await user.sees("◌ hiding")

@@ -11,7 +11,8 @@ PROFILE = Profile(
     why_no_install="it cannot start dopt's proxy by itself, and a config that pointed at a proxy that is not "
     "running would stop it working",
     core_tools="exec wait exec_command write_stdin shell apply_patch update_plan tool_search request_user_input "
-    "request_user_input_async spawn_agent wait_agent send_input close_agent",
+    "request_user_input_async send_message_to_user_async spawn_agent wait_agent send_message followup_task "
+    "interrupt_agent",
     tools={
         Kind.SHELL: "wait write_stdin",
         Kind.AGENT: "spawn_agent wait_agent",

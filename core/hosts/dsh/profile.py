@@ -7,7 +7,8 @@ PROFILE = Profile(
     title="DeepSeek Harness",
     private_prefix="DSH",
     cannot=("stub_calls", "drop_reasoning"),
-    core_tools="bash pwsh job_output job_kill read write edit glob grep run_code subagent skill todo_write",
+    core_tools="bash pwsh job_output job_kill job_list working_directory read read_image write edit glob grep "
+    "run_code subagent send_message interrupt_agent skill todo_write exit_plan_mode",
     tools={
         Kind.READ: "read_image",
         Kind.SHELL: "job_output",
