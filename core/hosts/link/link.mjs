@@ -13,8 +13,8 @@ const LIMITS = {
 }
 
 /**
- * @typedef {import('./wire').Event} Event
- * @typedef {import('./wire').Reply} Reply
+ * @typedef {import('dopt-wire').Event} Event
+ * @typedef {import('dopt-wire').Reply} Reply
  * @typedef {{ text(text: string): void, exit(reason: string): void }} Output Takes a child's stdout, and its end.
  * @typedef {object} Transport Given anew with each event, since a mod may act only through its current hook.
  * @property {(output: Output) => any} open Starts a sidecar, and gives a handle. A failure goes to `output.exit`.
@@ -50,7 +50,7 @@ export class Link {
   async ask(transport, event) {
     const request = this.#request(transport, event, true)
     while (transport.read && !request.isSettled) {
-      const hasRead = await Promise.race([this.#read(transport, request.child), request.reply])
+      const hasRead = await Promise.race([transport.read(request.child.handle), request.reply])
       if (!hasRead) request.settle({ error: 'the host stopped waiting for dopt' })
     }
     return request.reply
@@ -104,12 +104,13 @@ export class Link {
     if (isAwaited && child.overdue) request.settle({ error: this.trouble })
     else if (isAwaited && event.event === 'call') this.#watch(request)
     else if (isAwaited) request.timer = setTimeout(() => this.#miss(request, allowedMs), allowedMs)
-    if (transport.read && !child.reads && (request.isSettled || !isAwaited)) this.#drain(transport, child)
+    if (request.isSettled || !isAwaited) this.#drain(transport, child)
   }
 
   #miss(request, waitedMs) {
     request.child.overdue ||= request.seq
     request.settle({ error: this.#fail(request.transport, `dopt did not answer within ${waitedMs / 1000} s`) })
+    this.#drain(request.transport, request.child)
   }
 
   /** A command may take hours, so the wait for a call lasts as long as the sidecar answers other events. */
@@ -127,7 +128,7 @@ export class Link {
     this.#starts += 1
     this.#startedAt = Date.now()
     /** @type {any} */
-    const child = { waiting: new Map(), unfinished: [], reads: 0, overdue: 0 }
+    const child = { waiting: new Map(), unfinished: [], overdue: 0 }
     child.handle = transport.open({
       text: text => this.#receive(child, text),
       exit: reason => this.#lose(child, reason, transport),
@@ -136,18 +137,14 @@ export class Link {
     return child
   }
 
-  async #read(transport, child) {
-    child.reads += 1
-    const hasRead = await transport.read(child.handle)
-    child.reads -= 1
-    return hasRead
-  }
-
   /** Fetch the replies that nobody waits for, to learn when the sidecar has caught up or died. */
   async #drain(transport, child) {
+    if (!transport.read || child.isDraining) return
+    child.isDraining = true
     while (this.#child === child && (child.overdue || child.waiting.size)) {
-      if (!(await this.#read(transport, child))) return
+      if (!(await transport.read(child.handle))) break
     }
+    child.isDraining = false
   }
 
   #receive(child, text) {
