@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 
+from dopt.core.base import error_log
 from dopt.core.base.errors import DoptError
 from dopt.core.hosts.claude import installer as claude
 from tests.hosts.claude import answers, bash, breaks, build_script, flags, ours, sidecars, write
@@ -95,7 +96,8 @@ def test_an_install_attaches_once_and_is_undone_exactly(rig):
     for dopt, level in ((False, None), (True, 1)):
         seen = []
         rig.script(play(bash(build, before=lambda _, seen=seen: seen.extend(sidecars(rig)))))
-        assert rig.run("claude", *flags(), dopt=dopt, level=level).stderr == ""
+        home = {} if dopt else {"DOPT_HOME": ""}  # as in a desktop app, where the install must remember it
+        assert rig.run("claude", *flags(), dopt=dopt, level=level, env=home).stderr == ""
         assert len(seen) == 1 and len(answers(rig)[0]) < len("\n".join(log)) / 2
         assert rig.model.steps[-1].text.count("dopt protocol") == (level or 0)
         assert rig.dopt("stats", "--json")["session"]["bill"]["steps"] == 2
@@ -109,6 +111,7 @@ def test_an_install_attaches_once_and_is_undone_exactly(rig):
     rig.script(play(bash(build)))
     assert rig.run("claude", *flags(), dopt=False).stdout == "done\n"
     assert answers(rig)[0] == "\n".join(log)
+    assert error_log.latest(rig.dopt_home).message == "dopt did not start"
     claude.uninstall()
     assert not (rig.home / ".claude/skills").exists()
 

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,7 @@ from click.testing import CliRunner
 
 from dopt.core.attach import doctor
 from dopt.core.base.errors import DoptError
+from dopt.core.cli.doctor import doctor as command
 from dopt.core.cli.install import install
 from dopt.core.store.database import store_path
 
@@ -30,6 +32,15 @@ def test_a_wrong_key_and_a_damaged_store_are_named_with_their_fixes(dopt_home):
     found = failures()
     assert "levle" in found["config"] and "move it away" in found["store"]
     assert store_path().read_bytes() == b"no database" * 500
+
+
+def test_the_json_has_each_fix_also_under_its_old_name(dopt_home):
+    dopt_home.mkdir()
+    (dopt_home / "config.toml").write_text("levle = 2")
+    done = CliRunner().invoke(command, ["--json"])
+    first = json.loads(done.stdout)[0]
+    assert (done.exit_code, first["topic"], first["state"]) == (1, "config", "failed")
+    assert "levle" in first["text"] and first["mend"] == first["fix"] != ""
 
 
 def test_a_newer_store_is_not_called_damaged():

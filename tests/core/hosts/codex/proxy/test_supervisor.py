@@ -47,3 +47,24 @@ def test_a_frozen_or_killed_proxy_is_replaced_and_after_three_failures_only_pass
         assert json.dumps(LOG) in ask(port).text and "keeps failing" in error_log.latest(dopt_home).message
     assert not proxy_other_than()
     model.close()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for a launcher is a shell script")
+def test_the_socket_is_shared_with_the_proxy_and_not_with_a_launcher_of_python(tmp_path, monkeypatch):
+    """On Windows a virtual environment's python.exe starts the real Python as its child."""
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\necho a greeting\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    receivers = []
+
+    def handle_for(listener, pid):
+        receivers.append(psutil.Process(pid))
+        return listener.fileno()
+
+    monkeypatch.setattr(supervisor, "_handle_for", handle_for)
+    with supervisor.supervised(ProxySettings(os.getpid(), str(tmp_path), "codex", relay_only=True)):
+        (proxy,) = receivers
+        parent, grandparent = proxy.parent().cmdline(), proxy.parent().ppid()
+    proxy.kill()
+    assert str(launcher) in parent and grandparent == os.getpid()
