@@ -20,7 +20,7 @@ export function connect(place, installed) {
   return new Client(place, settings)
 }
 
-class Client {
+export class Client {
   #link = new Link()
   #transport
   #place
@@ -43,10 +43,10 @@ class Client {
     return reply
   }
 
-  /** @type {import('./wire').Send<void>} */
+  /** @type {import('dopt-wire').Send<void>} */
   tell = (event, session, fields) => this.#link.tell(this.#transport, /** @type {any} */ ({ event, session, ...fields }))
 
-  /** @type {import('./wire').Send<Promise<import('./wire').Reply>>} */
+  /** @type {import('dopt-wire').Send<Promise<import('dopt-wire').Reply>>} */
   ask = (event, session, fields) => this.#link.ask(this.#transport, /** @type {any} */ ({ event, session, ...fields }))
 
   /** Why a call to one of the host's tools must not run. Only one that holds a marker is worth the round trip. */

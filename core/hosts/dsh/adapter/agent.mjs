@@ -14,8 +14,12 @@ export class Agent {
   #working = false // the last answer called tools
   #compaction // 'pruned' or 'summarised': what the host has done to the history since the engine last heard
 
+  /** @param {import('../../link/client.mjs').Client} link */
   constructor(ctx, link, agent) {
-    Object.assign(this, { ctx, link, agent, id: agent.session.id })
+    this.ctx = ctx
+    this.link = link
+    this.agent = agent
+    this.id = agent.session.id
     this.surface = new Surface(ctx, agent.session)
     this.tools = new Tools(ctx, link, agent)
   }
@@ -146,7 +150,8 @@ export class Agent {
     if (reply.rewrite) this.link.tell('aged', this.id, this.surface.age(reply.rewrite))
   }
 
-  #apply({ inject, tools, hide }) {
+  #apply(reply) {
+    const { inject, tools, hide } = reply
     if (inject) this.#injected.push(injected(inject))
     if (hide) this.#hidden = hide
     if (tools) this.tools.offer(tools)

@@ -7,7 +7,8 @@ export class Surface {
   ageing = false
 
   constructor(ctx, session) {
-    Object.assign(this, { ctx, session })
+    this.ctx = ctx
+    this.session = session
   }
 
   /** By piece id, the results that the host has not cut since they arrived. Of two with one id, the later counts. */

@@ -7,8 +7,11 @@ export class Tools {
   #offered = new Map()
   #answers = new WeakMap()
 
+  /** @param {import('../../link/client.mjs').Client} link */
   constructor(ctx, link, agent) {
-    Object.assign(this, { ctx, link, agent })
+    this.ctx = ctx
+    this.link = link
+    this.agent = agent
   }
 
   has(name) {

@@ -11,7 +11,10 @@ export class Host {
   #catalogued = new Set()
 
   constructor(client, directory, worktree, ours) {
-    Object.assign(this, { client, directory, worktree, ours })
+    this.client = client
+    this.directory = directory
+    this.worktree = worktree
+    this.ours = ours
   }
 
   configure(config) {
@@ -34,7 +37,8 @@ export class Host {
   }
 
   /** The fields of a `start` event, from the user's message that is being answered. */
-  async describe(id, { agent, model, tools } = {}) {
+  async describe(id, message) {
+    const { agent, model, tools } = message ?? {}
     const { record, rules } = await this.session(id, agent)
     const has = name => !agent || (tools?.[name] !== false && !disabled(rules, name))
     return {

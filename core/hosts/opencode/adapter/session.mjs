@@ -13,8 +13,11 @@ export class Session {
   #offered = []
   #hide = []
 
+  /** @param {import('../../link/client.mjs').Client} link */
   constructor(host, link, id) {
-    Object.assign(this, { host, link, id })
+    this.host = host
+    this.link = link
+    this.id = id
   }
 
   get parent() {
@@ -90,7 +93,7 @@ export class Session {
     this.#reportLosses(messages, results)
     this.#view.needsRecover ||= this.#start.can.recover
     const after = messages.at(-1).info.id
-    const append = ({ inject }) => inject && this.#view.injected.push({ after, text: inject })
+    const append = reply => reply.inject && this.#view.injected.push({ after, text: reply.inject })
     // Sent together: the bridge answers in order, and the request waits only once.
     const fresh = [...results.values()].filter(fields => this.#isNew(fields.call_id))
     const said = messages.filter(({ info }) => info.role === 'user' && this.#isNew(info.id)).map(typed)
@@ -167,7 +170,8 @@ export class Session {
     return !this.#known.has(id) && Boolean(this.#known.add(id))
   }
 
-  #apply({ tools, hide }) {
+  #apply(reply) {
+    const { tools, hide } = reply
     if (tools) this.#offered = tools.map(tool => tool.name)
     if (hide) this.#hide = hide
   }

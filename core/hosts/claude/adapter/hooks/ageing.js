@@ -64,7 +64,7 @@ export async function arm($, loop) {
 }
 
 // At a request, or the end of a turn: whatever has not fired by now will not.
-export async function checkAged($, loop, { isTurnOver } = {}) {
+export async function checkAged($, loop, { isTurnOver = false } = {}) {
   const wasArmed = armed.has(loop)
   await disarm($, loop)
   loop.mayTrip = armed.size > 0
@@ -82,7 +82,7 @@ async function disarm($, loop) {
 }
 
 // One at a time, or a loop that arms while another disarms would take our values for the user's.
-let exchanging = Promise.resolve()
+let exchanging = Promise.resolve([])
 function exchange($, [window, percent]) {
   const swap = async () => {
     const before = await Promise.all([
@@ -118,7 +118,7 @@ async function age($, loop, e) {
 async function compacted($, loop) {
   Object.assign(loop, { wasClose: isClose(loop), compactedStep: loop.steps })
   loop.rewrite = loop.held = loop.turns = undefined
-  await offer($, loop, {})
+  await offer($, loop, { tools: undefined, hide: undefined })
 }
 
 async function refuse($, loop, reason) {

@@ -7,6 +7,7 @@ export const link = new Link()
 let effects
 
 // Never rejects. With no answer in time the reply has only `error`, which like any absent field means no change.
+/** @param {import('dopt-wire').Event} event */
 export function ask($, event) {
   return link.ask(transportOf($), event)
 }
