@@ -66,11 +66,11 @@ def test_recover_the_guard_and_purge_work_on_a_full_disk(disk, ending, workspace
             process.process.stdin.close()
             process.process.wait()
             process.process.stdin = None
+    (disk.path / "reserve").unlink(missing_ok=True)  # the error log's, which it gives up at the first failure
     disk.fill()
     with Bridge(*disk.enter) as process:
         agent = Harness(process, workspace=str(workspace))
         assert agent.tools == ["recover"]
-        disk.fill()  # also what the error log has given up
         assert_readable(agent, first)
     disk.fill()
     assert disk.dopt("recover", first["id"]) == build_log(0)
