@@ -104,7 +104,7 @@ def _refresh(host: str) -> str:
         installer_of(host).install()
     except DoptError as error:
         return f"its install in {host} is out of date: {error}. Fix that, then run `dopt install {host}`."
-    return f"updated its install in {host}; that applies from the agent's next start"
+    return f"updated its install in {host}; restart the agent if it is running"
 
 
 def is_our_python(python: Path) -> bool:

@@ -123,9 +123,9 @@ def dopt_proxy(upstream_port):
     with tempfile.TemporaryDirectory() as made:
         (Path(made) / "host").write_text(str(os.getpid()))
         (Path(made) / "listed").touch()
-        orders = ProxySettings(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream_port}/v1")
+        settings = ProxySettings(os.getpid(), made, "codex", f"http://127.0.0.1:{upstream_port}/v1")
         started = time.perf_counter()
-        with mock.patch.dict(os.environ, DOPT_HOME=f"{made}/dopt"), chdir(made), supervised(orders) as port:
+        with mock.patch.dict(os.environ, DOPT_HOME=f"{made}/dopt"), chdir(made), supervised(settings) as port:
             ready_ms = (time.perf_counter() - started) * 1000
             yield (
                 port,
