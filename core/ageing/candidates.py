@@ -2,181 +2,155 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
-from dopt.core.ageing.digest import Sketch, bare
 from dopt.core.ageing.entry import Change, HistoryEntry
-from dopt.core.ageing.gist import without_passes
+from dopt.core.ageing.forms import AgedForms
+from dopt.core.ageing.lasting import Hold
+from dopt.core.ageing.later_calls import LaterCalls
 from dopt.core.ageing.names import names
 from dopt.core.ageing.planner import DIGEST_STEPS, rest_steps
-from dopt.core.ageing.stubs import stubbed, without_replaced
 from dopt.core.billing.tokens import estimate, flat
 from dopt.core.config.modes import Depth
 from dopt.core.hosts.profile import Kind
 from dopt.core.store.results import Age, CallContent
 
-_NAME_TOKENS = 2  # tokens that a name adds to a digest, given that many are shown elsewhere
+_NAME_TOKENS = 2  # that a name adds to a digest, given that many are shown elsewhere
 _LEAST_GAIN_TOKENS = 8
-_MENTIONS, _LOG_MENTIONS = 300, 25  # at most, in one digest
-_WHOLE_LIST = ("todos", "plan")  # a call with one of these replaces the to-do list
 
 
 @dataclass(slots=True)
-class _Item:
-    """An entry that has another ageing before it."""
-
+class _Candidate:
     entry: HistoryEntry
     turn: int
-    sketch: Sketch  # of what it becomes
-    arguments: Any  # as shown
-    names: tuple[str, ...]
+    forms: AgedForms
+    shown: CallContent
+    names: Collection[str]  # in what is shown
     gain_tokens: float = 0
-    whole_tokens: float = 0  # of its text, were none of it a pointer
-    held: bool = False  # it instructs the model, and stays until a newer copy supersedes it
-    edited_since: bool = False
-    superseded: bool = False
+    whole_tokens: float = 0  # its gain, were none of its text a pointer
+    says_edited: bool = False
 
 
 class AgeingCandidates:
-    def __init__(self, *, stubs: bool) -> None:
-        """`stubs`: the host can rewrite a call's arguments."""
-        self._stubs = stubs
-        self._fresh: dict[int, _Item] = {}
-        self._digested: dict[int, _Item] = {}  # and those too small for a first ageing
-        self._lasting: set[str] = set()  # names in what never ages
-        self._reminders: set[str] = set()  # that a digest has kept
+    def __init__(self) -> None:
+        self.later = LaterCalls()
+        self._fresh: dict[int, _Candidate] = {}
+        self._aged: dict[int, _Candidate] = {}
+        self._lasting_names: set[str] = set()  # in what never ages
+        self._reminders: dict[str, int] = {}  # each of the host's reminders, and the result that keeps its one copy
 
     def said(self, text: str) -> None:
-        self._lasting.update(names(text))
+        self._lasting_names.update(names(text))
 
-    def add(self, entry: HistoryEntry, drawn: Sketch, original: CallContent, shown: CallContent, turn: int) -> None:
-        call = entry.call
-        self._outdate(entry, original.arguments)
-        if call.kind is Kind.INSTRUCTION or (call.kind is Kind.TODO and not _is_list(shown.arguments)):
-            self._lasting.update(_names_in(shown))
+    def add(self, entry: HistoryEntry, forms: AgedForms | None, shown: CallContent, turn: int) -> None:
+        """`forms` None: it never ages."""
+        found = _names_in(shown)
+        if not forms:
+            self._lasting_names.update(found)
             return
-        telling = shown if call.reading else replace(shown, text=without_passes(shown.text))
-        item = _Item(entry, turn, drawn, shown.arguments, _names_in(telling))
-        item.held = call.kind is Kind.TODO or call.reads_instructions
-        size = entry.whole.estimated_tokens
-        left = estimate(f"{drawn.digest()} {flat(self._stub(item, Age.DIGEST) or shown.arguments)}")
-        item.gain_tokens = size - left - min(_NAME_TOKENS * len(item.names), size / 4)
-        item.whole_tokens = estimate(original.text) if entry.pointers else item.gain_tokens
-        if item.whole_tokens >= _LEAST_GAIN_TOKENS or item.held or entry.pointers:
-            self._fresh[entry.number] = item
+        candidate = _Candidate(entry, turn, forms, shown, found)
+        if forms.digest and forms.digest.reminders in shown.text:
+            self._reminders.setdefault(forms.digest.reminders, entry.number)
+        if entry.age is not Age.FRESH:
+            self._aged[entry.number] = candidate
+            return
+        left = estimate(flat(forms.stub or shown.arguments))
+        if forms.digest:
+            left += estimate(forms.digest.text()) + _NAME_TOKENS * len(forms.digest.body.names)
         else:
-            self._digested[entry.number] = replace(item, sketch=bare(drawn.digest()))
+            left += entry.text.estimated_tokens
+        candidate.gain_tokens = entry.whole.estimated_tokens - left
+        candidate.whole_tokens = forms.original_tokens if entry.pointers else candidate.gain_tokens
+        if candidate.whole_tokens >= _LEAST_GAIN_TOKENS or entry.pointers:
+            self._fresh[entry.number] = candidate
+        else:
+            self._lasting_names.update(found)
 
     def stale(self, step: int, turn: int, depth: Depth, *, hurried: bool) -> dict[int, float]:
         """The tokens that each stale entry would give up, by its number. `hurried`: all but the newest steps."""
 
-        def is_stale(item: _Item) -> bool:
-            idle, call = step - item.entry.step, item.entry.call
-            if idle < depth.kept_steps or item.entry.pinned or (item.held and not item.superseded):
+        def is_stale(candidate: _Candidate) -> bool:
+            entry = candidate.entry
+            idle, replaced = step - entry.step, entry.number in self.later.replaced
+            if (
+                idle < depth.kept_steps
+                or entry.pinned
+                or (candidate.forms.hold is Hold.UNTIL_REPLACED and not replaced)
+            ):
                 return False
-            same_turn = item.turn == turn
-            rest = rest_steps(call, item.whole_tokens, depth, same_turn=same_turn, edited_since=item.edited_since)
-            return hurried or item.superseded or idle >= rest
+            if hurried or replaced:
+                return True
+            same_turn, edited = candidate.turn == turn, entry.number in self.later.edited
+            return idle >= rest_steps(
+                entry.call, candidate.whole_tokens, depth, same_turn=same_turn, edited_since=edited
+            )
 
-        return {number: item.gain_tokens for number, item in self._fresh.items() if is_stale(item)}
+        return {number: candidate.gain_tokens for number, candidate in self._fresh.items() if is_stale(candidate)}
 
     def changes(self, stale: Collection[int], step: int, depth: Depth) -> list[Change]:
-        """One batch, oldest first.
-
-        Each name is shown once: in the newest digest that has it, unless the context keeps it elsewhere.
-        """
-        batch = {number: self._fresh[number] for number in stale} | {
-            number: item
-            for number, item in self._digested.items()
-            if step - item.entry.step >= DIGEST_STEPS and not item.entry.pinned
-        }
-        ages = {number: Age.DIGEST if number in stale else Age.BARE for number in batch}
-        stubs = {number: self._stub(item, ages[number]) for number, item in batch.items()}
-        visible = self._lasting.union(
-            *(item.names for number, item in (self._fresh | self._digested).items() if number not in batch),
-            names(" ".join(flat(stubs[number] or item.arguments) for number, item in batch.items())),
-        )
-        outlined: set[tuple[tuple[str, ...], str]] = set()
-        reminded = set(self._reminders)
+        """One batch, oldest first. A name is listed once, in the newest digest, unless other text shows it."""
+        ages = dict.fromkeys(stale, Age.DIGEST) | dict(self._due_again(step))
+        everything = self._fresh | self._aged
+        staying = (candidate.names for number, candidate in everything.items() if number not in ages)
+        visible = self._lasting_names.union(*staying)
+        for number, age in ages.items():
+            visible.update(everything[number].forms.names_shown(age, repeated=number in self.later.repeated))
         changes = list(self._trimmed(stale, step, depth))
-        for number in sorted(batch, reverse=True):
-            item = batch[number]
-            entry, drawn = item.entry, item.sketch
-            parts = [part for part in drawn.parts if (entry.call.paths, part.name) not in outlined]
-            repeated = drawn.reminders in reminded and ages[number] is Age.DIGEST
-            drawn = replace(
-                drawn, parts=() if item.superseded else tuple(parts), reminders=drawn.reminders * (not repeated)
-            )
-            outlined.update((entry.call.paths, part.name) for part in drawn.parts)
-            reminded.add(drawn.reminders)
-            visible.update(names(drawn.digest()))
-            mentions = [name for name in item.names if name not in visible]
-            del mentions[_MENTIONS if entry.call.reading or entry.call.kind is Kind.LIST else _LOG_MENTIONS :]
-            visible.update(mentions)
-            text = drawn.digest(mentions)
-            left = estimate(f"{text} {flat(stubs[number] or item.arguments)}")
-            if left < entry.whole.estimated_tokens or entry.pointers:
-                changes.append(Change(entry, text, stubs[number], ages[number]))
-            elif ages[number] is Age.BARE:  # it cannot shrink, now or later
-                self._lasting.update(self._digested.pop(number).names)
+        for number in sorted(ages, reverse=True):
+            candidate = everything[number]
+            text = self._text(candidate, ages[number], visible)
+            stub = candidate.forms.stub if number in stale else None
+            changes.append(Change(candidate.entry, text, stub, ages[number]))
         return sorted(changes, key=lambda change: change.entry.number)
 
     def changed(self, change: Change, shown: CallContent) -> None:
         """The host has applied a change."""
         entry = change.entry
-        if change.age is not Age.FRESH:
-            self.settle(entry, shown)
-        elif item := self._fresh.get(entry.number):
-            item.arguments, item.names = shown.arguments, _names_in(shown)
-            item.gain_tokens = min(item.whole_tokens, entry.whole.estimated_tokens)
-
-    def settle(self, entry: HistoryEntry, shown: CallContent) -> None:
-        """Take in an entry that has aged."""
-        self._fresh.pop(entry.number, None)
-        self._digested.pop(entry.number, None)
-        drawn, found = bare(shown.text), _names_in(shown)
-        self._reminders.add(drawn.reminders)
-        if entry.age is Age.DIGEST:
-            self._digested[entry.number] = _Item(entry, 0, drawn, shown.arguments, found)
+        if not (candidate := self._fresh.get(entry.number) or self._aged.get(entry.number)):
+            return
+        candidate.shown, candidate.names = shown, _names_in(shown)
+        if change.age is Age.FRESH:
+            candidate.gain_tokens = min(candidate.whole_tokens, entry.whole.estimated_tokens)
         else:
-            self._lasting.update(found)
+            candidate.says_edited = entry.number in self.later.edited
+            self._aged[entry.number] = candidate
+            self._fresh.pop(entry.number, None)
+
+    def _due_again(self, step: int) -> Iterator[tuple[int, Age]]:
+        """Digests that are old enough to shrink, and those whose line numbers an edit has moved."""
+        for number, candidate in self._aged.items():
+            entry = candidate.entry
+            if entry.pinned or not candidate.forms.digest:
+                continue
+            if entry.age is Age.DIGEST and step - entry.step >= DIGEST_STEPS:
+                yield number, Age.BRIEF
+            elif self._has_moved(entry) and not candidate.says_edited:
+                yield number, entry.age
+
+    def _has_moved(self, entry: HistoryEntry) -> bool:
+        is_read = entry.call.reading and entry.call.kind in (Kind.READ, Kind.SHELL)
+        return is_read and entry.number in self.later.edited
+
+    def _text(self, candidate: _Candidate, age: Age, visible: set[str]) -> str:
+        entry, digest = candidate.entry, candidate.forms.digest
+        if not digest:
+            return candidate.shown.text
+        if self._reminders.get(digest.reminders, entry.number) != entry.number:
+            digest = replace(digest, reminders="")
+        repeated = entry.number in self.later.repeated
+        listed = [] if repeated else [name for name in digest.body.names if name not in visible]
+        visible.update(listed)
+        text = digest.text(age, edited_since=self._has_moved(entry), repeated=repeated, names=listed)
+        grows = entry.age is Age.FRESH and len(text) >= len(candidate.shown.text) and not entry.pointers
+        return candidate.shown.text if grows else text
 
     def _trimmed(self, stale: Collection[int], step: int, depth: Depth) -> Iterator[Change]:
         """Edits that stay, because the next may quote them, lose only the text that they replaced."""
-        for number, item in self._fresh.items():
-            entry = item.entry
-            if entry.call.kind is Kind.EDIT and number not in stale and self._stubs:
-                settled = step - entry.step >= depth.kept_steps and not (
-                    entry.is_error or entry.pinned or entry.pointers
-                )
-                if settled and (arguments := without_replaced(item.arguments)):
-                    yield Change(entry, item.sketch.digest(), arguments, Age.FRESH)
-
-    def _stub(self, item: _Item, age: Age) -> Any:
-        return stubbed(item.entry.call, item.arguments, age) if self._stubs else None
-
-    def _outdate(self, newer: HistoryEntry, arguments: Any) -> None:
-        call = newer.call
-        if newer.is_error:
-            return
-        for item in self._fresh.values():
-            old = item.entry.call
-            if call.kind in (Kind.EDIT, Kind.WRITE) and len(old.paths) == 1 and old.paths[0] in call.paths:
-                item.edited_since = True
-                item.superseded |= call.kind is Kind.WRITE
-            elif call.kind is Kind.TODO:
-                item.superseded |= old.tool == call.tool and _is_list(arguments)
-            elif (
-                call.reading
-                and not newer.pointers
-                and newer.text.estimated_tokens * 2 > item.entry.text.estimated_tokens
-            ):
-                item.superseded |= old == call and item.arguments == arguments
+        for number, candidate in self._fresh.items():
+            entry, arguments = candidate.entry, candidate.forms.trimmed
+            settled = step - entry.step >= depth.kept_steps and not (entry.is_error or entry.pinned or entry.pointers)
+            if arguments and arguments != candidate.shown.arguments and settled and number not in stale:
+                yield Change(entry, candidate.shown.text, arguments, Age.FRESH)
 
 
-def _names_in(form: CallContent) -> tuple[str, ...]:
-    return names(f"{flat(form.arguments)} {form.text}")
-
-
-def _is_list(arguments: Any) -> bool:
-    return isinstance(arguments, dict) and any(isinstance(arguments.get(key), list) for key in _WHOLE_LIST)
+def _names_in(content: CallContent) -> Collection[str]:
+    return tuple(names(f"{flat(content.arguments)} {content.text}"))

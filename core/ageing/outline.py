@@ -1,56 +1,120 @@
-"""What a file's text defines, and on which lines."""
+"""The digest of a file: its signatures, headings or keys, each at the file's own line number."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-MAX_PARTS = 60
-_PROSE_FILE = re.compile(r"\.(?:mdx?|markdown|rst|txt)\Z", re.IGNORECASE)
-_PREFIX = r"\n(?: *+\d{1,7}+(?:[\t→]|: ?))?+"
-_HEADING = re.compile(_PREFIX + r"#{1,3} +(?P<name>[^\n]{1,50})")
-_MODIFIER = (
-    r"(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|async|abstract|sealed|override"
-    r"|partial|readonly|unsafe) "
-)
-_KEYWORD = r"(?:def|fn|func|fun|function|class|struct|enum|trait|interface|type|record|module|mod) "
-_AFTER_NAME = r"(?= ?[(<:{=\[]| (?:struct|interface|extends|implements)|\r?\n)"
-_FORMS = (
-    rf"[ \t]{{0,8}}+(?:{_MODIFIER})*+{_KEYWORD}(?:\([^)\n]{{1,80}}\) )?(?P<name>[\w$-]++){_AFTER_NAME}",
-    rf"[ \t]{{0,8}}+(?:{_MODIFIER})++(?:[\w<>\[\]?,.]++ ){{0,3}}(?P<method>\w++)\(",
-    r"(?:export )?const (?P<constant>\w++)(?= ?[=:])",
-    r"(?P<shell>[\w-]++)\(\) ?\{",
-    r"\[\[?(?P<table>[\w.-]++)\]\]?\r?(?=\n)",
-)
-_DEFINITION = re.compile(f"{_PREFIX}(?:{'|'.join(_FORMS)})")
+from dopt.core.ageing.definitions import Definition, Role, definitions
+from dopt.core.ageing.documents import headings, keys
+from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
+from dopt.core.ageing.file_parts import FilePart
+from dopt.core.ageing.lexing import language_of
+
+_LEXED_LINES = 3000  # of one part: lexing takes about a millisecond for every 30
+_SIGNATURE_CHARS, _VALUE_CHARS = 200, 90
+_DATA = ("yaml", "json", "toml")
 
 
 @dataclass(frozen=True)
-class Part:
-    name: str
-    first: int
-    last: int
+class _Entry:
+    definition: Definition
+    number: int | None
 
-    def __str__(self) -> str:
-        return f"{self.name} {self.first}" + (f"-{self.last}" if self.last > self.first + 1 else "")
+    @property
+    def full(self) -> str:
+        limit = _VALUE_CHARS if self.definition.role is Role.VALUE else _SIGNATURE_CHARS
+        return self._placed(clipped(self.definition.signature, limit))
+
+    @property
+    def short(self) -> str:
+        return self._placed(clipped(self.definition.name, _VALUE_CHARS))
+
+    @property
+    def named(self) -> str:
+        name = clipped(self.definition.name, _VALUE_CHARS)
+        return f"{name} {self.number}" if self.number else name
+
+    def _placed(self, text: str) -> str:
+        indent = "" if text.startswith("#") else " " * self.definition.depth
+        return f"{self.number}: {indent}{text}" if self.number else indent + text
 
 
-@dataclass(frozen=True)
-class Outline:
-    first: int
-    last: int
-    parts: tuple[Part, ...]
+def defined_in(lines: list[str], language: str, *, from_start: bool) -> list[Definition]:
+    if language == "markdown":
+        return headings(lines, from_start=from_start)
+    if language in _DATA:
+        return keys(lines)
+    return definitions(lines[:_LEXED_LINES], language, from_start=from_start) if language else []
 
 
-def outline(text: str, path: str, first: int) -> Outline:
-    """`first`: the number of the text's first line."""
-    text = f"\n{text.rstrip()}\n"
-    line, position, last = first - 1, 0, first + text.count("\n") - 2
-    starts: list[tuple[str, int]] = []
-    for found in (_HEADING if _PROSE_FILE.search(path) else _DEFINITION).finditer(text):
-        line += text.count("\n", position, found.start() + 1)
-        position = found.start() + 1
-        starts.append((found[found.lastgroup or 0].strip(), line))
-    ends = [start - 1 for _, start in starts[1:]] + [last]
-    parts = [Part(name, start, max(start, end)) for (name, start), end in zip(starts, ends, strict=False)]
-    if len(parts) > MAX_PARTS:  # the longest say most about the file
-        parts = sorted(sorted(parts, key=lambda part: part.first - part.last)[:MAX_PARTS], key=lambda part: part.first)
-    return Outline(first, last, tuple(parts))
+def outline(parts: Sequence[FilePart], paths: Sequence[str], room_chars: int) -> tuple[list[str], list[str]]:
+    """The lines of a first ageing, and those of a second. `paths`: the files that a part with no path may be from."""
+    lines: list[str] = []
+    lasting: list[str] = []
+    total = sum(len(part.lines) for part in parts)
+    for part in parts:
+        room = room_chars * len(part.lines) // total
+        languages = list(dict.fromkeys(filter(None, map(language_of, [part.path] if part.path else paths))))
+        entries = _entries(part, languages)
+        title = [f"{part.path}, {extent(part)}:".lstrip(", ")] if len(parts) > 1 else []
+        lines += [*title, *_lead(part, languages, entries, room), *_fitted(entries, room)]
+        main = [entry for entry in entries if entry.definition.role is not Role.VALUE]
+        if main:
+            lasting += [*title, *listed("has", [entry.named for entry in main], room // 2)]
+    return lines, lasting
+
+
+def extent(part: FilePart) -> str:
+    first, last = part.numbers[0], part.numbers[-1]
+    if first and last and last - first + 1 == len(part.lines):
+        return f"lines {first}-{last}"
+    return f"{len(part.lines)} lines"
+
+
+def _entries(part: FilePart, languages: list[str]) -> list[_Entry]:
+    """Where several files run together, code is read as code: its comments would pass for headings or keys."""
+    code = [language for language in languages if language not in (*_DATA, "markdown")]
+    by_row = {
+        found.row: _Entry(found, part.numbers[found.row])
+        for language in reversed(code[:2] or languages[:2])
+        for found in defined_in(part.lines, language, from_start=part.numbers[0] == 1)
+    }
+    return [by_row[row] for row in sorted(by_row)]
+
+
+def _lead(part: FilePart, languages: list[str], entries: list[_Entry], room: int) -> list[str]:
+    """The text above the first entry, where that is most of a range, as in the middle of a long function."""
+    above = entries[0].definition.row if entries else len(part.lines)
+    if entries and (part.numbers[0] == 1 or above * 2 < len(part.lines)):
+        return []
+    if not languages:
+        return opening((_quoted(part, row) for row in range(above) if part.lines[row].strip()), room)
+    return fitting((_quoted(part, row) for row in _outermost(part.lines[:above])), room // 2 if entries else room)
+
+
+def _outermost(lines: list[str]) -> list[int]:
+    """The rows of the least indented statements, which give the course of a function's body."""
+    indents = {row: len(line) - len(line.lstrip()) for row, line in enumerate(lines) if len(line.strip()) > 12}
+    levels = sorted(indents.values())
+    deepest = levels[min(len(levels) - 1, 4)] if levels else 0
+    return [row for row, indent in indents.items() if indent <= deepest]
+
+
+def _quoted(part: FilePart, row: int) -> str:
+    number, line = part.numbers[row], clipped(part.lines[row])
+    return f"{number}: {line}" if number else line
+
+
+def _fitted(entries: list[_Entry], room: int) -> list[str]:
+    """Outer entries come first, and fields last. Each gets its name, then as many as there is room for get all."""
+    by_rank = sorted(entries, key=lambda entry: (entry.definition.role is Role.VALUE, entry.definition.depth))
+    main = [entry for entry in by_rank if entry.definition.role is not Role.VALUE]
+    shown = dict(zip(main, fitting((entry.short for entry in main), room), strict=False))
+    room -= sum(map(len, shown.values()))
+    for entry in by_rank if len(shown) == len(main) else ():
+        cost = len(entry.full) - len(shown.get(entry, ""))
+        if cost > room and entry.definition.role is Role.VALUE:
+            break
+        if cost <= room:
+            shown[entry], room = entry.full, room - cost
+    rest = [f"and {len(main) - len(shown)} more"] if len(shown) < len(main) else []
+    return [*(shown[entry] for entry in entries if entry in shown), *rest]

@@ -30,7 +30,11 @@ _MOST_CARE_FIRST = (
     *(Kind.INSTRUCTION, Kind.EDIT, Kind.WRITE, Kind.RECOVER, Kind.SHELL, Kind.READ),
     *(Kind.SEARCH, Kind.AGENT, Kind.LIST, Kind.OTHER, Kind.TODO),
 )
-_INSTRUCTION_FILE = re.compile(r"(?:\A|[/\\])(?:SKILL|AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md\Z")
+_INSTRUCTING_NAME = re.compile(
+    r"\b(?:instructions?|memory|memories|mem0|recall|rules|guidelines?|conventions|onboarding|skills?|prompts?"
+    r"|plan|preferences|elicit\w*|feedback|(?:ask|prompt|request) (?:user|human|questions?|followup)"
+    r"|user (?:input|answer))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,6 @@ class Call:
     receipt: bool = False  # it sends something to a service, which mostly echoes it
     searches: bool = False  # its text may hold search hits
     written: str = field(default="", repr=False)  # the text that its arguments put into files
-
-    @property
-    def reads_instructions(self) -> bool:
-        """Some hosts load a skill or an instruction file with an ordinary read."""
-        return self.kind in (Kind.READ, Kind.SHELL) and self.reading and any(map(_INSTRUCTION_FILE.search, self.paths))
 
 
 def describe(host: str, tool: str, arguments: Any) -> Call:
@@ -83,6 +82,16 @@ def describe(host: str, tool: str, arguments: Any) -> Call:
     )
 
 
+def first_line_asked(arguments: Any) -> int | None:
+    """The line at which a read starts. None if its arguments may pick lines in a way that is not known."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    picking = {key: value for key, value in fields.items() if key not in (*_PATH_KEYS, "limit", "end_line", "endLine")}
+    if not picking:
+        return 1
+    key, start = picking.popitem()
+    return max(start, 1) if not picking and key in _START_KEYS and isinstance(start, int) and start >= 0 else None
+
+
 def _summary(kind: Kind, fields: dict[str, Any], paths: tuple[str, ...]) -> str:
     if kind not in (Kind.READ, Kind.WRITE, Kind.EDIT):
         return " in ".join(filter(None, (_first(fields, _SUBJECT_KEYS), *paths)))
@@ -97,6 +106,9 @@ def _kind(host: str, tool: str) -> Kind:
     kinds = patterns_of(host).kinds
     if kind := kinds.get(tool.lower()):
         return kind
+    # A server that hands out instructions, memories or the user's answers says so in its name or in the tool's.
+    if _INSTRUCTING_NAME.search(" ".join(re.findall(r"[A-Z]?[a-z\d]+", tool)).lower()):
+        return Kind.INSTRUCTION
     # Another server's `task` or `list` may be anything, but its `read_file` reads a file.
     bare = tool.rpartition("__")[2].rpartition(".")[2].lower()
     return kinds.get(bare, Kind.OTHER) if "_" in bare else Kind.OTHER

@@ -16,6 +16,8 @@ class HostPatterns:
     heads: tuple[re.Pattern[str], ...]
     tails: tuple[re.Pattern[str], ...]
     failures: tuple[str, ...]
+    running: tuple[re.Pattern[str], ...]
+    users_words: tuple[re.Pattern[str], ...]
 
 
 @lru_cache(maxsize=32)
@@ -29,4 +31,6 @@ def patterns_of(host: str) -> HostPatterns:
         tuple(re.compile(head) for profile in joined for head in profile.heads),
         tuple(re.compile(rf"(?:{tail})\n{{0,2}}\Z") for profile in joined for tail in profile.tails),
         tuple(sign for profile in joined for sign in profile.failures),
+        tuple(re.compile(sign) for profile in joined for sign in profile.running),
+        tuple(re.compile(sign) for profile in joined for sign in profile.users_words),
     )

@@ -1,6 +1,10 @@
-"""Tells what a person typed from what hosts send in the user's name."""
+"""Tells what a person typed from what hosts send in the user's name, and finds it inside tool results."""
 
 import re
+
+from dopt.core.calls.describe import Call
+from dopt.core.calls.patterns import patterns_of
+from dopt.core.hosts.profile import Kind
 
 _TAGS = (
     "system-reminder|system_instruction|local-command-\\w+|bash-(?:input|stdout|stderr)|"
@@ -19,6 +23,25 @@ _OPENINGS = (
     "Stop hook feedback:",
     "This session is being continued from",
 )
+# However a host or a server words a refusal or an answer, it opens by saying that a person gave it.
+_PERSON_SPOKE = re.compile(
+    r"\b(?:user|human|operator|reviewer)(?:'s)?[ _](?:has |have )?(?:sa(?:id|ys)|answer|re(?:ject|fus|spon|pl[iy]|quest"
+    r"ed)|denied|declined|chose|selected|wrote|typed|provided|approved|cancel|dismissed|modified|wants|does(?:n't| not)"
+    r"|feedback|message|comment|note)|\b(?:rejected|denied|declined|refused|blocked) by (?:the )?user\b|\bhook\b.{0,60}"
+    r"\b(?:blocked|denied|feedback|error)|用户(?:拒绝|回答|反馈|说)",
+    re.IGNORECASE,
+)
+_OPENING_CHARS = 200
+
+
+def holds_users_words(host: str, call: Call, text: str) -> bool:
+    """Whether a result may hold a refusal with feedback, an answer, or a message typed while the tool ran."""
+    if any(sign.search(text) for sign in patterns_of(host).users_words):
+        return True
+    opening = text[:_OPENING_CHARS]
+    if call.kind in (Kind.READ, Kind.SEARCH):
+        opening = opening.partition("\n")[0]
+    return bool(_PERSON_SPOKE.search(opening))
 
 
 def typed(text: str) -> str:

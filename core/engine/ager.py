@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from dopt.core.ageing.candidates import AgeingCandidates
-from dopt.core.ageing.digest import sketch
 from dopt.core.ageing.entry import Change, HistoryEntry
+from dopt.core.ageing.forms import AgedForms, aged_forms
 from dopt.core.ageing.planner import Outlook, pays
 from dopt.core.engine.context import SessionContext
 from dopt.core.engine.history import ResultHistory
@@ -20,6 +20,7 @@ from dopt.core.store.results import Age, CallContent
 
 RETRY_STEPS = 20  # after a host has failed to apply a batch
 MOST_UNSTUDIED = 50
+DIGESTS_PER_STUDY = 20
 CROWDED_SHARE = 0.9  # of the size at which the host summarises
 WINDOW_SHARE = 0.8  # of a model's window: where a host summarises, if it has not said
 
@@ -36,8 +37,10 @@ class Ager:
     ) -> None:
         self._context, self._history, self._protocol, self._worker = context, history, protocol, worker
         self._state, self._progress = context.state.ageing, context.state.progress
-        self._candidates = AgeingCandidates(stubs=context.state.can.stub_calls)
+        self._candidates = AgeingCandidates()
+        self._forms: dict[int, AgedForms | None] = {}
         self._unstudied: list[tuple[HistoryEntry, CallContent, CallContent]] = []
+        self._unstudied_digests: list[tuple[HistoryEntry, CallContent, CallContent]] = []
         self._offered: Batch | None = None
         self._rent_step = self._progress.step - 1
         self._turn = self._progress.turn
@@ -46,38 +49,41 @@ class Ager:
         self._candidates.said(text)
 
     def arrived(self, entry: HistoryEntry, original: CallContent, shown: CallContent) -> None:
-        self._unstudied.append((entry, original, shown))
+        self._candidates.later.add(entry, original)
+        waiting = self._unstudied if entry.age is Age.FRESH else self._unstudied_digests
+        waiting.append((entry, original, shown))
         if len(self._unstudied) > MOST_UNSTUDIED:
             self.study()
 
     def study(self) -> None:
-        """Work out what new results would age to. It waits for the model's answer, so that no request waits for it."""
-        arrivals, self._unstudied = self._unstudied, []
-        for arrival in arrivals:
-            self._study(*arrival)
+        """Work out what new results would age to. It waits for the model's answer, so that no request waits for it.
 
-    def _study(self, entry: HistoryEntry, original: CallContent, shown: CallContent) -> None:
-        context, host = self._context, self._context.session.host
+        A resumed session may hold any number of digests, so those are taken up a few at a time.
+        """
+        arrivals = self._unstudied + self._unstudied_digests[:DIGESTS_PER_STUDY]
+        self._unstudied, self._unstudied_digests = [], self._unstudied_digests[DIGESTS_PER_STUDY:]
+        for entry, original, shown in arrivals:
+            if entry.number not in self._forms:
+                self._forms[entry.number] = self._aged_forms(entry, original)
+            self._candidates.add(entry, self._forms[entry.number], shown, self._progress.turn)
+
+    def _aged_forms(self, entry: HistoryEntry, original: CallContent) -> AgedForms | None:
+        context, stubs = self._context, self._context.state.can.stub_calls
         if any(names_tool(name, entry.call) for name in context.config.leave_alone):
-            self._candidates.said(shown.text)
-        elif entry.age is not Age.FRESH:
-            self._candidates.settle(entry, shown)
-        elif drawn := self._worker.attempt(
-            context, lambda: sketch(host, entry.call, original.text, entry.is_error, entry.number)
-        ):
-            self._candidates.add(entry, drawn, original, shown, self._progress.turn)
+            return None
+        return self._worker.attempt(context, lambda: aged_forms(context.session.host, entry, original, stubs=stubs))
 
     def summarised(self) -> None:
         self._state.rent, self._state.last_step = 0, self._progress.step
 
     def start_over(self) -> None:
         """Results have left the context, so what can age is worked out anew from those that are left."""
-        self._offered, self._candidates = None, AgeingCandidates(stubs=self._context.state.can.stub_calls)
-        self._unstudied = []
-        for entry in self._history.entries.values():
-            store = self._context.store
+        store, entries = self._context.store, self._history.entries
+        self._offered, self._candidates = None, AgeingCandidates()
+        self._forms = {number: forms for number, forms in self._forms.items() if number in entries}
+        self._unstudied, self._unstudied_digests = [], []
+        for entry in entries.values():
             self.arrived(entry, results.original(store, entry.number), results.shown(store, entry.number))
-
         self.study()
 
     def step(self, now: float, *, pressure: bool) -> Reply:
@@ -91,7 +97,6 @@ class Ager:
         copies = self._protocol.superseded_copies()
         if not (numbers or (asked and copies)):
             return {}
-        self.study()
         changes = self._candidates.changes(numbers, self._progress.step, context.choices.depth)
         changes += self._restored({change.entry.number for change in changes})
         self._offered = Batch(changes, copies)

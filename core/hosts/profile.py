@@ -47,6 +47,9 @@ class Profile:
     heads: tuple[str, ...] = ()  # what the host puts before a tool's output
     tails: tuple[str, ...] = ()  # and after it; the group `code` of either is the exit code
     failures: tuple[str, ...] = ()  # text in a head or tail that means failure with no exit code
+    running: tuple[str, ...] = ()  # says that a command or subagent has not ended; its one group is the id, if given
+    users_words: tuple[str, ...] = ()  # comes before what the user typed, anywhere in a result
+    trims_output: bool = False  # it drops the blank lines at the start of a command's output
     envelope_tools: tuple[str, ...] = ()  # their output may be escaped in a line of JSON
     sent_bytes: int | None = None  # if dopt sees a result before the host cuts it: how much the host would send
 

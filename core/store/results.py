@@ -14,7 +14,7 @@ from dopt.core.store.database import Store, pack, storable, unpack
 class Age(IntEnum):
     FRESH = 0
     DIGEST = 1
-    BARE = 2  # a digest that has aged again
+    BRIEF = 2  # a digest that has aged again
     GONE = 3  # the host's own summary took its place
 
 

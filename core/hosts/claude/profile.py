@@ -36,4 +36,16 @@ PROFILE = Profile(
         r"\nagentId: .*",
     ),
     failures=("<tool_use_error>",),
+    trims_output=True,
+    running=(
+        r"(?:running in background with ID|backgrounded by user with ID|moved to the background \(ID): (\w+)",
+        r"\AAsync agent launched.*\nagentId: (\w+)",
+        r"<task_id>(\w+)</task_id>\s*(?:<task_type>\w+</task_type>\s*)?<status>running",
+    ),
+    users_words=(
+        r"the user said:",
+        r"The user sent (?:a new|their latest) message",
+        r"User feedback on this plan:",
+        r"(?:User has answered your questions|Your questions have been answered):",
+    ),
 )

@@ -27,5 +27,9 @@ PROFILE = Profile(
         r"(?:Warning: truncated output.*\n)?Total output lines: \d+\n\n",
     ),
     failures=("Script failed",),
+    running=(
+        r"(?m)^(?:Process|Script) running with (?:session|cell) ID (\w+)",
+        r'"wall_time_seconds":[\d.e-]+,"session_id":(\d+)',
+    ),
     envelope_tools=("exec", "wait", "shell", "apply_patch"),
 )

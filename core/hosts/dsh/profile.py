@@ -13,6 +13,7 @@ PROFILE = Profile(
         Kind.READ: "read_image",
         Kind.SHELL: "job_output",
         Kind.AGENT: "subagent_fork workflow",
+        Kind.INSTRUCTION: "ask_user_question",
         Kind.TODO: "create_goal get_goal update_goal",
     },
     script_tools=("run_code",),
@@ -23,5 +24,7 @@ PROFILE = Profile(
         r"\n\[(?:timed out|killed by signal|sandbox|status).*\]",
     ),
     failures=("[timed out", "[killed by signal"),
+    running=(r"(?:moved to|started) background job ([\w-]+)", r"\[status: running()"),
+    users_words=(r"The user chose to keep planning",),
     sent_bytes=50_000,
 )

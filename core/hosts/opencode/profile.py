@@ -12,4 +12,7 @@ PROFILE = Profile(
     tools={Kind.INSTRUCTION: "plan_enter plan_exit"},
     heads=(TAGGED_READ_HEAD, r"\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n"),
     tails=(TAGGED_READ_TAIL, r"\n\n<(?:bash|shell)_metadata>[^<]*</(?:bash|shell)_metadata>"),
+    failures=("terminated command after", "User aborted the command"),
+    running=(r'<task id="(\w+)" state="running"',),
+    users_words=(r"with the following feedback:", r"User has answered your questions:"),
 )

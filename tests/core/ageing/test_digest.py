@@ -1,102 +1,134 @@
+import json
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dopt.core.ageing.digest import bare, sketch
-from dopt.core.ageing.names import names
-from dopt.core.ageing.outline import outline
-from dopt.core.ageing.stubs import stubbed
+from dopt.core.ageing.names import names, paths
 from dopt.core.base.markers import MARKER
-from dopt.core.calls.describe import describe
 from dopt.core.store.results import Age
+from tests.core.ageing.digests import digest
+
+CODEX = "Chunk ID: a1\nWall time: 1.0 seconds\nProcess {}\nOriginal token count: 50\nOutput:\n"
+BUILDING = "".join(f"   Compiling unit-{n} v0.{n}.0\n" for n in range(40))
 
 
-def digest(tool, text, is_error=False, **arguments):
-    return sketch("claude", describe("claude", tool, arguments), text, is_error, 7).digest()
+def diff(path, added=("y", "z")):
+    lines = "".join(f"+{line}\n" for line in added)
+    return f"diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1,{len(added)} @@\n--- x\n{lines}"
 
 
-def test_a_file_becomes_its_outline_with_the_files_own_line_ranges():
-    lines = ["class Cart:", "    items = []", "", "    def total(self):", "        x = 1", "        return x"]
-    text = "\n".join(f"{number:6}→{line}" for number, line in enumerate(lines, 40))
-    assert digest("Read", text, file_path="/src/cart.py") == (
-        "[dopt: aged cart.py, lines 40-45; recover r7]\noutline: Cart 40-42, total 43-45"
-    )
+def test_a_diff_names_its_files_and_what_it_defines():
+    text = diff("src/a.py", ["def refund(order):", "    pass"]) + diff("my docs/b.txt")
+    assert digest("Bash", text, command="git diff").text().split("\n")[1:] == [
+        "changes: src/a.py +2 -1, my docs/b.txt +2 -1",
+        "+ def refund(order)",
+    ]
+
+
+def test_a_diff_that_was_cut_gets_no_counts():
+    text = diff("a.py", "abcdef").removesuffix("+e\n+f\n")
+    assert digest("Bash", text, command="git diff | head -9").text().endswith("\nchanges: a.py")
 
 
 @pytest.mark.parametrize(
-    ("path", "line", "name"),
+    "text",
     [
-        ("a.go", "func (s *Server) Listen(port int) error {", "Listen"),
-        ("a.rs", "    pub(crate) async fn fetch<T>(url: &str) {", "fetch"),
-        ("a.ts", "export default class Store extends Base {", "Store"),
-        ("a.ts", "export const render = (node) => {", "render"),
-        ("a.cs", "    public static List<int> Load(string path)", "Load"),
-        ("a.sh", "clean_up() {", "clean_up"),
-        ("a.toml", "[tool.ruff]", "tool.ruff"),
-        ("a.md", "## 安装 steps", "安装 steps"),
+        "src/a.py:3:tax = 1\nsrc/a.py-4-x: 2\n--\nsrc/b.py:9:tax = 2\nsrc/b.py:12:tax += 1",
+        "Found 3 matches\nsrc/a.py:\n  Line 3: tax = 1\n\nsrc/b.py:\n  Line 9: tax = 2\n\n  Line 12: tax += 1",
     ],
 )
-def test_definitions_are_found_in_many_languages(path, line, name):
-    assert [part.name for part in outline(f"the type of thing\n{line}\nbody", path, 1).parts] == [name]
+def test_a_search_keeps_whole_paths_and_line_numbers(text):
+    assert digest("Grep", text, pattern="tax").text(Age.BRIEF).endswith("\nhits: src/a.py:3, src/b.py:9,12")
 
 
-def test_a_test_run_keeps_its_failures_and_verdict_and_the_verdict_outlasts_a_second_ageing():
-    rows = [f"tests/test_cart.py::test_{n} PASSED" for n in range(50)]
-    text = "\n".join(
-        ["Exit code 1", *rows, "FAILED tests/test_cart.py::test_tax - 3 != 4", "1 failed, 50 passed in 2s"]
-    )
-    first = digest("Bash", text, is_error=True, command="cd /src && pytest -v tests")
-    assert first.split("\n") == [
-        "[dopt: aged pytest -v, exit 1, 52 lines; recover r7]",
-        "FAILED tests/test_cart.py::test_tax - 3 != 4",
-        "1 failed, 50 passed in 2s",
-    ]
-    assert bare(first).digest() == "[dopt: aged pytest -v, exit 1; recover r7]\n1 failed, 50 passed in 2s"
+def test_a_list_says_how_many_entries_it_leaves_out():
+    files = [f"src/shop/module_{n}.py" for n in range(200)]
+    kept, _, more = digest("Glob", "\n".join(files), pattern="*").text().split("entries: ")[1].partition(" and ")
+    assert kept.split(", ") == files[: 200 - int(more.removesuffix(" more"))]
 
 
-def test_a_diff_names_its_files():
-    text = "".join(f"diff --git a/{n} b/{n}\n--- a/{n}\n+++ b/{n}\n@@ -1 +1 @@\n-x\n+y\n+z\n" for n in ("a.py", "b.py"))
-    assert digest("Bash", text, command="git diff").endswith("\nchanges: a.py +2 -1, b.py +2 -1")
+def test_a_json_record_keeps_its_fields_with_numbers_as_written():
+    text = '{"body": "%s", "state": "OPEN", "price": 1.10, "files": [{"path": "a/b.py"}]}' % ("word " * 900)
+    shown = digest("mcp__tracker__get_issue", text, id="7").text()
+    assert all(field in shown for field in ('state="OPEN"', "price=1.10", "files: 1 items", "a/b.py"))
 
 
-def test_a_search_names_its_files_and_counts():
-    text = "src/a.py:3:tax = 1\nsrc/b.py:9:tax = 2\nsrc/b.py:12:tax += 1"
-    assert digest("Grep", text, pattern="tax").endswith("\nhits in src/: b.py (2), a.py (1)")
+def test_a_report_keeps_its_findings_and_the_id_to_resume_it_but_not_its_chatter():
+    findings = [f"### {n}. Leak number {n}\n\n" + "It loses data whenever the pool is full. " * 12 for n in range(4)]
+    text = "\n\n".join(["Now let me write it up.", *findings, "```sh\n# no heading\n```\nagentId: a1b2 (to resume)"])
+    for age in (Age.DIGEST, Age.BRIEF):
+        shown = digest("Agent", text, prompt="review").text(age)
+        assert all(f"Leak number {n}" in shown for n in range(4))
+        assert "agentId: a1b2" in shown
+        assert "let me" not in shown and "no heading" not in shown
 
 
-def test_a_report_keeps_its_opening_and_sections():
-    text = "The leak is in the pool.\n\n## Evidence\nmany words\n## What to change\nmore words"
-    assert digest("Agent", text, prompt="look").split("\n")[1::2] == [
-        "The leak is in the pool.",
-        "sections: Evidence; What to change",
-    ]
-
-
-def test_names_are_those_that_cannot_be_guessed():
-    text = f"Reading src\\totals.py: parseOrder failed at commit 9ea266a, ordinary words, sum {'ab12' * 10}\n"
-    assert names(text) == ("totals.py", "parseOrder", "9ea266a")
-    assert names('{\\"out\\": \\"ok\\nparseOrder\\"}') == ("parseOrder",)
-
-
-def test_a_long_command_keeps_its_opening_and_a_url_stays_whole():
-    arguments = {
-        "command": "cd /src && python - <<EOF\n" + "print('x') \n" * 50 + "EOF",
-        "url": "http://h/" + "a" * 200,
-    }
-    stub = stubbed(describe("", "bash", arguments), arguments, Age.DIGEST)
-    assert stub["command"].startswith("python - <<EOF")
-    assert stub["command"].endswith(" [dopt: aged]")
-    assert stub["url"] == arguments["url"]
-
-
-PIECES = st.sampled_from(["def f(", "\n", "12\t", "diff --git a b", "a.py:1:", "FAIL", "]", "# ", "Line 3:", "\n\n"])
-
-
-@given(
-    st.sampled_from(["Read", "Bash", "Grep", "Agent"]), st.lists(PIECES | st.text(max_size=5)), st.text(), st.booleans()
+@pytest.mark.parametrize(
+    ("host", "tool", "text", "job"),
+    [
+        ("codex", "exec_command", CODEX.format("running with session ID 728") + BUILDING, "728"),
+        ("codex", "wait", f"Script running with cell ID 31\nWall time 9 seconds\nOutput:\n{BUILDING}", "31"),
+        (
+            "codex",
+            "wait",
+            json.dumps({"wall_time_seconds": 1.5, "session_id": 55, "output": BUILDING}, separators=(",", ":")),
+            "55",
+        ),
+        ("claude", "Bash", f"{BUILDING}Command running in background with ID: b7x. Output goes on.", "b7x"),
+        ("claude", "Agent", "Async agent launched successfully.\nagentId: a69f (internal)\nIt works on.", "a69f"),
+        ("dsh", "bash", f"{BUILDING}[still running after 60000ms; moved to background job bash-2]\nMore.", "bash-2"),
+    ],
 )
-def test_any_text_has_a_digest_that_opens_with_one_marker(tool, pieces, subject, is_error):
-    first = digest(tool, "".join(pieces), is_error, command=subject, file_path=subject)
-    for text in (first, bare(first).digest()):
-        assert MARKER.fullmatch(text.split("\n")[0])
-        assert "recover r7" in text
+def test_what_had_not_ended_says_so_for_good_with_its_id(host, tool, text, job):
+    assert f"still running then, id {job}," in digest(tool, text, host=host, command="make").text(Age.BRIEF)
+
+
+def test_a_command_that_a_host_stopped_reads_as_failed():
+    text = f"{BUILDING}\n\n<shell_metadata>\nterminated command after timeout 9 ms.\n</shell_metadata>"
+    heading = digest("bash", text, host="opencode", command="make").text(Age.BRIEF).split("\n")[0]
+    assert heading.startswith("[dopt: aged, failed") and "timeout 9 ms" in heading
+
+
+def test_names_and_paths_are_those_that_cannot_be_guessed():
+    text = f"Reading src\\sums.py: parseOrder failed at https://h.io/a/b.html, ordinary words, sum {'ab12' * 10}\n"
+    assert {"sums.py", "parseOrder"} <= set(names(text))
+    assert not {"ordinary", "ab12" * 10} & set(names(text))
+    assert paths(text) == ["src\\sums.py"]
+
+
+PATHS = st.lists(st.from_regex(r"\A/?([a-z]{1,9}/){1,4}[a-z_]{1,12}\.(py|ts)\Z"), min_size=1, max_size=40)
+LISTINGS = {
+    "rg -n x": lambda path: f"{path}:12:x = 1\n",
+    "git diff": diff,
+    "find .": lambda path: f"{path}\n",
+    "git status": lambda path: f"\tmodified:   {path}\n",
+    "make": lambda path: f"compiling {path} now\n",
+}
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(PATHS, st.sampled_from(sorted(LISTINGS)), st.sampled_from([Age.DIGEST, Age.BRIEF]))
+def test_every_listed_path_is_one_of_the_originals_and_whole(files, command, age):
+    shown = digest("Bash", "".join(map(LISTINGS[command], files)), command=command).text(age)
+    listed = [word.split(":")[0].rstrip(",") for word in shown.split() if "/" in word]
+    assert listed
+    assert set(listed) <= set(files)
+
+
+PIECES = st.sampled_from(
+    ["def f(", "\n", "12\t", "diff --git a/x b/x\n", "a.py:1:", "FAIL", "]", "# ", "Line 3:", "\n\n", "{", '"', "\r"]
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.sampled_from(["Read", "Bash", "Grep", "Agent", "Other"]),
+    st.lists(PIECES | st.text(max_size=5)),
+    st.sampled_from(["a.py", "[id].ts", "a.md", "a.yml", "cat a.go", "make", "ls", "nl -ba a.cs"]) | st.text(),
+    st.booleans(),
+)
+def test_any_text_has_a_digest_that_opens_with_its_marker(tool, pieces, subject, is_error):
+    made = digest(tool, "".join(pieces), is_error, **{"command" if tool == "Bash" else "file_path": subject})
+    for age in (Age.DIGEST, Age.BRIEF):
+        assert MARKER.match(made.text(age))[0].endswith("; recover r7]")

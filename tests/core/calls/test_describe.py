@@ -125,9 +125,12 @@ def test_a_script_that_patches_is_an_edit_and_one_that_recovers_is_a_recovery():
     assert script('text(await tools.mcp__dopt__recover({id: "r3"}))').kind is Kind.RECOVER
 
 
-def test_a_skill_that_is_read_as_a_file_is_known():
-    assert shell("sed -n 1,200p ~/skills/review/SKILL.md").reads_instructions
-    assert not shell("cat NOT_A_SKILL.md").reads_instructions
+@pytest.mark.parametrize(
+    "tool", ["mcp__serena__initial_instructions", "mcp__graph-memory__search_nodes", "mcp__team__getRules", "ask_human"]
+)
+def test_a_tool_that_gives_instructions_memories_or_answers_is_known_by_its_name(tool):
+    assert describe("claude", tool, {}).kind is Kind.INSTRUCTION
+    assert describe("claude", "mcp__linear__get_issue", {}).kind is Kind.OTHER
 
 
 @pytest.mark.parametrize("prefix", ["", "dopt_", "mcp__dopt__", "mcp__plugin_dopt_dopt__", "dopt."])

@@ -134,8 +134,11 @@ def test_text_that_has_left_the_context_is_not_pointed_to(engine, event):
 def test_a_written_body_becomes_a_stub_that_recover_undoes(engine):
     agent = Harness(engine)
     call_id = agent.use("Write", "File created", file_path="/repo/new.py", content=source(1))
-    assert aged(agent)["rewrite"]["calls"] == {call_id: {"file_path": "/repo/new.py", "content": "[dopt: aged]"}}
-    assert "recover r1.in]" in agent.shown(call_id)
+    stub = aged(agent)["rewrite"]["calls"][call_id]
+    assert stub["file_path"] == "/repo/new.py"
+    assert stub["content"].startswith("[dopt: aged, has: ")
+    assert stub["content"].endswith("; recover r1.in]")
+    assert agent.shown(call_id) == "File created"
     assert source(1) in agent.ask("call", tool="recover", arguments={"id": "r1.in"})["text"]
 
 

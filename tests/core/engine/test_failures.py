@@ -172,13 +172,13 @@ def test_a_deleted_data_folder_is_made_anew_before_anything_is_shortened(engine,
     assert "Do not retry" in dopt("recover", old_id).stderr
 
 
-@pytest.mark.parametrize("part", ["shorten", "sketch"])
+@pytest.mark.parametrize("part", ["shorten", "aged_forms"])
 @pytest.mark.parametrize(("fault", "cause"), [("raises", "no luck"), ("hangs", "took more than")])
 def test_a_stage_that_raises_or_hangs_leaves_the_agent_running(engine, monkeypatch, part, fault, cause):
 
     agent, release = Harness(engine), threading.Event()
 
-    def broken(*_):
+    def broken(*_, **__):
         if fault == "raises":
             raise RuntimeError("no luck")
         release.wait()

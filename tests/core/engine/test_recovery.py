@@ -51,7 +51,7 @@ def test_a_range_from_an_outline_gives_that_part_of_the_file(engine, host, tool,
     agent.idle(3)
     agent.command("age")
     agent.step()
-    assert "_1_2 516-523," in agent.shown(call_id)
+    assert "516: def parser_1_2(value)" in agent.shown(call_id)
     assert recovered(agent, id="r1", lines="516-523")["text"] == "\n".join(rows[16:24])
 
 

@@ -1,0 +1,134 @@
+"""Works out which lines of which file a read shows. Where that is not certain, the lines get no numbers."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from dopt.core.billing.tokens import flat
+from dopt.core.calls.describe import Call, first_line_asked
+from dopt.core.calls.shell_syntax import simple_commands
+from dopt.core.hosts.profile import Kind
+
+_GUTTER = re.compile(r" *+(\d{1,7})(?:[\t→]|[:.|] ?|\Z)")
+_TAB_GUTTER = re.compile(r" *+(\d{1,7})(?:\t|\Z)")
+# A code-mode script that prints twice, or anything but a variable, may put its own lines before the file's.
+_ADDS_TEXT = re.compile(r"(?s)\b(?:text|log)\((?:.*\b(?:text|log)\(|(?!(?:JSON\.stringify\()?[\w.]+\)))")
+_SED_RANGE = re.compile(r"(\d{1,7})(?:,(\d{1,7}|\$))?p")
+_HOST_CUT = re.compile(r"(?:…|\.\.\. ?\[?)\d+ \w+ truncated|\[\.\.\. ?(?:omitted|truncated)|<elided_chars>")
+_SILENT = frozenset({"cd", "set-location", "pushd", "export", "set"})
+_WHOLE_FILE = frozenset({"cat", "type", "get-content", "gc"})
+
+
+@dataclass(frozen=True)
+class FilePart:
+    path: str  # empty if the lines may be of any of the call's files
+    lines: list[str]  # without their gutter
+    numbers: list[int | None]  # the file's own, for each line
+
+
+@dataclass(frozen=True)
+class _Range:
+    path: str
+    first: int
+    length: int | None  # None: to the file's end
+
+
+def file_parts(call: Call, arguments: Any, text: str, *, cut: bool, trimmed: bool) -> list[FilePart]:
+    """`cut`: the text is not just what was asked for. `trimmed`: blank lines may be missing at its start."""
+    lines = text.removesuffix("\n").split("\n")
+    path = call.paths[0] if len(call.paths) == 1 else ""
+    if call.kind is Kind.SHELL:
+        parts, ranges = _numbered_by_command(call.command, lines), _ranges_printed(call.command)
+    else:
+        first = first_line_asked(arguments)
+        parts, ranges = _numbered_by_host(path, lines), [_Range(path, first, None)] if first else []
+    if not (parts or cut or _HOST_CUT.search(text)) and ranges:
+        starts_exactly = (ranges[0].first == 1 or not trimmed) and not _ADDS_TEXT.search(flat(arguments))
+        parts = _by_ranges(ranges, lines, starts_exactly)
+    return parts or [FilePart(path, lines, [None] * len(lines))]
+
+
+def _numbered_by_host(path: str, lines: list[str]) -> list[FilePart]:
+    numbered = [(int(found[1]), line[found.end() :]) for line in lines if (found := _GUTTER.match(line))]
+    in_sequence = all(after == before + 1 for (before, _), (after, _) in pairwise(numbered))
+    if not in_sequence or len(numbered) < 0.8 * len(lines):
+        return []
+    return [FilePart(path, [line for _, line in numbered], [number for number, _ in numbered])]
+
+
+def _numbered_by_command(command: str, lines: list[str]) -> list[FilePart]:
+    """For `nl -ba` and `cat -n`. A new part begins wherever the numbers jump."""
+    paths = []
+    for simple in simple_commands(command):
+        match simple.words:
+            case ["nl", "-ba", path] | ["nl", "-b", "a", path] | ["cat", "-n", path] if "*" not in path:
+                paths.append(path)
+            case ["nl", *_] | ["cat", "-n" | "-b", *_]:  # these numbers are not one file's own
+                return []
+    parts: list[FilePart] = []
+    for line in lines if paths else ():
+        if found := _TAB_GUTTER.match(line):
+            if not parts or parts[-1].numbers[-1] != int(found[1]) - 1:
+                parts.append(FilePart("", [], []))
+            parts[-1].lines.append(line[found.end() :])
+            parts[-1].numbers.append(int(found[1]))
+    if len(set(paths)) == 1:
+        return [replace(part, path=paths[0]) for part in parts]
+    if len(paths) == len(parts):
+        return [replace(part, path=path) for path, part in zip(paths, parts, strict=True)]
+    return parts
+
+
+def _by_ranges(ranges: list[_Range], lines: list[str], starts_exactly: bool) -> list[FilePart]:
+    """A file may end before its range does, so several ranges can be told apart only if all came in full."""
+    if len(ranges) == 1 and starts_exactly and len(lines) <= (ranges[0].length or len(lines)):
+        lengths = [len(lines)]
+    else:
+        lengths = [each.length or 0 for each in ranges]
+    if not all(lengths) or sum(lengths) != len(lines):
+        return []
+    parts, at = [], 0
+    for each, length in zip(ranges, lengths, strict=True):
+        parts.append(FilePart(each.path, lines[at : at + length], list(range(each.first, each.first + length))))
+        at += length
+    return parts
+
+
+def _ranges_printed(command: str) -> list[_Range]:
+    """Empty if the command prints anything but ranges of files."""
+    ranges: list[_Range] = []
+    for simple in simple_commands(command):
+        if simple.words and simple.words[0].lower() not in _SILENT:
+            found = [] if simple.piped or simple.written else _printed(simple.words)
+            if not found:
+                return []
+            ranges += found
+    return ranges
+
+
+def _printed(words: list[str]) -> list[_Range]:
+    if re.search(r"[*?$]", words[-1]):
+        return []
+    match words:
+        case [program, path] if program.lower() in _WHOLE_FILE:
+            return [_Range(path, 1, None)]
+        case ["head", *options, path] if all(re.fullmatch(r"-[nc]?\d*|\d+", option) for option in options):
+            return [_Range(path, 1, None)]
+        case ["tail", "-n", start, path] if re.fullmatch(r"\+[1-9]\d{0,6}", start):
+            return [_Range(path, int(start), None)]
+        case ["sed", "-n", script, path]:
+            return _sed_ranges(script, path)
+    return []
+
+
+def _sed_ranges(script: str, path: str) -> list[_Range]:
+    ranges, reached = [], 0
+    for piece in script.strip("; ").split(";"):
+        found = _SED_RANGE.fullmatch(piece.strip())
+        if not found or int(found[1]) <= reached:  # sed prints in the file's order, whatever the script's
+            return []
+        first = int(found[1])
+        reached = 10**7 if found[2] == "$" else max(int(found[2] or first), first)
+        ranges.append(_Range(path, first, None if found[2] == "$" else reached - first + 1))
+    return ranges

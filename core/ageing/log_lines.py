@@ -1,0 +1,141 @@
+"""Reads a log's lines without what CI services and task runners put in front of them, and tells what each one is."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from dopt.core.calls.templates import message
+
+_STUDIED_CHARS = 600
+_TASK_PREFIX = re.compile(
+    r"(?:\d\d[OE][+ ]|\[(?![A-Z]+\]|error\]|warn\])[\w:./@-]{2,60}\] |[@\w/-]+:[\w:-]+: (?= |\Z)"
+    r"|(?:travis_time|section_\w+):\S+ ?)*+"
+)
+_HIT_NUMBER = re.compile(r"\A\d+[:-](?=\d{4}-|[^\t]+\t[^\t]+\t)")  # where a CI log went through `grep -n`
+_SPELT_COLOUR = re.compile(r"(?:\^\[|\\u001b|\\x1b|\ufffd)\[[\d;]*[mK]")
+_RULE = re.compile(r"\A[=_⎯─*-]{4,} ?| ?[=_⎯─*-]{4,}\Z")
+
+_FAILED_COUNT = re.compile(
+    r"(?<![\w.:/#-])[1-9]\d* (?:(?:tests?|specs?|examples?|checks?|targets?|suites?) )?"
+    r"(?:fail(?:ed|ures?|ing)?|errors?|[eE]rror\(s\)|issues?|problems?|offenses?|tests? did not pass)(?![\w/-])"
+    r"|\b(?:Fail(?:ed|ures)|Errors|failures|errors)[:=] *[1-9]|\A[#ℹ] fail [1-9]"
+)
+_COUNT = re.compile(
+    r"(?<![\w.:/#-])\d+ (?:pass(?:ed|ing)?|tests?|examples?|warnings?|[wW]arning\(s\)|files? changed|vulnerabilities"
+    r"|to (?:add|change|destroy)|added|destroyed|source files|packages|rows?|issues?)\b"
+    r"|\b(?:Passed|Tests run|Tests): +\d|\A[#ℹ] pass \d|\A(?:OK|PASS)\b(?: \(|\Z)"
+    r"|\A(?:Build succeeded|BUILD SUCCESS|Successfully |Finished |All checks passed|No changes\b|Checked \d)"
+)
+_PASSED = re.compile(
+    r"\A(?:ok\b|[✓✔√]|--- (?:PASS|SKIP)|=== |\(pass\)|PASS\b|Passed )| PASSED\b|\.\.\. (?:ok|ignored)\Z"
+)
+_FRAME = re.compile(
+    r"(?:at [\w$<./(\[]|File \"|\d+: +(?:0x|[\w<]+:)|from \S+:\d+:in |#\d+ +(?:0x|/)|\.\.\. \d+ more|goroutine \d"
+    r"|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z|Traceback |raise |throw |(?:\[\w+\] +)at )"
+)
+_AFTERMATH = re.compile(
+    r"(?i:(?:completed|exited|failed|finished|ended|returned?)\b.{0,40}\b(?:exit |non-zero )?(?:code|status)\W{0,3}\d"
+    r"|exit (?:status|code):? \d|exited with \d)|make(?:\[\d+\])?: \*\*\* .*Error \d|could not compile|aborting due to"
+    r"|npm (?:ERR!|error) *(?:\Z|code|errno|path|syscall|command|A complete|This is|Failed at|Lifecycle|\S+\.log)"
+    r"|ELIFECYCLE|BUILD FAIL|Build (?:FAILED|failed)|FAILURE: Build|[Ff]or more information|[Rr]e-?run |\[Help \d\]"
+    r"|\AFAIL(?:\Z|\t)|\A(?:FAILURES|ERRORS|failures:|Failures:)!?\Z|ninja: build stopped|task failed|Job failed"
+    r"|RUST_BACKTRACE|for more details|[Tt]o see the full|above exception|error: test failed|Failed [Tt]ests|collect2: "
+)
+_FAILED_TEST = re.compile(
+    r"\A\W{0,4}(?:FAIL(?:ED)?\b|\(fail\)|not ok\b|[✗✕×✘●] (?!Console)|Failed \S+ \[)"
+    r"|\bFAILED(?: +\[ *\d+%\]| \(.*\))?\Z"
+    r"|\AERROR:? \S+(?:\.py| \()|<<< (?:FAILURE|ERROR)!|\A\d+\) \S|\Arspec \./|\S Failed\Z"
+)
+_DIAGNOSTIC = re.compile(
+    r"(?:\A|[:)\]!] +|\d +|\] ?)(?:fatal |FATAL |[A-Z][a-z]+ )?(?:error|Error|ERROR|fatal|FATAL|panic)"
+    r"(?:\[\w+\]| [A-Z]+\d+| at .*)?(?::|  ) *\S|(?:\A|[ .:\]])\w*[a-z](?:Error|Exception)(?: \[\w+\])?(?:: +\S|\Z)"
+    r"|\AE {2,}\S|\A(?:##\[error\]|::error|\[(?:ERROR|FATAL|error)\] +\S|(?:ERROR|FATAL|error) +\S|npm (?:ERR!|error) "
+    r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|panicked at|undefined reference|command not found"
+    r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* "
+)
+_EXCEPTION = re.compile(r"[\w.]+(?:: |\Z)")
+_JSON_FIELD = re.compile(r'"[\w-]+": ')
+_PLACED = re.compile(r"\S*\w\.[A-Za-z]{1,6}(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ ) *\S+ \S")
+_WARNING = re.compile(r"(?i)(?:\A|[\s\[:])(?:warn(?:ing)?|note|hint|help|notice|deprecat\w+)\b[\s\]:\[]|\wWarning: ")
+_TROUBLE = re.compile(
+    r"(?i)(?<![\w./=-])(?:errors?|fail(?:s|ed|ure)?|cannot|can't|could ?n[o']t|unable to|not found|no such|denied"
+    r"|refused|timed out|missing|invalid|unexpected|expected|mismatch|killed|out of memory|forbidden|unauthorized"
+    r"|exceeded|not (?:met|allowed|supported|installed|formatted)|would reformat|does not|must|assert\w*)"
+    r"(?![\w/=-]|\.\w)|错误|失败|エラー|ошибка"
+)
+
+
+class Sign(IntEnum):
+    """What a line is. From `TROUBLE` up, a higher one is likelier to name a failure's cause."""
+
+    PLAIN = 0
+    ROUTINE = 1  # a passed test or a stack frame
+    AFTERMATH = 2  # says only that something failed
+    COUNT = 3
+    FAILED_COUNT = 4
+    WARNING = 5
+    TROUBLE = 6  # has a word of complaint
+    PLACED = 7  # a file and line, then a message
+    FAILED_TEST = 8
+    DIAGNOSTIC = 9
+
+
+@dataclass(frozen=True, slots=True)
+class LogLine:
+    text: str
+    indent: int
+    sign: Sign
+    job: str
+
+
+def log_lines(text: str) -> list[LogLine]:
+    """Blank lines are left out."""
+    lines: list[LogLine] = []
+    signs: dict[str, Sign] = {}
+    job, traceback_indent = "", None
+    for raw in _SPELT_COLOUR.sub("", text).split("\n"):
+        raw = _HIT_NUMBER.sub("", raw[:_STUDIED_CHARS])
+        rest = message(raw)
+        if "\t" in raw[: len(raw) - len(rest)]:
+            job = raw.partition("\t")[0]
+        elif job and raw.startswith(f"{job}\t"):  # a message's later lines have no time
+            rest = raw.split("\t", 2)[-1]
+        rest = _TASK_PREFIX.sub("", rest, count=1)
+        if not (line := _RULE.sub("", rest.strip())):
+            continue
+        indent = len(rest) - len(rest.lstrip())
+        if line not in signs:
+            signs[line] = _sign(line)
+        sign = signs[line]
+        if line.startswith("Traceback (most recent"):
+            traceback_indent = indent
+        elif traceback_indent is not None and indent > traceback_indent:
+            sign = Sign.ROUTINE
+        elif traceback_indent is not None:  # the exception, whatever its name
+            sign, traceback_indent = Sign.DIAGNOSTIC if _EXCEPTION.match(line) else sign, None
+        lines.append(LogLine(line, indent, sign, job))
+    return lines
+
+
+def _sign(line: str) -> Sign:
+    if len(line) > 200 and _JSON_FIELD.match(line):
+        return Sign.PLAIN
+    counted = _FAILED_COUNT.search(line)
+    if counted and counted.start() < 120 and not (_PLACED.match(line) or line.startswith(("ok ", "E ", "✓"))):
+        return Sign.AFTERMATH if "previous error" in line else Sign.FAILED_COUNT
+    if _PASSED.search(line) or _FRAME.match(line):
+        return Sign.COUNT if line in ("PASS", "OK") or line.startswith("ok  \t") else Sign.ROUTINE
+    if _AFTERMATH.search(line):
+        return Sign.AFTERMATH
+    if _FAILED_TEST.search(line):
+        return Sign.FAILED_TEST
+    warning, diagnostic = _WARNING.search(line), _DIAGNOSTIC.search(line)
+    if diagnostic and not (warning and warning.start() < diagnostic.start()):
+        return Sign.DIAGNOSTIC
+    if len(line) < 200 and _COUNT.search(line):
+        return Sign.COUNT
+    if warning:
+        return Sign.WARNING
+    if _PLACED.match(line):
+        return Sign.PLACED
+    return Sign.TROUBLE if _TROUBLE.search(line) else Sign.PLAIN

@@ -1,0 +1,50 @@
+"""The digest of prose, such as a subagent's report or a fetched page: its findings, under their headings."""
+
+import re
+
+from dopt.core.ageing.documents import headings, prose_rows
+from dopt.core.ageing.excerpts import clipped, opening
+
+_CHATTER = re.compile(
+    r"(?:Now|Perfect|Excellent|Great|Good|OK|Okay|Done)\b.*\b(?:[Ll]et me|I have|I'll|[Hh]ere)|Let me |Here(?:'s| is) "
+    r"|I (?:now )?have (?:all|enough|now|everything|a )|(?:Perfect|Excellent|Great)[.!]"
+)
+_EMPHASISED = re.compile(r"(?:[-*+] |\d+[.)] )?\*\*")
+_NUMBERED = re.compile(r"\d+[.)] ")
+_CONCLUSION = re.compile(r"(?i)summary|verdict|conclusion|recommend|root cause|assessment|answer|result|bottom line")
+_SENTENCE_END = re.compile(r"(?<=[a-z`)*]{2}[.!?]) (?=[A-Z])|(?<=。)")
+
+
+def report(lines: list[str], room_chars: int) -> list[str]:
+    """In the report's own order. When room is short, what stands under a heading goes before any heading does."""
+    titles = {heading.row: heading for heading in headings(lines)}
+    ranks = dict.fromkeys(titles, 0)
+    section, is_first = "", True
+    paragraphs = [row for row in prose_rows(lines) if not _CHATTER.match(lines[row])]
+    for row in sorted([*titles, *paragraphs]):
+        if row in titles:
+            section, is_first = titles[row].name, True
+            continue
+        line = lines[row]
+        if row == paragraphs[0] or (is_first and _CONCLUSION.search(section)):
+            ranks[row] = 0
+        elif _NUMBERED.match(line) or line.startswith("**"):
+            ranks[row] = 1 if len(line.strip("*: ")) > 24 else 4
+        elif is_first or row == paragraphs[-1]:
+            ranks[row] = 2
+        else:
+            ranks[row] = 3 if _EMPHASISED.match(line) else 4
+        is_first = False
+    kept: dict[int, str] = {}
+    for row in sorted(ranks, key=lambda row: (ranks[row], row)):
+        text = _first_sentences(lines[row])
+        room_chars -= len(text)
+        if room_chars < 0 and kept and (ranks[row] or room_chars < -1000):
+            break
+        kept[row] = text
+    return [kept[row] for row in sorted(kept)] or opening(lines, room_chars)
+
+
+def _first_sentences(line: str) -> str:
+    end = _SENTENCE_END.search(line, 60, 220)
+    return f"{line[: end.start()].strip()} …" if end and line[end.end() :].strip() else clipped(line, 220)
