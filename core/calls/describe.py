@@ -47,6 +47,7 @@ class Call:
     summary: str = ""
     answer: bool = False  # a listing, a record or a page: less exact than a read, but no line of it is routine
     receipt: bool = False  # it sends something to a service, which mostly echoes it
+    filtered: bool = False  # the agent chose its lines, as with `| grep`
     searches: bool = False  # its text may hold search hits
     written: str = field(default="", repr=False)  # the text that its arguments put into files
 
@@ -133,6 +134,7 @@ def _command_call(tool: str, command: str, shown: list[Shown]) -> Call:
         _one_line(command),
         answer=bool(shown) and not any(each.log for each in shown),
         receipt=bool(shown) and all(each.receipt for each in shown),
+        filtered=any(each.filtered for each in shown),
         searches=any(each.searches for each in shown),
     )
 

@@ -10,14 +10,16 @@ NEXT = marker("next string")
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _FIELD = re.compile(rf'("(?:output|stdout|stderr)": ?)({_STRING})')
+_LONG_FIELD = re.compile(rf'\A( ++"\w{{1,40}}": )({_STRING})(?=,?\Z)')  # on a line of its own, whatever its name
+_LONG_FIELD_LINES = 40
 _ALONE = re.compile(rf"\A()({_STRING})\Z")
 _IN_JSON = re.compile(r'\[?\{"| +"(?:output|stdout|stderr)"')
 _EXIT_CODE = re.compile(r'"exit_code": ?(-?\d{1,10})')
 _HOST_TIMING = re.compile(r'"(?:wall_time|duration)_seconds":')
 
 
-def opened(line: str, reading: bool, *, always: bool = False) -> list[str]:
-    """The line with a note for each escaped string, then those strings' lines; or the line alone, if shorter."""
+def opened(line: str, reading: bool, *, always: bool = False, nested: bool = False) -> list[str]:
+    """The line with a marker for each escaped string, then those strings' lines; or the line alone, if shorter."""
     # A file that the agent reads may look like an envelope, but it will not hold the host's timing.
     if '"' not in line[:20] or (reading and not _HOST_TIMING.search(line)):
         return [line]
@@ -34,8 +36,23 @@ def opened(line: str, reading: bool, *, always: bool = False) -> list[str]:
         texts.append(text)
         return found[1] + BELOW
 
-    rest = (_FIELD if _IN_JSON.match(line) else _ALONE).sub(lifted, line)
-    return [rest, *f"\n{NEXT}\n".join(texts).split("\n")] if texts else [line]
+    rest = (_FIELD if _IN_JSON.match(line) else _LONG_FIELD if _is_long_field(line, reading) else _ALONE).sub(
+        lifted, line
+    )
+    if not texts:
+        return [line]
+    inner = f"\n{NEXT}\n".join(texts).split("\n")
+    if not nested:  # what a command printed may itself be JSON with a log in it
+        inner = [part for each in inner for part in _opened_if_long(each, reading)]
+    return [rest, *inner]
+
+
+def _opened_if_long(line: str, reading: bool) -> list[str]:
+    return opened(line, reading, nested=True) if _is_long_field(line, reading) else [line]
+
+
+def _is_long_field(line: str, reading: bool) -> bool:
+    return line.startswith(" ") and not reading and line.count("\\n") >= _LONG_FIELD_LINES
 
 
 def exit_code(body: str) -> int | None:

@@ -26,8 +26,8 @@ _PREFIX = re.compile(
     r"|[a-zA-Z][\w.-]{0,60}[-_]\d{1,3} ++\| "  # a Compose service
     r"|#\d{1,4} \d{1,6}\.\d{1,3} "  # a BuildKit step and its clock
 )
-_NUMBER = re.compile(r"\d[\da-f]*+")
-_NAME = re.compile(r"\w[-_./\\:@]++\w|[a-z][A-Z]|[a-zA-Z]0|0[a-zA-Z]{3}")
+_NUMBER = re.compile(r"\d(?:\d*+\.\d++\.\d[\w.+-]*+|[\da-f]*+)")  # also a version or a hash
+_NAME = re.compile(r"\w[-_./\\:@]{1,3}+\w|[a-z][A-Z]|[a-zA-Z]0|0[a-zA-Z]{3}")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _ONE_NUMBER = re.compile(r"[^0]{0,2}0(?:\.0)?[^0]{0,4}")
 
@@ -85,14 +85,15 @@ def _split_by_words(lines: list[int], shapes: list[list[str]]) -> Iterator[tuple
         for n, word in zip(group, column, strict=True):
             by_word[word].append(n)
         rare = [word for word, found in by_word.items() if len(found) < LEAST_LINES]
-        for word, found in by_word.items():
-            if len(found) >= LEAST_LINES:
-                pending.append((found, [*pattern, word], plain_names))
         names = [word for word in rare if _NAME.search(word)]
         mostly_rare = 4 * sum(len(by_word[word]) for word in rare) >= len(group)
         many_plain = len(rare) - len(names) >= _LEAST_NAMES
         if position and many_plain and mostly_rare and plain_names < _MOST_PLAIN_NAMES:
             names, plain_names = rare, plain_names + 1
+            names += [word for word, found in by_word.items() if LEAST_LINES <= len(found) < len(group) / 20]
+        for word in by_word.keys() - names:
+            if len(by_word[word]) >= LEAST_LINES:
+                pending.append((by_word[word], [*pattern, word], plain_names))
         if len(names) >= LEAST_LINES:
             pending.append((sorted(n for word in names for n in by_word[word]), [*pattern, ANY], plain_names))
 

@@ -28,7 +28,7 @@ MODES = {
         Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
         Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
         Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),
-        Mode("elide", "trade-off", "the routine middle of a log over budget", _RECOVER, needs_recover=True),
+        Mode("elide", "trade-off", "the routine lines of a log over budget", _RECOVER, needs_recover=True),
         Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True),
         Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again"),
         Mode("memo", "trade-off", "nothing; writes notes to the project's memory", "edit the file, or forget a note"),
@@ -58,7 +58,7 @@ DepthName = Literal["standard", "deep", "extreme"]
 @dataclass(frozen=True)
 class Depth:
     name: str
-    budget_chars: int  # of routine output in one log
+    budget_chars: int  # output up to this size is never cut
     kept_steps: int  # the newest steps, which never age
     rest: float  # scales how long text that an edit may quote stays whole
     patience: float  # history ages once the rent paid on stale text passes this share of a rewrite's cost
@@ -67,8 +67,8 @@ class Depth:
 DEPTHS = {
     depth.name: depth
     for depth in (
-        Depth("standard", 1500, 3, 1.0, 1.1),
-        Depth("deep", 1100, 2, 0.5, 0.9),
-        Depth("extreme", 750, 1, 0.2, 0.8),
+        Depth("standard", 8000, 3, 1.0, 1.1),
+        Depth("deep", 4000, 2, 0.5, 0.9),
+        Depth("extreme", 2000, 1, 0.2, 0.8),
     )
 }

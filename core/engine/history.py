@@ -48,6 +48,7 @@ class ResultHistory:
                 self._allow_read_markers(entry, original.text)
                 if result.age is Age.FRESH:
                     self._index.add(entry.number, call, shown.text)
+                self._index.repeats.record(call, original.text, entry.modes)
                 yield entry, original, shown
 
     def arrive(self, event: events.ToolResult, call: Call, original: CallContent) -> tuple[HistoryEntry, str]:
@@ -73,7 +74,8 @@ class ResultHistory:
         entry = self._enter(number, call_id, call, step, is_error, CallContent(original.arguments, short.text))
         entry.modes = tuple(short.removed)
         self._point(entry, short.pointers)
-        self._index.add(number, call, self._as_sent(short.text))
+        self._index.add(number, call, self._as_sent(short.ungrouped or short.text))
+        self._index.repeats.record(call, original.text, entry.modes)
         self._allow_read_markers(entry, received)
         self._count_arrival(entry, received, short)
         return entry, short.text

@@ -1,43 +1,45 @@
-"""How many characters one result may take."""
+"""The sizes that the user has set for single tools. Unlike the depth's budget, they hold whatever the text is."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from dopt.core.calls.describe import Call
 from dopt.core.config.model import Config
 from dopt.core.hosts.profile import Kind
 from dopt.core.protocol.own_tools import own_tool
-
-RARE_FACTOR = 3  # the budget is for routine output: an answer, or a log's lines that are unlike the rest, get more
-
-
-@dataclass(frozen=True)
-class Budget:
-    chars: int
-    rare_chars: int  # what it may fill with odd lines and the context of errors
-    error_chars: int  # what a failed call gets
-    head_chars: int
-    tail_chars: int
-    answer: bool = False  # no line is routine, and neighbours belong together
-    whole_lines: bool = False
-
-
-def own_budget(call: Call, config: Config) -> int | None:
-    """What the user set for this very tool. It is the only budget that holds for a tool that reads."""
-    if call.reading and (call.command or call.kind in (Kind.EDIT, Kind.WRITE)):
-        return None
-    return next((chars for name, chars in config.budgets.items() if names_tool(name, call)), None)
+from dopt.core.savings import signs
+from dopt.core.savings.elide import without
+from dopt.core.savings.rows import Row, size
 
 
 def names_tool(name: str, call: Call) -> bool:
     return name.lower() in (call.tool.lower(), own_tool(call.tool))
 
 
-def budget_for(call: Call, config: Config, default_chars: int, failed: bool, is_data: bool) -> Budget:
-    own = own_budget(call, config)
-    answer = call.answer or call.reading or is_data
-    routine, rare = (default_chars, default_chars * RARE_FACTOR) if own is None else (own, own)
-    plain = rare if answer and not call.receipt else routine
-    factor = config.error_factor if failed else 1
-    chars = int(plain * factor)
-    head, tail = int(chars * config.head_ratio), int(chars * config.tail_ratio)
-    return Budget(chars, int(rare * factor), int(plain * config.error_factor), head, tail, answer, call.reading)
+def tool_budget(call: Call, config: Config) -> int | None:
+    """A budget for a shell is about its logs: a file that the agent reads or filters through it stays exact."""
+    if call.filtered or (call.reading and (call.command or call.kind in (Kind.EDIT, Kind.WRITE))):
+        return None
+    return next((chars for name, chars in config.budgets.items() if names_tool(name, call)), None)
+
+
+def cut_to_budget(rows: list[Row], chars: int, config: Config, number: int) -> list[Row]:
+    """Keeps whole lines: the head, the tail, and as many errors as fit between them."""
+    if size(rows) <= chars:
+        return rows
+    lines, every = [row.text for row in rows], range(len(rows))
+    errors = signs.errors(lines)
+    kept = {0, len(rows) - 1} | signs.host_notices(lines)
+    kept |= _fitting(rows, every, chars * config.head_ratio)
+    kept |= _fitting(rows, reversed(every), chars * config.tail_ratio)
+    kept |= _fitting(rows, sorted(errors - kept), chars - size([rows[n] for n in kept]))
+    return without(rows, set(every) - kept, errors | signs.warnings(lines), number)
+
+
+def _fitting(rows: list[Row], order: Iterable[int], chars: float) -> set[int]:
+    taken = set()
+    for n in order:
+        chars -= len(rows[n].text) + 1
+        if chars < 0:
+            break
+        taken.add(n)
+    return taken

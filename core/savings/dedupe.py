@@ -7,20 +7,24 @@ from collections.abc import Iterable, Iterator
 
 from dopt.core.base.markers import marker
 from dopt.core.calls.describe import Call
+from dopt.core.calls.templates import message
 from dopt.core.hosts.profile import Kind
-from dopt.core.savings.context_index import LEAST_CHARS, ContextIndex
-from dopt.core.savings.matches import KEY_CHARS, Match, matches
+from dopt.core.savings.context_index import KEY_CHARS, LEAST_CHARS, ContextIndex
+from dopt.core.savings.matches import Match, matches
 from dopt.core.savings.passages import Passage, passage
 from dopt.core.savings.rows import Row, amount, quotable, size, stand_in
-from dopt.core.savings.signs import Sign, summaries, trouble
+from dopt.core.savings.signs import errors, summaries
 
 LEAST_FOREIGN_CHARS = 200  # of text to read that points into a different call: it must stay easy to follow
 LEAST_RATIO = 1.6  # of what a pointer replaces to its own length
 EDGE_CHARS = 200  # a longer first line is quoted in the pointer, not kept before it
+LOG_EDGE_CHARS = 80  # the same where no edit will be built on the text
+
+_SIGN_WORDS = {"+": " added", "-": " removed"}
 
 
 def point_to_earlier(rows: list[Row], call: Call, number: int, seen: ContextIndex) -> list[Row]:
-    if size(rows) < LEAST_CHARS or seen.insists(call):
+    if size(rows) < LEAST_CHARS:
         return rows
     fresh = passage(number, call, [row.text for row in rows])
     if any(line.startswith("<<<<<<< ") for line in fresh.contents):
@@ -29,13 +33,13 @@ def point_to_earlier(rows: list[Row], call: Call, number: int, seen: ContextInde
 
 
 def point_within(rows: list[Row], call: Call, number: int) -> list[Row]:
-    """For a log that repeats itself, as a watch command does."""
-    lines = [row.text for row in rows]
+    """For a log that repeats itself, as a watch command does, or the jobs of a CI run."""
+    lines = [message(row.text) for row in rows]
     firsts = dict(zip(reversed(lines), reversed(range(len(lines))), strict=True))
     if sum(map(len, lines)) - sum(map(len, firsts)) < LEAST_CHARS:
         return rows
     fresh = Passage(number, call, lines, lines)
-    return _pointed(rows, fresh, matches(fresh, lambda line: (fresh, firsts[line])), ContextIndex())
+    return _pointed(rows, fresh, matches(fresh, lambda line: [(fresh, firsts[line])]), ContextIndex())
 
 
 def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: ContextIndex) -> list[Row]:
@@ -49,10 +53,10 @@ def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: Cont
             start, what = _located(rows, fresh, match, range(start, end), latest)
             if size(gone := rows[start:end]) < least:
                 continue
-            where = "above" if source is fresh else _named(source, fresh, latest)
+            where = _above(rows, range(start, end), match) if source is fresh else _named(source, fresh, latest)
             pointer = stand_in(gone, f"{what} as {where}", fresh.number, None if source is fresh else source.number)
-            if source is named and fresh.call.reading:  # the pointer before it has named the source and the id
-                pointer.text = marker(f"{what} as there")
+            if source is named:  # the pointer before it has named the source and the id
+                pointer.text = marker(f"{what} as {where if source is fresh else 'there'}")
             if LEAST_RATIO * len(pointer.text) <= size(gone):
                 pointed += [*rows[at:start], pointer]
                 at, named = end, source
@@ -67,13 +71,12 @@ def _spans(rows: list[Row], fresh: Passage, match: Match) -> Iterator[tuple[int,
     if not fresh.call.reading:
         closing = max((n for n in range(max(0, len(rows) - 3), len(rows)) if rows[n].text), default=end)
         end = end if closing >= end or rows[closing].glued else closing
-        lines = [] if match.source is fresh else fresh.lines[match.start : end]
-        errors = (n for n, sign in trouble(lines).items() if sign is Sign.ERROR)
-        for n in sorted({*errors, *summaries(lines)}):
-            if len(lines[n]) <= EDGE_CHARS:
+        lines = fresh.lines[match.start : end]
+        for n in sorted(errors(lines) | summaries(lines)):
+            if not rows[match.start + n].glued:
                 if match.start + n > start:
                     yield start, match.start + n
-                start = match.start + n  # short and without a gutter, so it stays as the next pointer's first line
+                start = match.start + n + 1
     if end > start:
         yield start, end
 
@@ -86,11 +89,17 @@ def _located(rows: list[Row], fresh: Passage, match: Match, span: range, latest:
     # Numbers alone are enough only where no newer read has other text under them.
     if latest and first is not None and there is not None and last == first + len(span) - 1:
         return start, f"lines {first}-{last}" + ("" if first == there else f" (were {there}-{there + last - first})")
-    added = " added" if fresh.gutter(start) == "+" != match.source.gutter(start + match.shift) else ""
-    if len(rows[start].text) > EDGE_CHARS:
+    sign = fresh.gutter(start)
+    added = _SIGN_WORDS.get(sign, "") if sign != match.source.gutter(start + match.shift) else ""
+    if len(rows[start].text) > (EDGE_CHARS if fresh.call.reading else LOG_EDGE_CHARS):
         return start, f"{amount(rows[start:end])}{added} from `{quotable(rows[start].text, 40)}`"
     start = 1 + next((n for n in span if len(fresh.contents[n].strip()) >= KEY_CHARS), start)
     return start, f"next {amount(rows[start:end])}{added}" if start < end else ""
+
+
+def _above(rows: list[Row], span: range, match: Match) -> str:
+    same = all(rows[n].text == rows[n + match.shift].text for n in span)
+    return "above" if same else "above, but for time and job"
 
 
 def _named(source: Passage, fresh: Passage, latest: bool) -> str:

@@ -1,59 +1,83 @@
-"""Cuts output that is over budget down to the rows that were chosen, and marks each gap in its place."""
+"""Leaves the routine lines out of output that is over its budget, and marks each gap in its place."""
 
-import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import groupby
 
-from dopt.core.base.markers import OPENING
-from dopt.core.savings.budget import Budget
-from dopt.core.savings.choice import Choice
-from dopt.core.savings.rows import Row, amount, quotable, recoverable, size, stand_in
-from dopt.core.savings.shared_starts import group_lines
-from dopt.core.savings.signs import Sign
+from dopt.core.calls.templates import Template
+from dopt.core.savings import ci_steps
+from dopt.core.savings.log import Log
+from dopt.core.savings.routine import Routine
+from dopt.core.savings.rows import Row, amount, size, stand_in
+from dopt.core.savings.traces import library_frames
 
-_COMMIT = re.compile(r"[*|\\/ ]*+(?:commit [0-9a-f]{7,64}\b|[0-9a-f]{7,64} )")
-MOST_KEPT = 0.8  # a smaller cut is not worth the risk of a recovery
-_DESCRIBED_ROWS = 20  # a shorter gap is not worth the words
+LEAST_GAP_CHARS = 150  # a shorter gap is not worth its marker
+MOST_HEADINGS = 2  # of one kind, kept from one gap
 
 
-def elide(rows: list[Row], budget: Budget, number: int) -> list[Row]:
-    chars = size(rows)
-    if chars > budget.chars and budget.answer and not budget.whole_lines:
-        # A listing will name each folder once, so more of it fits than its length says.
-        budget = replace(budget, chars=budget.chars * chars // size(group_lines(rows)))
-    if chars <= budget.chars:
-        return rows
-    choice = Choice(rows, budget)
+def elide(rows: list[Row], budget_chars: int, number: int, *, failed: bool, is_answer: bool) -> list[Row]:
+    log = Log(rows)
+    routine = Routine(log, is_answer)
+    in_runs = routine.progress()
+    in_parts = ci_steps.routine_parts(log) | library_frames(log)
+    left = size(rows) - log.chars(in_runs | in_parts)
+    failed_in_ci = ci_steps.has_failed_step(log)
+    already_cut: set[Template | None] = set()
+    for run in routine.other_runs(failed or failed_in_ci):
+        templates = {log.templates[n] for n in run} - {None}
+        if left > budget_chars or templates <= already_cut:
+            left -= log.chars(set(run) - in_runs - in_parts)
+            in_runs.update(run)
+            already_cut |= templates
+    if failed_in_ci and left > budget_chars:
+        in_runs |= ci_steps.repetitive_lines(log)
+    filled = [n for n in range(len(log)) if not log.is_blank(n)]
+    hidden = (in_runs | in_parts) - log.protected - {*filled[:1], *filled[-1:]}
+    for gap in list(_gaps(hidden - in_parts)):
+        if gap.stop < len(log):
+            hidden -= _headings(log, gap)
+    return without(rows, hidden, log.errors | log.warnings, number)
+
+
+def without(rows: list[Row], hidden: set[int], troubled: set[int], number: int) -> list[Row]:
+    """`troubled`: the lines that name an error or a warning. A marker says how many of them it hides."""
     shown: list[Row] = []
-    for kept, group in groupby(range(len(rows)), choice.kept.__contains__):
-        places = list(group)
-        if not kept:
-            gone = rows[places[0] : places[-1] + 1]
-            note = stand_in(gone, f"{amount(gone)} left out{_contents(choice, places)}", number)
-            if len(note.text) * 2 < size(gone):
-                shown.append(note)
-                continue
-        shown += [_clipped(rows[n], choice.width(n), number) for n in places]
-    return shown if size(shown) <= MOST_KEPT * chars else rows
+    at = 0
+    for gap in _gaps(hidden):
+        gone = rows[gap.start : gap.stop]
+        if size(gone) >= LEAST_GAP_CHARS:
+            count = len(troubled.intersection(gap))
+            said = f"{amount(gone)} left out" + (f", {count} naming an error or a warning" if count else "")
+            shown += [*rows[at : gap.start], stand_in(gone, said, number)]
+            at = gap.stop
+    return shown + rows[at:] if at else rows
 
 
-def _contents(choice: Choice, places: list[int]) -> str:
-    said = []
-    if commits := sum(bool(_COMMIT.match(choice.lines[n])) for n in places):
-        said.append(f"{commits} commits")
-    elif len(places) >= _DESCRIBED_ROWS:
-        word, count = Counter(choice.routine[n] for n in places).most_common(1)[0]
-        if 2 * count > len(places) and word.isalpha():
-            said.append(f'most with "{quotable(word, 20)}"')
-    if errors := sum(choice.signs.get(n) is Sign.ERROR for n in places):
-        said.append(f"{errors} naming an error")
-    return f" ({', '.join(said)})" if said else ""
+def _gaps(hidden: set[int]) -> Iterator[range]:
+    for _, group in groupby(enumerate(sorted(hidden)), lambda pair: pair[1] - pair[0]):
+        lines = [n for _, n in group]
+        yield range(lines[0], lines[-1] + 1)
 
 
-def _clipped(row: Row, width: int, number: int) -> Row:
-    if len(row.text) <= width + 150 or OPENING in row.text:
-        return row
-    head, tail = width * 3 // 4, width // 4
-    note = recoverable(f"{len(row.text) - head - tail} characters left out", number, row.first, row.last)
-    return row.saying(row.text[:head] + note + row.text[len(row.text) - tail :])
+def _headings(log: Log, gap: range) -> set[int]:
+    """The line after a gap must not come to stand under a wrong heading.
+
+    Its heading may be the line before it, the latest with a rarer template or first word, or one less indented.
+    """
+    filled = [n for n in reversed(gap) if not log.is_blank(n)]
+    kept = set(filled[:1])
+    templates = {n: template.words for n in reversed(filled) if (template := log.templates[n])}
+    kept |= _latest_of_rarer(templates)
+    kept |= _latest_of_rarer({n: words[:1] for n, words in templates.items()})
+    indent = log.indent(gap.stop)
+    for n in filled:
+        if log.indent(n) < indent:
+            kept.add(n)
+            indent = log.indent(n)
+    return kept
+
+
+def _latest_of_rarer(forms: dict[int, tuple[str, ...]]) -> set[int]:
+    counts = Counter(forms.values())
+    latest = {form: n for n, form in forms.items() if 2 * counts[form] < len(forms)}
+    return set(sorted(latest.values())[-MOST_HEADINGS:])

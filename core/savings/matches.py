@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from dopt.core.base.markers import OPENING
-from dopt.core.savings.context_index import LEAST_CHARS
+from dopt.core.savings.context_index import KEY_CHARS, LEAST_CHARS
 from dopt.core.savings.passages import Passage
-
-KEY_CHARS = 12  # a shorter line is too common to start a search from
 
 
 @dataclass(frozen=True)
@@ -18,29 +16,34 @@ class Match:
     shift: int  # from a place in the run to the same line in the source
 
 
-def matches(fresh: Passage, find: Callable[[str], tuple[Passage, int] | None]) -> Iterator[Match]:
+def matches(fresh: Passage, find: Callable[[str], list[tuple[Passage, int]]]) -> Iterator[Match]:
     """In order, and never overlapping. A run that is too short costs at most `LEAST_CHARS` steps, so this is linear."""
     matched: set[int] = set()
     floor = 0
     for at, content in enumerate(fresh.contents):
-        if at < floor or len(content) < KEY_CHARS or not (found := find(content)) or OPENING in content:
+        if at < floor or len(content) < KEY_CHARS or not (places := find(content)) or OPENING in content:
             continue
-        source, there = found
-        own = source is fresh
-        # Within one result a run must not reach its own start, nor lines that have themselves been matched.
-        most, gone = (at - there, matched) if own else (len(fresh.lines), set())
-        if not most or there in gone or (source.number == fresh.number and not own):
-            continue
-        alike = _Alike(fresh, source, there - at, fresh.lines[at] == source.lines[there], gone)
-        start, end = at, at + 1
-        while end - start < most and end < len(fresh.lines) and alike.at(end, 1):
-            end += 1
-        while end - start < most and start > floor and alike.at(start - 1, -1):
-            start -= 1
-        if sum(map(len, fresh.lines[start:end])) + end - start >= LEAST_CHARS:
-            yield Match(start, end, source, alike.shift)
-            floor = end
-            gone.update(range(start, end) if own else ())
+        runs = (_run_through(fresh, at, source, there, floor, matched) for source, there in places)
+        best = max(filter(None, runs), key=lambda run: run.end - run.start, default=None)
+        if best and sum(map(len, fresh.lines[best.start : best.end])) + best.end - best.start >= LEAST_CHARS:
+            yield best
+            floor = best.end
+            matched.update(range(best.start, best.end))
+
+
+def _run_through(fresh: Passage, at: int, source: Passage, there: int, floor: int, matched: set[int]) -> Match | None:
+    own = source is fresh
+    # Within one result a run must not reach its own start, nor lines that have themselves been matched.
+    most, gone = (at - there, matched) if own else (len(fresh.lines), set())
+    if most <= 0 or there in gone or (source.number == fresh.number and not own):
+        return None
+    alike = _Alike(fresh, source, there - at, fresh.lines[at] == source.lines[there], gone)
+    start, end = at, at + 1
+    while end - start < most and end < len(fresh.lines) and alike.at(end, 1):
+        end += 1
+    while end - start < most and start > floor and alike.at(start - 1, -1):
+        start -= 1
+    return Match(start, end, source, alike.shift)
 
 
 @dataclass

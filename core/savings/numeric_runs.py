@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from dopt.core.base.markers import OPENING, marker
 from dopt.core.savings.rows import Row, size
-from dopt.core.savings.signs import trouble
+from dopt.core.savings.signs import errors, names_place, warnings
 
 LEAST_ROWS = 8
 MOST_NUMBERS = 8  # in one line
@@ -22,11 +22,15 @@ def fold_counting(rows: list[Row]) -> list[Row]:
     for _, group in groupby(rows, lambda row: row.text.encode(errors="replace").translate(None, _DIGITS)):
         alike = list(group)
         # Each failure stays named, also where only a number tells them apart.
-        if len(alike) < LEAST_ROWS or OPENING in alike[0].text or trouble([alike[0].text]):
+        if len(alike) < LEAST_ROWS or OPENING in alike[0].text or _is_finding(alike[0].text):
             folded += alike
         else:
             folded += _folded(alike)
     return folded
+
+
+def _is_finding(line: str) -> bool:
+    return bool(errors([line]) or warnings([line])) or names_place(line)
 
 
 def _folded(alike: list[Row]) -> list[Row]:
@@ -37,8 +41,8 @@ def _folded(alike: list[Row]) -> list[Row]:
         following = alike[at + 1 : at + count + 1]
         if steps and any(steps) and count + 1 >= LEAST_ROWS:
             said = ", ".join(f"{step:+}" if step else "0" for step in steps)
-            note = Row(marker(f"{count - 1} lines between, step {said}"), following[0].first, following[-2].last)
-            following = min(following, [note, following[-1]], key=size)
+            fold = Row(marker(f"{count - 1} lines between, step {said}"), following[0].first, following[-2].last)
+            following = min(following, [fold, following[-1]], key=size)
         folded += following
         at += count
     return folded

@@ -8,8 +8,8 @@ from dopt.core.hosts.profile import Kind
 
 _READ_NUMBER = re.compile(r"\n *+\d{1,9}+(?:[\t→]|[:.] |[:.](?=\n))")
 _SHELL_NUMBER = re.compile(r"\n *+\d{1,9}+[\t:-]")
-_HUNK = re.compile(r"\n@@ -.*+(?:\n[-+ \\].*+)*+")
-_SIGN = re.compile(r"\n[+ ]")
+_HUNK = re.compile(r"(\n@@ -.*+(?:\n[-+ \\].*+)*+)")
+_SIGN = re.compile(r"\n[-+ ]")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def passage(number: int, call: Call, lines: list[str]) -> Passage:
     if not call.reading:
         return Passage(number, call, lines, lines)
     whole = "\n" + "\n".join(lines)
-    text = (_READ_NUMBER if call.kind is Kind.READ else _SHELL_NUMBER).sub("\n", whole)
     if call.command and "\n@@ -" in whole:
-        text = _HUNK.sub(lambda hunk: _SIGN.sub("\n", hunk[0]), whole)
+        parts = _HUNK.split(whole)
+        text = "".join([(_SIGN if n % 2 else _SHELL_NUMBER).sub("\n", part) for n, part in enumerate(parts)])
+    else:
+        text = (_READ_NUMBER if call.kind is Kind.READ else _SHELL_NUMBER).sub("\n", whole)
     return Passage(number, call, lines, lines if len(text) == len(whole) else text[1:].split("\n"))

@@ -14,7 +14,7 @@ def fold_repeats(rows: list[Row]) -> list[Row]:
     for text, group in groupby(rows, attrgetter("text")):
         run = list(group)
         if len(run) >= LEAST_ROWS and not run[-1].exact and OPENING not in text:
-            note = Row(marker(f"the line above, {len(run) - 1} more times"), run[1].first, run[-1].last)
-            run = min(run, [run[0], note], key=size)
+            fold = Row(marker(f"the line above, {len(run) - 1} more times"), run[1].first, run[-1].last)
+            run = min(run, [run[0], fold], key=size)
         folded += run
     return folded

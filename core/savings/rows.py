@@ -19,6 +19,7 @@ class Row:
     glued: bool = False  # it carries on the line before: a field of a long line of JSON
     exact: bool = False  # its blanks mean something, as in a diff
     source: int | None = None  # the result that it points to
+    start: str = ""  # what a heading above it says that it starts with
 
     def saying(self, text: str) -> "Row":
         return self if text == self.text else Row(text, self.first, self.last, self.glued, self.exact)
@@ -38,10 +39,11 @@ def size(rows: list[Row]) -> int:
 
 
 def fields(line: str) -> list[str]:
-    """A long line of JSON cut before each field, so that parts of it can be matched or left out. It may be torn."""
-    if len(line) < LONG_RECORD_CHARS or line[0] not in '{["' or not 1 < line.count(',"') < MAX_ROWS:
+    """A long line of JSON cut before each field and after each escaped line break,
+    so that parts of it can be matched or left out. It may be torn."""
+    if len(line) < LONG_RECORD_CHARS or not line.lstrip(" ").startswith(('{"', '["', "[{", '"')):
         return [line]
-    return line.replace(',"', ',\n"').replace(',{"', ',\n{"').split("\n")
+    return line.replace(',"', ',\n"').replace(',{"', ',\n{"').replace("\\n", "\\n\n").split("\n")
 
 
 def in_fields(rows: list[Row]) -> list[Row]:
@@ -54,13 +56,13 @@ def in_fields(rows: list[Row]) -> list[Row]:
     ]
 
 
-def recoverable(note: str, number: int, first: int, last: int) -> str:
-    return marker(f"{note}; recover {result_id(number)} lines {first}-{last}")
+def recoverable(said: str, number: int, first: int, last: int) -> str:
+    return marker(f"{said}; recover {result_id(number)} lines {first}-{last}")
 
 
-def stand_in(gone: list[Row], note: str, number: int, source: int | None = None) -> Row:
+def stand_in(gone: list[Row], said: str, number: int, source: int | None = None) -> Row:
     first, last = min(row.first for row in gone), max(row.last for row in gone)
-    return Row(recoverable(note, number, first, last), first, last, gone[0].glued, source=source)
+    return Row(recoverable(said, number, first, last), first, last, gone[0].glued, source=source)
 
 
 def amount(gone: list[Row]) -> str:

@@ -1,140 +1,93 @@
-"""Tells the lines of a log that report an error, a warning or a result from the routine ones."""
+"""Signs that a line of a log reports something. They only ever keep a line: none is cut for lacking them."""
 
 import re
 from bisect import bisect_right
-from collections import Counter
-from enum import IntEnum
+from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 
 SCANNED_CHARS = 400  # of one line
 
-
-class Sign(IntEnum):
-    WARNING = 1
-    ERROR = 2
-
-
-# Finding these in the whole log is many times quicker than trying the patterns on every line.
-_HINTS = (
-    *("err", "fail", "fatal", "panic", "exception", "traceback", "assert", "warn", "deprecat", "not ok", "not found"),
-    *("no such", "cannot", "can't", "could not", "couldn't", "unable", "denied", "refused", "timed out", "abort"),
-    *(
-        "killed",
-        "fault",
-        "undefined",
-        "expected",
-        "conflict",
-        "critical",
-        "missing",
-        "invalid",
-        "\ne  ",
-        "***",
-        "\nx ",
-        "  x ",
-        "✗",
-    ),
-    *(
-        "✘",
-        "×",
-        "✖",
-        "✕",
-        "❌",
-        "●",
-        "⚠",
-        "错误",
-        "錯誤",
-        "失败",
-        "失敗",
-        "异常",
-        "異常",
-        "警告",
-        "无法",
-        "無法",
-        "找不到",
-    ),
+_ERROR_WORDS = (
+    *("error", "errors", "err", "fail", "fails", "failed", "failure", "failures", "failing", "fatal", "panic"),
+    *("panicked", "exception", "traceback", "critical", "not ok", "not found", "no such", "cannot", "could not"),
+    *("unable to", "denied", "refused", "timed out", "aborted", "killed", "undefined", "expected", "conflict"),
 )
-_ERROR = re.compile(
-    r"(?<![\w./-])(?i:errors?|err!|fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|exception|traceback|critical|not ok"
-    r"|not found|no such|cannot|can't|could(?: not|n't)|unable to|denied|refused|timed out|abort(?:ed|ing)?|killed"
-    r"|seg(?:mentation )?fault|undefined (?:reference|symbol)|assertion|(?:un)?expected|conflict)(?![\w/-]|\.\w)"
-    r"|[a-z](?:Error|Exception)\b|\bERR\b|\bERR_|^E  |: \*\*\* |: undefined|[✗✘✖✕❌]|^ *+[×●X] "
-    r"|错误|錯誤|失败|失敗|异常|異常|无法|無法|找不到"
-)
-_WARNING = re.compile(
-    r"(?<![\w./-])(?i:warn(?:ings?)?|deprecated|missing|invalid)(?![\w/-]|\.\w)"
-    r"|[a-z]Warning\b|⚠|警告"
-)
+_ERROR_MARKS = ("✗", "✘", "✖", "✕", "❌", "×", "●", "错误", "失败")
+_WARNING_WORDS = ("warn", "warning", "deprecated", "missing", "invalid", "skipping")
+_WARNING_MARKS = ("⚠", "警告")
+
+
+def _as_words(words: Iterable[str]) -> str:
+    """Matches them where they are not part of a name or a path."""
+    return rf"(?<![\w./-])(?i:{'|'.join(words)})(?![\w/-]|\.\w)"
+
+
+_ERROR = re.compile("|".join([_as_words(_ERROR_WORDS), r"[a-z](?:Error|Exception)\b|^E  ", *_ERROR_MARKS]))
+_WARNING = re.compile("|".join([_as_words(_WARNING_WORDS), r"[a-z]Warning\b", *_WARNING_MARKS]))
+_PLACE = re.compile(r"\.[A-Za-z]\w{0,9}+(?::\d|\(\d++[,)]|\"?,? (?:on )?line \d)|[a-z]:\d++:|^\s*+\d++:\d++\s")
 _PASSED = re.compile(
-    r"(?:^|[\]Z:] )\s*+(?:ok \d|[✓✔√] |\(pass\) |--- PASS|=== (?:RUN|PAUSE|CONT)|PASS |Passed )| PASSED\b|\.\.\. ok$"
+    r" *+# Subtest: |(?:\[[^\]]{1,60}+\] |\S{1,60}: |# |\s)*+"
+    r"(?:ok[ \t]|[✓✔√] |\(pass\) |--- PASS|=== (?:RUN|PAUSE|CONT|NAME) |PASS:? |Passed |PASSED |\[ *+(?:RUN|OK) *+\] )"
+)
+_PASSED_AT_END = re.compile(r" PASSED(?: ++\[ *+\d++%\])?$|\.\.\. ok$")
+_MORE_THAN_PASSED = re.compile(
+    r"# *(?:skip|todo)|\(skipped|\bretr(?:y|ied) ?[#x]?\d|\bflaky\b|coverage: ", re.IGNORECASE
 )
 _SUMMARY = re.compile(
-    r"\b\d++ (?:tests? |examples?, |files? |packages? )?(?:passed|passing|failed|skipped|errors?|warnings?"
-    r"|problems?|vulnerabilit|changed|installed)|Successfully |test result:|\bRan \d"
-    r"|\bTests?(?: Files| Suites| run)?: |BUILD [SF]"
-    r"|Build (?:succeeded|FAILED)|\badded \d+ package|\bInstalled \d"
-    r"|[Ee]xit(?:ed with)?(?: code| status|=)"
+    r"\b\d++ (?:tests? |examples?, |files? )?(?:passed|passing|failed|skipped|errors?|warnings?|problems?)"
+    r"|test result:|\bRan \d|\bTests?(?: run)?: |BUILD [SF]|[Ee]xit(?:ed with)?(?: code| status|=)"
 )
-_SUMMARY_HINTS = (
-    *(" pass", " fail", " skipped", " error", " warning", " problem", "vulnerab", " changed", "installed", "success"),
-    *("test result", "ran ", "tests:", "tests run", "suites:", "build s", "added ", "exit"),
-)
-# What a task runner or a CI service puts before each line: tags, tab-separated names and a time.
-_PREFIX = re.compile(r"(?:[^\t]{1,120}+\t[^\t]{1,120}+\t\ufeff?(?=\d))?(?:\d[-\d:.,TZ]{7,}+ )?(?:\[[^\]]{1,40}+\] ?)*+")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
-_MANY = 6
+_SUMMARY_HINTS = (" pass", " fail", " skipped", " error", " warning", " problem", "test", "ran ", "build ", "exit")
+_HOST_NOTICES = ("tokens truncated…", "characters truncated]", "lines truncated]", "full output", "[stderr]")
 
 
-def trouble(lines: list[str]) -> dict[int, Sign]:
-    signs = {}
-    for n in _hinted(lines, _HINTS):
-        line = lines[n][:SCANNED_CHARS]
-        sign = Sign.ERROR if _ERROR.search(line) else Sign.WARNING if _WARNING.search(line) else None
-        if sign and not _PASSED.search(line):
-            signs[n] = Sign.WARNING if "warning:" in line[:80] and "error" not in line[:80] else sign
-    return signs
+def errors(lines: list[str]) -> set[int]:
+    return _matching(lines, _ERROR, _shortest((*_ERROR_WORDS, *_ERROR_MARKS, "\ne  ")))
 
 
-def summaries(lines: list[str]) -> list[int]:
-    return [n for n in _hinted(lines, _SUMMARY_HINTS) if _SUMMARY.search(lines[n], 0, SCANNED_CHARS)]
+def warnings(lines: list[str]) -> set[int]:
+    return _matching(lines, _WARNING, _shortest((*_WARNING_WORDS, *_WARNING_MARKS)))
 
 
-def notices(lines: list[str]) -> list[int]:
+def summaries(lines: list[str]) -> set[int]:
+    return _matching(lines, _SUMMARY, _SUMMARY_HINTS)
+
+
+def host_notices(lines: list[str]) -> set[int]:
     """Where the host says that it has cut the output itself, or that another stream begins."""
-    return _hinted(lines, ("tokens truncated…", "characters truncated]", "lines truncated]", "full output", "[stderr]"))
+    return _containing([line.lower() for line in lines], _HOST_NOTICES)
 
 
-def message(line: str) -> str:
-    """The line without what a task runner or a CI service has put before it."""
-    prefix = _PREFIX.match(line)
-    return line[prefix.end() :] if prefix else line
+def names_place(line: str) -> bool:
+    """Whether it points to a line of a file, as a finding does in any language."""
+    return bool(_PLACE.search(line, 0, SCANNED_CHARS))
 
 
-def shape(line: str) -> str:
-    return line[:SCANNED_CHARS].translate(_NO_DIGITS)
+def is_passed_test(line: str) -> bool:
+    """A test's name is free text, and often speaks of errors."""
+    passed = _PASSED.match(line) or _PASSED_AT_END.search(line, max(0, len(line) - SCANNED_CHARS))
+    return bool(passed) and not _MORE_THAN_PASSED.search(line)
 
 
-def routine(lines: list[str]) -> list[str]:
-    """For each line that is one of many alike, the word that they share; else an empty string."""
-    starts, ends = [], []
-    for line in lines:
-        words = shape(message(line)).split() or [""]
-        starts.append(words[0].partition("/")[0])
-        ends.append(words[-1])
-    by_start, by_end = Counter(starts), Counter(ends)
-    return [
-        start or "…" if by_start[start] >= _MANY else end if by_end[end] >= 2 * _MANY else ""
-        for start, end in zip(starts, ends, strict=True)
-    ]
+def _matching(lines: list[str], pattern: re.Pattern[str], hints: tuple[str, ...]) -> set[int]:
+    """Finding the hints in the whole log is many times quicker than trying the pattern on every line."""
+    hinted = _containing([line[:SCANNED_CHARS].lower() for line in lines], hints)
+    return {n for n in hinted if pattern.search(lines[n], 0, SCANNED_CHARS) and not is_passed_test(lines[n])}
 
 
-def _hinted(lines: list[str], hints: tuple[str, ...]) -> list[int]:
-    lowered = [line[:SCANNED_CHARS].lower() for line in lines]
-    text = "\n" + "\n".join(lowered) + "\n"
-    ends = list(accumulate(len(line) + 1 for line in lowered))
+@cache
+def _shortest(words: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word for word in words if not any(other != word and other in word for other in words))
+
+
+def _containing(lines: list[str], hints: tuple[str, ...]) -> set[int]:
+    text = "\n" + "\n".join(lines) + "\n"
+    ends = list(accumulate(len(line) + 1 for line in lines))
     found = set()
     for hint in hints:
         at = text.find(hint)
         while at >= 0:
             found.add(n := bisect_right(ends, at))
             at = text.find(hint, ends[n])
-    return sorted(found)
+    return found

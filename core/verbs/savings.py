@@ -60,9 +60,7 @@ def depth(scope: Scope, name: str | None = None) -> Answer:
         settings.write(scope.store, settings.EVERYWHERE, "depth", name.strip().lower())
     chosen = scope.choices().depth
     budget = scope.config.budget or chosen.budget_chars
-    text = (
-        f"depth {chosen.name}: {budget} characters of routine log output; the last {chosen.kept_steps} steps never age"
-    )
+    text = f"depth {chosen.name}: no cuts under {budget} characters; the last {chosen.kept_steps} steps never age"
     return Answer(text, {"depth": chosen.name, "budget_chars": budget, "kept_steps": chosen.kept_steps})
 
 

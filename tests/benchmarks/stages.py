@@ -32,6 +32,14 @@ AWKWARD = {
     "substitutions": "$(",
     "heredocs": "cat <<a\n",
     "wrappers": "xargs sh ",
+    "progress": "Compiling a v1.2.3\n",
+    "versions": "1.1.",
+    "words": "a b " * 900 + "\n",
+    "frames": "  at a.b.c(D.java:1)\n",
+    "CI steps": "2027-01-04T10:00:00.1234567Z ##[group]Run a\n##[error]b\n",
+    "escaped lines": '  "a": "' + "b\\n" * 50 + '",\n',
+    "echoed strings": '{"a":"' + "b" * 900,
+    "labels": "a: [b] ",
 }
 
 

@@ -84,7 +84,7 @@ def test_options_steer_the_engine(log):
 
     assert figures(log)["total"]["raw_percent"] > saved() > saved("--no-elide")
     assert saved("--budget", "100000") == saved("--budget", "Bash=100000") == saved("--no-elide")
-    save(log, claude(moves(9, lines=22)))
+    save(log, claude(moves(9, lines=45)))
     assert saved("--depth", "Extreme") > saved()
 
 

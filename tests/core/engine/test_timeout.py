@@ -26,8 +26,8 @@ def backtrack(*_):
 def test_a_regex_that_runs_long_is_stopped_at_the_limit(engine, monkeypatch, on_main_thread):
     agent = Harness(engine)
 
-    def use():
-        return agent.shown(agent.use("Bash", build_log(), command="make"))
+    def use(command="make"):
+        return agent.shown(agent.use("Bash", build_log(), command=command))
 
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as other_thread:
         patch.setattr(timeout, "LIMIT_S", 0.3)
@@ -36,7 +36,7 @@ def test_a_regex_that_runs_long_is_stopped_at_the_limit(engine, monkeypatch, on_
         shown = use() if on_main_thread else other_thread.submit(use).result()
         assert time.process_time() - started < 2
     assert shown == build_log() and "took more than" in agent.command("status")["text"]
-    assert len(use()) < 5000
+    assert len(use("make all")) < 5000
 
 
 def test_work_from_many_threads_comes_back_to_each():

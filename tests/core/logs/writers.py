@@ -36,9 +36,9 @@ def moves(steps, seed=0, lines=150):
             command = "pytest -v"
             rows = [
                 f"tests/test_{choose.choice(_WORDS)}.py::test_{'_'.join(choose.sample(_WORDS, 3))} PASSED"
-                for _ in range(lines)
+                for _ in range(lines * 4 // 3)
             ]
-            rows.append(f"{lines} passed in 1.{n}s")
+            rows.append(f"{len(rows)} passed in 1.{n}s")
         else:
             command = f"cat src/part{n}.py"
             rows = ["    {} = {}.{}({}, {})".format(*choose.sample(_WORDS, 5)) for _ in range(lines)]

@@ -13,7 +13,7 @@ _SYLLABLES = ("ka", "lo", "mi", "nu", "pe", "ra", "so", "ti", "vu", "we")
 
 
 class Context:
-    def __init__(self, *modes, host="claude", budget=1500, **config):
+    def __init__(self, *modes, host="claude", budget=8000, **config):
         self.host, self.seen, self.number = host, ContextIndex(), 0
         self.policy = Policy(frozenset(modes or MODES), budget, Config(**config))
 
@@ -22,7 +22,8 @@ class Context:
         self.call = describe(self.host, tool, arguments)
         self.last = shorten(self.host, self.call, text, is_error, self.number, self.policy, self.seen)
         assert not self.last.faults
-        self.seen.add(self.number, self.call, self.last.text)
+        self.seen.add(self.number, self.call, self.last.ungrouped or self.last.text)
+        self.seen.repeats.record(self.call, text, self.last.removed)
         return self.last.text
 
     def run(self, command, text, is_error=False):
@@ -33,6 +34,20 @@ class Context:
 
     def read(self, path, lines, first=1):
         return self.result("Read", {"file_path": path, "offset": first}, with_numbers(lines, first))
+
+
+def ungrouped(text):
+    """The lines of `text` with their starts put back, as a model reads them."""
+    lines, start, left = [], "", 0
+    for line in text.split("\n"):
+        if left:
+            lines.append(start + line)
+            left -= 1
+        elif heading := re.fullmatch(r'\[dopt: next (\d+) lines start with\] "(.*)"', line):
+            left, start = int(heading[1]), heading[2]
+        else:
+            lines.append(line)
+    return lines
 
 
 def word(n):

@@ -32,17 +32,33 @@ def test_a_pointer_never_leads_to_a_pointer():
     context, lines = Context(), source(60)
     context.read("a.py", lines)
     context.read("a.py", lines)
-    context.run("true", "")
+    context.result("Edit", {"file_path": "b.py"}, "done")
     context.read("a.py", lines)
     assert context.last.pointers == {1}
     context.seen.drop(1)
-    context.run("true", "")
+    context.result("Edit", {"file_path": "b.py"}, "done")
     assert context.read("a.py", lines) == with_numbers(lines)
 
 
 def test_a_model_that_asks_again_at_once_gets_the_text():
     context, lines = Context(), source(60)
     assert [context.read("a.py", lines) == with_numbers(lines) for _ in range(3)] == [True, False, True]
+
+
+def test_a_model_that_reads_two_files_in_turn_gets_their_text():
+    context, files = Context(), {"a.py": source(60), "b.py": source(120)[60:]}
+    whole = [context.read(name, lines) == with_numbers(lines) for _ in range(3) for name, lines in files.items()]
+    assert whole == [True, True, False, False, True, True]
+
+
+def test_a_diff_points_to_the_lines_that_it_removes():
+    context, lines = Context(), source(60)
+    context.read("a.py", lines)
+    shown = context.run("git diff", "\n".join(["@@ -1,60 +0,0 @@", *(f"-{line}" for line in lines)]))
+    assert shown.split("\n")[1:] == [
+        f"-{lines[0]}",
+        "[dopt: next 59 lines removed as in the last Read of a.py; recover r2 lines 3-61]",
+    ]
 
 
 def test_a_change_of_blanks_alone_is_shown():
@@ -84,14 +100,15 @@ def test_a_repeated_log_still_shows_its_error_and_its_last_line():
     lines = build_log(60)
     lines[30], lines[-1] = "src/a.c:3: error: no member named size", "all done"
     context.log("\n".join(lines))
+    context.result("Edit", {"file_path": "b.py"}, "done")
     shown = context.log("\n".join(lines)).split("\n")
-    assert [line for line in shown if not line.startswith("[dopt:")] == [lines[0], lines[30], "all done"]
+    assert [line for line in shown if not line.startswith("[dopt:")] == [lines[0], *lines[30:32], "all done"]
 
 
 def test_a_watch_command_shows_what_each_frame_changed():
     frame = [f"job {word(n)} is still pending" for n in range(20)]
     later = [*frame[:10], "job kaloka has passed", *frame[11:]]
-    context = Context("dedupe")
+    context = Context("dedupe", budget=1000)
     shown = context.log("\n".join([*frame, *frame, *later, "end"]))
     assert shown.startswith("\n".join(frame))
     assert "job kaloka has passed" in shown

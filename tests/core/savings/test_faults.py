@@ -1,15 +1,13 @@
 """Ways in which output filters have hidden errors or corrupted reads."""
 
 import json
-import re
 import subprocess
 import sys
 
 import pytest
 
 from dopt.core.config.modes import DEPTHS
-from dopt.core.savings.shared_starts import ungrouped
-from tests.core.savings.arrival import Context, build_log, source, word
+from tests.core.savings.arrival import Context, build_log, source, ungrouped, word
 
 every_depth = pytest.mark.parametrize("budget", [depth.budget_chars for depth in DEPTHS.values()])
 
@@ -92,11 +90,10 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("command", ["git log", "git log --oneline"])
-def test_a_long_history_says_how_many_commits_it_left_out(repository, command):
-    shown = Context(budget=1500).run(command, output_of(repository, *command.split()))
-    left_out = sum(map(int, re.findall(r"left out \((\d+) commits", shown)))
-    assert left_out > 0
-    assert left_out + len(re.findall(r"^(?:commit )?[0-9a-f]{7,}\b", shown, re.MULTILINE)) == 220
+def test_a_long_history_leaves_no_commit_out(repository, command):
+    history = output_of(repository, *command.split())
+    assert history.count("a new trick") == 220
+    assert Context(budget=2000).run(command, history) == history
 
 
 def test_a_diff_names_every_file(repository):
@@ -152,7 +149,7 @@ def test_five_settings_are_untouched():
 
 def test_json_values_and_types_survive():
     record = '{\n    "price": 1.10,\n    "id": 1234567890123456789012345,\n    "n": %s,\n    "note": "a\\tb"\n  }'
-    text = "[\n  " + ",\n  ".join(record % value for value in ('"1"', "1", "1.0", "1e0", "true", "null")) + "\n]"
+    text = "[\n  " + ",\n  ".join(record % value for value in ('"1"', "1", "1.0", "1e0", "true", "null") * 3) + "\n]"
     shown = Context().run("curl localhost/items", text)
     for value in ('"1"', "1", "1.0", "1e0", "true", "null"):
         assert f'[1.10,1234567890123456789012345,{value},"a\\tb"]' in shown

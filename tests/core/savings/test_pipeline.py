@@ -22,8 +22,11 @@ def with_middle(*middle):
 
 def test_a_long_log_says_what_went_and_how_to_get_it():
     shown = Context().log(LOG)
-    assert shown.split("\n")[4] == '[dopt: 692 lines left out (most with "Compiling"); recover r1 lines 5-696]'
-    assert shown.split("\n")[5:] == build_log(700)[696:]
+    assert shown.split("\n") == [
+        build_log(1)[0],
+        "[dopt: 697 lines left out; recover r1 lines 2-698]",
+        *build_log(700)[698:],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -53,14 +56,6 @@ def test_passing_tests_about_errors_are_routine():
     assert len(Context().log(passes)) < 1000
 
 
-def test_errors_past_all_room_are_counted():
-    errors = [f"src/{word(n)}.c:1: error: unknown type {word(n)}" for n in range(900)]
-    shown = Context().log("\n".join(errors), is_error=True)
-    assert f" {900 - shown.count(': error: ')} naming an error)" in shown
-    assert errors[0] in shown
-    assert errors[-1] in shown
-
-
 def test_a_failed_call_gets_twice_the_budget():
     text = "\n".join(build_log(100))
     budget = len(text) * 2 // 3
@@ -70,8 +65,9 @@ def test_a_failed_call_gets_twice_the_budget():
     assert Context(budget=budget, error_factor=1).log(text, is_error=True) != text
 
 
-def test_an_answer_gets_more_room_than_a_log():
+def test_a_listing_keeps_the_rows_that_a_log_would_lose():
     text = "\n".join(f"package {word(n)} 1.{n * n}" for n in range(150))
+    assert Context(budget=1500).run("kubectl -n prod get pods", text) == text
     assert Context(budget=1500).run("pip list", text) == text != Context(budget=1500).run("pip install .", text)
 
 
@@ -82,27 +78,19 @@ def test_head_and_tail_take_their_shares():
     assert 1500 < len(tail) < 1800
 
 
+def test_errors_past_the_budget_of_a_tool_are_counted():
+    errors = [f"src/{word(n)}.c:1: error: unknown type {word(n)}" for n in range(900)]
+    shown = Context(budgets={"bash": 3000}).log("\n".join(errors))
+    assert f", {900 - shown.count(': error: ')} naming an error or a warning;" in shown
+    assert len(shown) < 3200
+
+
 def test_a_budget_for_a_tool_that_reads_keeps_whole_lines():
     original = with_numbers([line * 20 for line in source(100)])
     shown = Context(budgets={"Read": 3000}).result("Read", {"file_path": "a.py"}, original)
     assert len(shown) < 4000
     assert all(RANGE.fullmatch(line) or line in original.split("\n") for line in shown.split("\n"))
     assert Context(budgets={"bash": 200}).run("cat a.py", original) == original
-
-
-def test_one_huge_line_is_clipped_in_place():
-    shown = Context().log("start " + "- Uploading.." * 5000 + " end")
-    assert shown.startswith("start ")
-    assert shown.endswith(" end")
-    assert RANGE.findall(shown) == [("1", "1", "1")]
-    assert len(shown) < 5000
-
-
-def test_long_records_keep_their_names():
-    text = json.dumps([{"name": word(n), word(n): f"{word(n)} text " * 400} for n in range(12)], separators=(",", ":"))
-    shown = Context().run("gh api repos/a/b/issues", text)
-    assert len(shown) < len(text) / 5
-    assert all(f'"name":"{word(n)}"' in shown for n in range(12))
 
 
 @pytest.mark.parametrize(
@@ -136,7 +124,7 @@ def test_escaped_output_is_treated_as_any_other():
     assert '\nerror: no "main"\n' in shown
     assert '"exit_code":0' in shown
     first = int(RANGE.findall(shown)[0][1])
-    assert lines("codex", context.call, text)[first - 1] == build_log(700)[4]
+    assert lines("codex", context.call, text)[first - 1] == build_log(700)[0]
 
 
 def test_an_escaped_file_is_set_out_exactly():
@@ -180,7 +168,7 @@ def test_a_stage_that_raises_is_skipped_and_named(monkeypatch):
 
 @pytest.mark.parametrize(
     ("unit", "limit"),
-    [("x" * 999 + "\n", MAX_RESULT_CHARS // 1000), ("x", MAX_LINE_CHARS), ("\n", MAX_ROWS - 1)],
+    [("x" * 999 + "\n", MAX_RESULT_CHARS // 1000), ("1", MAX_LINE_CHARS), ("\n", MAX_ROWS - 1)],
     ids=["size", "line", "lines"],
 )
 def test_a_result_past_a_limit_passes_unchanged(unit, limit):

@@ -11,9 +11,9 @@ from dopt.core.savings.json_layout import LINES_TABLE, TABLE, compact_json
 from dopt.core.savings.numeric_runs import fold_counting
 from dopt.core.savings.repeated_lines import fold_repeats
 from dopt.core.savings.rows import in_fields, joined, numbered
-from dopt.core.savings.shared_starts import group_hits, group_lines, ungrouped
+from dopt.core.savings.shared_starts import group_hits, group_paths
 from dopt.core.savings.terminal import redraw, trim
-from tests.core.savings.arrival import MODES, RANGE, Context, build_log, source, with_numbers, word
+from tests.core.savings.arrival import MODES, RANGE, Context, build_log, source, ungrouped, with_numbers, word
 
 bits = st.sampled_from(
     [
@@ -57,7 +57,7 @@ blocks = st.one_of(
 )
 texts = st.lists(blocks, max_size=6).map(lambda parts: "\n".join(line for part in parts for line in part))
 mode_sets = st.sets(st.sampled_from(MODES), min_size=1)
-STAGES = [redraw, trim, compact_json, shrink_columns, fold_repeats, fold_counting, in_fields, group_lines, group_hits]
+STAGES = [redraw, trim, compact_json, shrink_columns, fold_repeats, fold_counting, in_fields, group_paths, group_hits]
 
 
 def through(stage, text):
@@ -112,7 +112,7 @@ def test_counting_rebuilds_its_input(text):
 
 @given(texts)
 def test_shared_starts_rebuild_their_input(text):
-    assert ungrouped(through(group_lines, text)) == ungrouped(through(group_hits, text)) == text.split("\n")
+    assert ungrouped(through(group_paths, text)) == ungrouped(through(group_hits, text)) == text.split("\n")
 
 
 @given(texts)
@@ -147,8 +147,7 @@ def test_lines_of_json_keep_their_values(items):
 
 @given(texts, st.integers(0, 600))
 def test_each_line_is_shown_or_lies_in_a_range_that_recovers_it(text, budget):
-    context = Context("elide", "dedupe", budget=budget)
-    context.log(text[: len(text) // 2])
+    context = Context("elide", budget=budget)
     shown = context.log("Exit code 1\n" + text)
     covered = {n for _, first, last in RANGE.findall(shown) for n in range(int(first), int(last) + 1)}
     held = lines(context.host, context.call, "Exit code 1\n" + text)

@@ -2,11 +2,18 @@ import json
 
 import pytest
 
-from tests.core.savings.arrival import Context, build_log
+from dopt.core.savings.columns import shrink_columns
+from dopt.core.savings.diffs import protect
+from dopt.core.savings.json_layout import compact_json
+from dopt.core.savings.rows import joined, numbered
+from dopt.core.savings.terminal import redraw, trim
+from tests.core.savings.arrival import Context, build_log, word
+
+STAGES = {"terminal": lambda rows: trim(protect(redraw(rows))), "columns": shrink_columns, "json": compact_json}
 
 
 def only(mode, text):
-    return Context(mode, min_gain=1).log(text)
+    return joined(STAGES[mode](numbered(text.split("\n"))))
 
 
 @pytest.mark.parametrize(
@@ -18,6 +25,8 @@ def only(mode, text):
         ("wait -\x08\\\x08|\x08done", "wait done"),
         ("a 1%\nb 1%\n\x1b[2A\x1b[2Ka 100%\n\x1b[2Kb 100%\nend", "a 100%\nb 100%\nend"),
         ("a 1%\nb 1%\n\x1b[2Aa 100%\r\x1b[2Bend", "a 100%\nb 1%\nend"),
+        ("2027-01-04T10:00:00.1234567Z ^[[31mred^[[0m", "2027-01-04T10:00:00.1234567Z red"),
+        ("as shown by cat -v: ^[[31m", "as shown by cat -v: ^[[31m"),
         ("1%\rerror: disk full\r2%", "error: disk full 2%"),
         ("E     - text  \nExpected: a \nother  ", "E     - text  \nExpected: a \nother"),
         ("@@ -1,2 +1,2 @@\n same  \n \n+new\t\nlog  ", "@@ -1,2 +1,2 @@\n same  \n \n+new\t\nlog"),
@@ -60,6 +69,19 @@ def test_json(text, shown):
     assert only("json", text) == (shown or text)
 
 
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        (lambda rows: "\n".join(f"{word(n):<30}{word(n + 1):<30}x" for n in range(rows)), "table padding removed"),
+        (lambda rows: json.dumps({word(n): {"a": [n]} for n in range(rows)}, indent=4), "JSON minified"),
+        (lambda rows: "\n".join(f"{word(n):<60}" for n in range(rows)), "trailing blanks removed"),
+    ],
+)
+def test_layout_changes_only_for_a_real_gain_and_says_so(written, said):
+    assert Context().log(written(5)) == written(5)
+    assert Context().log(written(50)).startswith(f"[dopt: {said}]\n")
+
+
 def test_like_objects_become_a_table():
     text = json.dumps({"jobs": [{"name": "a", "conclusion": "ok", "number": n} for n in range(6)]})
     assert only("json", text).split("\n")[:2] == [
@@ -81,7 +103,7 @@ def test_folds_say_how_to_rebuild_them_without_recover():
 
 def test_a_line_that_breaks_the_count_stays():
     counted = [f"check {n}: {'9' if n == 30 else '0'} left" for n in range(60)]
-    assert "check 30: 9 left" in only("numeric_runs", "\n".join(counted))
+    assert "check 30: 9 left" in Context("numeric_runs").log("\n".join(counted))
 
 
 def test_a_listing_names_each_folder_once():

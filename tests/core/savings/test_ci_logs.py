@@ -1,0 +1,93 @@
+"""Failed CI runs: the cause arrives, in at most half the text."""
+
+import pytest
+
+from tests.core.savings.arrival import Context, ungrouped
+from tests.core.savings.outputs import FAILURES, many
+
+PREFIXES = {
+    "raw": "2027-01-04T10:{minute:02}:{second:02}.{fraction:07}Z ",
+    "gh": "test (ubuntu, 3.12)\tUNKNOWN STEP\t2027-01-04T10:{minute:02}:{second:02}.{fraction:07}Z ",
+}
+FAILED = "##[error]Process completed with exit code 1."
+
+
+def step(script, output):
+    return [f"##[group]Run {script}", f"^[[36;1m{script}^[[0m", "shell: /usr/bin/bash -e {0}", "##[endgroup]", *output]
+
+
+def chatter(count):
+    """Lines of no template."""
+    return [" ".join(many("{name}", 3 + n % 7, start=n * 11)) for n in range(count)]
+
+
+def job(*steps):
+    setup = ["Current runner version: '2.330.0'", *chatter(30)]
+    cleanup = ["Post job cleanup.", *chatter(25), "Cleaning up orphan processes"]
+    return [*setup, *(line for each in steps for line in each), *cleanup]
+
+
+def printed(lines, prefix="gh"):
+    times = ({"minute": n // 300, "second": n // 5 % 60, "fraction": n * 7919} for n in range(len(lines)))
+    return "\n".join(PREFIXES[prefix].format(**time) + line for time, line in zip(times, lines, strict=True))
+
+
+def arrived(text):
+    return Context().run("gh run view 7 --log-failed", text)
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("name", FAILURES)
+def test_the_cause_arrives_in_half_the_text(name, prefix):
+    failure = FAILURES[name]
+    text = printed(job(step("./setup.sh", chatter(60)), step("make check", [*failure.lines, FAILED])), prefix)
+    shown = arrived(text)
+    assert [line for line in [*failure.needed, "Run make check", FAILED] if line not in shown] == []
+    assert len(shown) < len(text) / 2
+
+
+def test_kept_lines_keep_their_job_and_time():
+    text = printed(job(step("make check", [*FAILURES["go"].lines, FAILED])))
+    kept = [line for line in ungrouped(arrived(text)) if "[dopt:" not in line]
+    assert set(kept) <= set(text.replace("^[[36;1m", "").replace("^[[0m", "").split("\n"))
+
+
+def test_a_step_that_passed_keeps_its_title_and_its_errors_and_counts_its_warnings():
+    install = step("npm ci", [*many("npm warn deprecated {name}@1.{n}.0", 200), "cannot write to the cache", "done"])
+    shown = arrived(printed(job(install, step("npm test", [*chatter(20), FAILED]))))
+    assert "Run npm ci" in shown
+    assert "cannot write to the cache" in shown
+    assert "200 naming an error or a warning" in shown
+
+
+def test_a_step_that_only_reports_a_failure_keeps_the_step_before_it():
+    checks = chatter(150)
+    shown = arrived(printed(job(step("./check.sh | tee out", checks), step("test ! -s out", [FAILED]))))
+    assert all(line in shown for line in checks)
+
+
+def test_a_run_that_passed_keeps_what_its_steps_printed():
+    report = [line.upper() for line in chatter(150)]
+    shown = arrived(printed(job(step("./report.sh", report), step("true", []))))
+    assert all(line in shown for line in report)
+
+
+def test_a_step_that_the_host_cut_may_have_failed():
+    before = [line.upper() for line in chatter(150)]
+    cut = step("make", [*before, "…9000 tokens truncated…"])
+    shown = arrived(printed(job(cut, step("make more", [*chatter(20), FAILED]))))
+    assert all(line in shown for line in before)
+
+
+def test_the_last_folded_group_of_a_failed_step_stays():
+    groups = ["##[group]prepare", *chatter(150), "##[endgroup]", "##[group]verify", "zu wenig Platz", *chatter(9)]
+    shown = arrived(printed(job(step("./ci.sh", [*groups, "##[endgroup]", FAILED]))))
+    assert "zu wenig Platz" in shown
+    assert chatter(150)[100] not in shown
+
+
+def test_each_job_of_a_matrix_keeps_its_error():
+    one = job(step("make", [*(line.upper() for line in chatter(80)), "error: no rule for shop.o", FAILED]))
+    shown = arrived(printed(one) + "\n" + printed(one).replace("3.12", "3.13"))
+    assert shown.count("error: no rule for shop.o") == 2
+    assert "as above, but for time and job" in shown
