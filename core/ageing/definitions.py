@@ -35,6 +35,7 @@ _STATEMENT = re.compile(
 )
 _AFTER_PARAMETERS = re.compile(r" ?(?:\{|=>|(?::|->|throws|where|const|noexcept|override|async)[^;=]*?(?:\{|=>))")
 _TEST = re.compile(r"(?:(?P<group>describe|context|suite)|it|test|@test)(?:\.\w++)?[( ](?P<name>\"++)")
+_TEST_HOOK = re.compile(r"(?:before|after)(?:Each|All)?\(")
 _BLOCK = re.compile(
     r"(?:(?:resource|data|variable|output|module|provider) (?P<name>\"[\" ]*\") \{"
     r"|(?i:create (?:or replace |unique )?(?:table|view|index|function|trigger|type) (?:if not exists )?)"
@@ -91,6 +92,9 @@ def _walk(lines: list[str], code: list[str], language: str) -> Iterator[Definiti
         while scopes and scopes[-1][0] >= indent:
             scopes.pop()
         if (scopes and scopes[-1][1] is not Role.TYPE) or not (start[0].isalpha() or start[0] in "_$#@*~"):
+            continue
+        if _TEST_HOOK.match(start):
+            scopes.append((indent, Role.FUNCTION))
             continue
         if _GROUP.match(start):
             scopes.append((indent, Role.TYPE))

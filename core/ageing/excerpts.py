@@ -1,9 +1,15 @@
 """Fits lines and lists into the little room that a digest has. Whatever is cut says so."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+from dopt.core.calls.templates import templates_of
 
 LINE_CHARS = 160
 CUT = "…"
+
+_HEADING = re.compile(r"\S.{0,80}:\Z|(?:={2,}|-{2,}|#+) ?\w.{0,100}\Z")
+_MOST_ODD_LINES = 5
 
 
 def clipped(line: str, limit: int = LINE_CHARS) -> str:
@@ -36,3 +42,30 @@ def listed(label: str, items: Sequence[str], room_chars: int) -> list[str]:
 def opening(lines: Iterable[str], room_chars: int) -> list[str]:
     """The first lines that hold a letter or a digit."""
     return fitting((clipped(line) for line in lines if any(map(str.isalnum, line))), room_chars)
+
+
+def excerpt(lines: list[str], room_chars: int) -> list[str]:
+    """Of any text: how it opens, its odd lines, how each section opens, and how it ends.
+
+    Gaps are marked, and a line never comes without the heading over it.
+    """
+    lines = [line.rstrip() for line in lines if any(map(str.isalnum, line))]
+    headings: list[int] = []  # for each line, the row of the nearest one at or above it
+    for row, line in enumerate(lines):
+        headings.append(row if _HEADING.match(line) or not headings else headings[-1])
+    odd = [row for row, template in enumerate(templates_of(lines[:2000])) if not template]
+    sections = [row + 1 for row in dict.fromkeys(headings) if row + 1 < len(lines)]
+    wanted = [*sections[:1], *(odd if len(odd) <= _MOST_ODD_LINES else []), *sections[1:6], len(lines) - 1]
+    kept: set[int] = set()
+    for row in [*wanted, *range(len(lines))] if lines else ():
+        new = {row, headings[row]} - kept
+        room_chars -= sum(len(clipped(lines[each])) + 1 for each in new)
+        if room_chars < 0 and kept:
+            break
+        kept |= new
+    shown = []
+    for row in sorted(kept):
+        shown.append(clipped(lines[row]))
+        if row + 1 not in kept and row + 1 < len(lines):
+            shown.append(CUT)
+    return shown

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from dopt.core.ageing.log_lines import HOST_CUT
 from dopt.core.billing.tokens import flat
 from dopt.core.calls.describe import Call, first_line_asked
 from dopt.core.calls.shell_syntax import simple_commands
@@ -15,7 +16,6 @@ _TAB_GUTTER = re.compile(r" *+(\d{1,7})(?:\t|\Z)")
 # A code-mode script that prints twice, or anything but a variable, may put its own lines before the file's.
 _ADDS_TEXT = re.compile(r"(?s)\b(?:text|log)\((?:.*\b(?:text|log)\(|(?!(?:JSON\.stringify\()?[\w.]+\)))")
 _SED_RANGE = re.compile(r"(\d{1,7})(?:,(\d{1,7}|\$))?p")
-_HOST_CUT = re.compile(r"(?:…|\.\.\. ?\[?)\d+ \w+ truncated|\[\.\.\. ?(?:omitted|truncated)|<elided_chars>")
 _SILENT = frozenset({"cd", "set-location", "pushd", "export", "set"})
 _WHOLE_FILE = frozenset({"cat", "type", "get-content", "gc"})
 
@@ -43,7 +43,7 @@ def file_parts(call: Call, arguments: Any, text: str, *, cut: bool, trimmed: boo
     else:
         first = first_line_asked(arguments)
         parts, ranges = _numbered_by_host(path, lines), [_Range(path, first, None)] if first else []
-    if not (parts or cut or _HOST_CUT.search(text)) and ranges:
+    if not (parts or cut or HOST_CUT.search(text)) and ranges:
         starts_exactly = (ranges[0].first == 1 or not trimmed) and not _ADDS_TEXT.search(flat(arguments))
         parts = _by_ranges(ranges, lines, starts_exactly)
     return parts or [FilePart(path, lines, [None] * len(lines))]

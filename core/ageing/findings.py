@@ -7,28 +7,18 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from dopt.core.ageing.excerpts import clipped, fitting
-from dopt.core.ageing.log_lines import LogLine, Sign, log_lines
+from dopt.core.ageing.failed_steps import failed_steps, has_failed_step
+from dopt.core.ageing.log_lines import LogLine, Sign, is_pass, log_lines
 from dopt.core.calls.templates import templates_of
 
 _FINDING_CHARS = 240
 _PER_TEMPLATE = 8
 _MOST_FINDINGS = 40
 _NEAR_LINES = 25  # a failed test's message is this close to its name
-_STEP_START = re.compile(r"##\[group\]Run |##\[section\]Starting")
-_STEP_FAILED = re.compile(
-    r"##\[error\].*(?:exit(?:ed with)? code|was canceled)|The command .* (?:exited with|failed and exited with) [1-9]"
-    r"|ERROR: (?:Job failed|script returned)|Exited with code|Done\. Your build exited with [1-9]"
-)
-_STEP_PASSED = re.compile(r"The command .* exited with 0")
-_CLEAN_UP = re.compile(
-    r"Post job cleanup|Cleaning up (?:orphan|project)|Uploading artifacts"
-    r"|(?:Running |travis_fold:start:)?after.(?:script|failure)"
-)
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
 _POSITION = re.compile(r"\d+:\d+ ")
-_PLACE = re.compile(r"(?:-->|┌─|╭─\[?|❯) ?\S+:\d+")
 _DETAIL = re.compile(r"(?i)(?:[#E] +)?(?:expected|received|actual|left|right|got|want|but was|symbol|error message)\b")
-_RESULT = re.compile(r"https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\S+ +-> \S+\Z|\* \[new |# \S+ (?:will|must) be ")
+_RESULT = re.compile(r"https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\w\S* +-> \S+\Z|\* \[new |# \S+ (?:will|must) be ")
 _BOILERPLATE = re.compile(
     r"npm notice|travis_fold|make\S*: (?:Leaving|Entering)|\$ |##\[|remote:|Note: |\[notice\]|\(use \"git "
 )
@@ -45,11 +35,12 @@ def findings(text: str, room_chars: int, *, failed: bool, only_failures: bool = 
     """`failed`: by the host's word. `only_failures`: the text is not all log, so only clear signs count."""
     lines = log_lines(text)
     signs = Counter(line.sign for line in lines)
-    step_failed = any(_STEP_FAILED.match(line.text) for line in lines)
+    step_failed = has_failed_step(lines)
     tests_failed = any(map(_is_test_failure, lines))
     has_errors = signs[Sign.DIAGNOSTIC] or signs[Sign.FAILED_COUNT] or signs[Sign.AFTERMATH]
     if failed or step_failed or tests_failed or (has_errors and not only_failures and not _ends_well(lines)):
-        outcome, details = _of_failure(_failed_steps(lines) if step_failed else lines, 2 * room_chars)
+        studied = failed_steps(lines) if step_failed else lines
+        outcome, details = _of_failure(studied, 2 * room_chars, is_certain=failed or step_failed or tests_failed)
         return Findings(outcome, details, tests_failed or step_failed)
     return Findings() if only_failures else _of_success(lines, room_chars)
 
@@ -67,30 +58,7 @@ def _ends_well(lines: list[LogLine]) -> bool:
     return bool(has_passes) and all(line.sign is not Sign.FAILED_COUNT for line in telling)
 
 
-def _failed_steps(lines: list[LogLine]) -> list[LogLine]:
-    """Of a CI log, what the failed steps printed: not their scripts, the steps that passed, or the clean-up."""
-    kept: list[LogLine] = []
-    step: list[LogLine] = []
-    in_clean_up = past_script = False
-    for line in lines:
-        if _STEP_FAILED.match(line.text):
-            kept += [*step, line]
-            step, in_clean_up = [], False
-        elif _STEP_START.match(line.text) or _STEP_PASSED.match(line.text):
-            step, in_clean_up, past_script = [], False, False
-        elif line.text == "##[endgroup]":  # a step's first group holds its script and variables
-            is_script = not past_script and any(each.text.startswith(("shell: ", "env:", "with:")) for each in step)
-            step, past_script = [] if is_script else step, True
-        elif _CLEAN_UP.match(line.text):
-            in_clean_up = True
-        elif not in_clean_up:
-            step.append(line)
-    # A last step may only check how the earlier ones ended.
-    has_cause = len(kept) > 3 or any(line.sign >= Sign.TROUBLE or line.sign is Sign.FAILED_COUNT for line in kept)
-    return kept if has_cause else lines
-
-
-def _of_failure(lines: list[LogLine], room_chars: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _of_failure(lines: list[LogLine], room_chars: int, *, is_certain: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     counts = list(dict.fromkeys(clipped(line.text) for line in lines if line.sign is Sign.FAILED_COUNT))
     tests = _rows(lines, Sign.FAILED_TEST)
     messages = _messages(lines, tests)
@@ -98,10 +66,16 @@ def _of_failure(lines: list[LogLine], room_chars: int) -> tuple[tuple[str, ...],
     rows = [row for row in ranked if row is not None]
     last_words, complaints = _last_words(lines), _varied(lines, _rows(lines, Sign.TROUBLE)[::-1])
     if rows:
-        rows[2:2] = [row for row in last_words[:1] if lines[row].sign >= Sign.TROUBLE]
+        rows[2:2] = [row for row in last_words[:1] if lines[row].sign >= Sign.TROUBLE or not is_certain]
         rows += complaints[: max(3 - len(rows), 0)]
     else:
-        rows = [*complaints[:2], *last_words[:4], *complaints[2:4], *_varied(lines, _rows(lines, Sign.WARNING))[:2]]
+        rows = [
+            *complaints[:2],
+            *last_words[:4],
+            *complaints[2:4],
+            *_varied(lines, _rows(lines, Sign.WARNING)[::-1])[:2],
+        ]
+    rows = rows or _rows(lines, Sign.AFTERMATH)[:1]
     texts: dict[str, int] = {}
     for row in rows[:_MOST_FINDINGS]:
         if not any(lines[row].text in other and not _POSITION.match(lines[row].text) for other in texts):
@@ -124,13 +98,15 @@ def _rows(lines: list[LogLine], *signs: Sign) -> list[int]:
 
 def _messages(lines: list[LogLine], tests: list[int]) -> list[int]:
     """The likeliest causes first: what stands by a failed test's name, else the errors, from both ends of the log."""
-    errors, placed = _rows(lines, Sign.DIAGNOSTIC), _rows(lines, Sign.PLACED)
+    errors, placed = _rows(lines, Sign.DIAGNOSTIC), _rarest_first(lines, _rows(lines, Sign.PLACED))
+    if not (errors or placed):  # a linter may fail on warnings
+        placed = [row for row, line in enumerate(lines) if line.has_place]
     if not tests:
         return list(dict.fromkeys([*errors[:2], *errors[-2:], *placed[:2], *errors, *placed]))
     near: dict[int, None] = {}
     for test in tests[:50]:
         below, above = range(test + 1, min(test + _NEAR_LINES, len(lines))), range(test - 1, max(test - 8, -1), -1)
-        for rows in (below, above):
+        for rows in (below, above) if not lines[test].text.startswith("FAILED ") else (below,):
             for row in rows:
                 if lines[row].text.startswith(("===", "ok ", "--- PASS", "(pass)", "✓")) or row in tests:
                     break
@@ -138,6 +114,13 @@ def _messages(lines: list[LogLine], tests: list[int]) -> list[int]:
                     near[row] = None
                     break
     return list(dict.fromkeys([*near, *errors]))
+
+
+def _rarest_first(lines: list[LogLine], rows: list[int]) -> list[int]:
+    """The word after a place gives the severity in any language, and one error stands among many warnings."""
+    words = {row: lines[row].text.partition(" ")[2].partition(":")[0] for row in rows}
+    uses = Counter(words.values())
+    return sorted(rows, key=lambda row: uses[words[row]] > _PER_TEMPLATE)
 
 
 def _varied(lines: list[LogLine], rows: Iterable[int]) -> list[int]:
@@ -174,7 +157,7 @@ def _finding(lines: list[LogLine], row: int) -> str:
         outer = (above for above in reversed(lines[max(row - 500, 0) : row]) if above.indent < line.indent)
         if (heading := next(outer, None)) and _FILE_HEADING.match(heading.text):
             parts.insert(0, heading.text)
-    if following and (line.text.endswith(":") or _PLACE.match(following[0].text)):
+    if following and line.text.endswith((":", "|-")):
         parts.append(following.pop(0).text)
     for below in following:
         if below.sign in (Sign.FAILED_TEST, Sign.DIAGNOSTIC) and not _DETAIL.match(below.text):
@@ -192,12 +175,15 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
         counts = [line for line in counts if not re.search(r"\b0 (?:pass|test)|\Arunning ", line)] or counts
     results = [row for row, line in enumerate(lines) if _RESULT.match(line.text)]
     complaints = _varied(lines, _rows(lines, Sign.DIAGNOSTIC, Sign.PLACED, Sign.WARNING))
-    worded = [row for row, line in enumerate(lines) if line.sign is not Sign.COUNT and _is_worded(line.text)]
+    worded = [
+        row for row, line in enumerate(lines) if line.sign not in (Sign.COUNT, Sign.ROUTINE) and _is_worded(line.text)
+    ]
     rows = [*_varied(lines, results)[:4], *[row for row in complaints if _is_worded(lines[row].text)][:2]]
     if not counts:
         rows += [*worded[-1:], *worded[:1], *_varied(lines, reversed(worded[-200:]))[:12]]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)
-    if len(counts) > 2:
-        details.append(f"and {len(counts) - 2} more such totals above")
+    passes = [line.text for line in lines if is_pass(line)]
+    if len(passes) > 2 and all(count in passes or count == "PASS" for count in counts):  # no line sums them up
+        counts = [f"{len(passes)} lines of passes, the last: {clipped(passes[-1])}"]
     return Findings(tuple(counts[-2:]), tuple(details))

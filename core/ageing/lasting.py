@@ -22,7 +22,9 @@ _RULE_FILE = re.compile(
     rf"|(?:rules|skills|memory|memories|memory-bank|steering|instructions|microagents|\.\w+/(?:commands?|agents?|prompts))"
     rf"/.*{_PROSE})"
 )
-_PLAN_FILE = re.compile(rf"(?i)(?:\A|[/_.-])(?:plans?|todos?|tasks|checklist|handoff)(?:[/_.-].*)?{_PROSE}|\A/?TODO\Z")
+_PLAN_FILE = re.compile(
+    rf"(?i)(?:\A|[/_.-])(?:plans?|todos?|tasks|checklist|hand(?:off|over))(?:[/_.-].*)?{_PROSE}|\A/?TODO\Z"
+)
 _OPEN_BOX = re.compile(r"(?m)^[\d\s→:|.]{0,16}(?:[-*+]|\d+\.) \[ \] ")
 _ORDER = re.compile(r"(?i)\b(?:must|never|always|do not|don't|you should|ask before|make sure)\b|必须|禁止|不要")
 

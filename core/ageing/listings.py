@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,9 @@ _HIT = re.compile(r"((?:[A-Za-z]:)?(?:[^\s:]{1,300}\.\w{1,8}|[^\s:]*/[^\s:]+?)):
 _CONTEXT_LINE = re.compile(r"\S+?\.\w{1,8}-\d+-|--\Z|\d+-")
 _GROUPED_HIT = re.compile(r" *(?:Line )?(\d+):(.*)")
 _FILE_HEADING = re.compile(r"(\S*[./]\S*\w):?\Z")
+_LONG_ENTRY = re.compile(r"[-dl][-rwxsStT]{9}.*? (?:\d\d:\d\d|\d\d? +\d{4}) (.+)")
+_JSON_START = re.compile(r"\s*(?=[{\[])")
+_MAIN_KEY = re.compile(r"(?i)id|number|name|title|summary|state|status|conclusion|errors?|message|path|body|html_url")
 _NUMBERS_PER_FILE = 4
 _VALUE_CHARS = 100
 
@@ -54,32 +58,33 @@ def added_lines(lines: list[str]) -> dict[str, list[str]]:
 
 def search_hits(lines: list[str], room_chars: int) -> tuple[list[str], list[str]]:
     """The files with their hits' line numbers, and the first hits as written; nothing if the text has few hits."""
-    numbers: dict[str, list[str]] = {}
-    texts: dict[str, list[str]] = {}
+    hits: list[tuple[str, str, str]] = []
     heading, context = "", 0
-    for line in lines:
+    for line in (whole[:500] for whole in lines):
         if _CONTEXT_LINE.match(line):
             context += 1
-            continue
-        if found := _GROUPED_HIT.match(line):
-            path, number, text = heading, found[1], found[2]
+        elif found := _GROUPED_HIT.match(line):
+            hits.append((heading, found[1], found[2]))
         elif (found := _HIT.match(line)) and (found[2] or found[3].strip()):
-            path, number, text = found[1], found[2] or "", found[3]
-        else:
-            heading = found[1] if (found := _FILE_HEADING.match(line)) else heading if not line.strip() else ""
-            continue
-        numbers.setdefault(path, []).append(number)
-        texts.setdefault(path, []).append(text.strip())
-    hits = sum(map(len, numbers.values()))
-    if not hits or (hits + context) * 12 < len(lines):
+            hits.append((found[1], found[2] or "", found[3]))
+        elif line.strip():
+            heading = found[1] if (found := _FILE_HEADING.match(line)) else ""
+    if not hits or (len(hits) + context) * 12 < len(lines):
         return [], []
-    files = [_hits_in(path, each) for path, each in numbers.items() if path]
+    numbers: dict[str, list[str]] = {}
+    turns = []
+    for path, number, _ in hits:
+        turns.append(len(numbers.setdefault(path, [])))
+        numbers[path].append(number)
+    files = listed("hits", [_hits_in(path, each) for path, each in numbers.items() if path], 2 * room_chars)
+    room = room_chars - len("".join(files))
+    if files and room < 80:
+        return files, []
     # One hit of each file in turn, so that the first file does not take all the room.
-    turns = sorted((turn, n, path) for n, path in enumerate(numbers) for turn in range(len(numbers[path])))
-    samples = [(path, numbers[path][turn], texts[path][turn]) for turn, _, path in turns]
-    room = room_chars - min(sum(map(len, files)), room_chars)
-    quoted = (_quoted(path if len(numbers) > 1 else "", number, text) for path, number, text in samples)
-    return listed("hits", files, 2 * room_chars), fitting(quoted, room) if room > 80 or not files else []
+    order = sorted(range(len(hits)), key=turns.__getitem__)[:100]
+    quoted = {n: _quoted(hits[n][0] if len(numbers) > 1 else "", *hits[n][1:]) for n in order}
+    kept = [quoted[n] for n in sorted(order[: len(fitting(quoted.values(), room))])]
+    return files, kept if files or len(kept) == len(hits) else [*kept, f"and {len(hits) - len(kept)} more hits"]
 
 
 def _hits_in(path: str, numbers: list[str]) -> str:
@@ -92,16 +97,28 @@ def _quoted(path: str, number: str, text: str) -> str:
     return ":".join(filter(None, (path, number, f" {clipped(text, _VALUE_CHARS)}"))).strip()
 
 
+def long_listing(lines: list[str]) -> list[str]:
+    """The names in the output of `ls -l`, and its folders' headings; nothing if the lines are not mostly that."""
+    found = [_LONG_ENTRY.match(line, 0, 500) for line in lines]
+    if sum(map(bool, found)) * 2 < len(lines):
+        return []
+    entries = (entry[1] if entry else line for entry, line in zip(found, lines, strict=True))
+    return [entry for entry in entries if not re.fullmatch(r"\.\.?/?|total \S+", entry)]
+
+
 def json_fields(text: str, room_chars: int) -> list[str]:
-    """The values of a JSON text by their place, outermost first; nothing if it is not JSON."""
-    if text.lstrip()[:1] not in ("{", "["):
+    """The fields of the JSON values that a text mostly consists of; nothing if it is not JSON."""
+    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number)
+    values, at = [], 0
+    with suppress(ValueError, RecursionError):
+        while start := _JSON_START.match(text, at):
+            value, at = decoder.raw_decode(text, start.end())
+            values.append(value)
+    if at * 2 < len(text) or not values:
         return []
-    try:
-        value = json.loads(text, parse_float=_Number, parse_int=_Number)
-    except (ValueError, RecursionError):
-        return []
-    fields = list(islice(_fields(value), 200))
-    kept = fitting(fields, room_chars)
+    fields = list(islice(_fields(values[0] if len(values) == 1 else values), 200))
+    fields.sort(key=lambda field: field[0])
+    kept = fitting((field for _, field in fields), room_chars)
     return ["; ".join(kept) + ("; …" if len(kept) < len(fields) else "")] if kept else []
 
 
@@ -109,20 +126,28 @@ class _Number(str):
     """A number as it was written."""
 
 
-def _fields(value: Any) -> Iterator[str]:
-    pending = [("", value)]
-    for place, each in pending:
-        if isinstance(each, dict) and not place.endswith("]"):
-            pending += [(f"{place}.{key}".lstrip("."), item) for key, item in each.items()]
-        elif isinstance(each, list):
-            yield f"{place or 'array'}: {len(each)} items"
-            pending += [(f"{place}[{n}]", item) for n, item in enumerate(each[:30])]
-        elif isinstance(each, dict):
-            flat = [f"{key}={_scalar(item)}" for key, item in each.items() if not isinstance(item, dict | list)]
-            yield f"{place}: {clipped(' '.join(flat), 2 * _VALUE_CHARS)}"
-            pending += [(f"{place}.{key}", item) for key, item in each.items() if isinstance(item, dict | list)]
+def _fields(value: Any) -> Iterator[tuple[int, str]]:
+    """Outermost first, each with its rank. A record in an array is one field."""
+    pending = [("", "", value)]
+    for place, key, each in pending:
+        if isinstance(each, list):
+            yield 1, f"{place or 'array'}: {len(each)} items"
+            pending += [(f"{place}[{n}]", "", item) for n, item in enumerate(each[:30])]
+        elif not isinstance(each, dict):
+            yield _rank(key, each) if place == key else max(_rank(key, each), 2), f"{place}={_scalar(each)}"
         else:
-            yield f"{place}={_scalar(each)}"
+            flat = [name for name, item in each.items() if place.endswith("]") and not isinstance(item, dict | list)]
+            pending += [(f"{place}.{name}".lstrip("."), name, each[name]) for name in each if name not in flat]
+            if flat:
+                flat.sort(key=lambda name: _rank(name, each[name]))
+                yield 2, f"{place}: {' '.join(fitting((f'{name}={_scalar(each[name])}' for name in flat), 140))}"
+
+
+def _rank(key: str, value: Any) -> int:
+    """What a record is and how it stands come first; empty values and addresses last."""
+    if value in (None, "") or (str(value).startswith("http") and key != "html_url"):
+        return 3
+    return 0 if _MAIN_KEY.fullmatch(key) else 1
 
 
 def _scalar(value: Any) -> str:

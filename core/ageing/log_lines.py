@@ -1,18 +1,22 @@
 """Reads a log's lines without what CI services and task runners put in front of them, and tells what each one is."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from dopt.core.calls.templates import message
 
+HOST_CUT = re.compile(
+    r"(?:…|\.\.\. ?\[?)\d+ \w+ truncated\]? ?(?:…|\.\.\.)?|\[\.\.\. ?(?:omitted|truncated)|<elided_chars>"
+)
+
 _STUDIED_CHARS = 600
 _TASK_PREFIX = re.compile(
     r"(?:\d\d[OE][+ ]|\[(?![A-Z]+\]|error\]|warn\])[\w:./@-]{2,60}\] |[@\w/-]+:[\w:-]+: (?= |\Z)"
-    r"|(?:travis_time|section_\w+):\S+ ?)*+"
+    r"|==\d+== |(?:travis_time|section_\w+):\S+ ?)*+"
 )
 _HIT_NUMBER = re.compile(r"\A\d+[:-](?=\d{4}-|[^\t]+\t[^\t]+\t)")  # where a CI log went through `grep -n`
-_SPELT_COLOUR = re.compile(r"(?:\^\[|\\u001b|\\x1b|\ufffd)\[[\d;]*[mK]")
+_SPELT_COLOUR = re.compile(r"(?:\^\[|\ufffd)\[[\d;]*[mK]")  # as `gh` prints an escape
 _RULE = re.compile(r"\A[=_⎯─*-]{4,} ?| ?[=_⎯─*-]{4,}\Z")
 
 _FAILED_COUNT = re.compile(
@@ -25,19 +29,22 @@ _COUNT = re.compile(
     r"|to (?:add|change|destroy)|added|destroyed|source files|packages|rows?|issues?)\b"
     r"|\b(?:Passed|Tests run|Tests): +\d|\A[#ℹ] pass \d|\A(?:OK|PASS)\b(?: \(|\Z)"
     r"|\A(?:Build succeeded|BUILD SUCCESS|Successfully |Finished |All checks passed|No changes\b|Checked \d)"
+    r"|\A(?:TOTAL|All files) .*\d"
 )
 _PASSED = re.compile(
     r"\A(?:ok\b|[✓✔√]|--- (?:PASS|SKIP)|=== |\(pass\)|PASS\b|Passed )| PASSED\b|\.\.\. (?:ok|ignored)\Z"
 )
 _FRAME = re.compile(
     r"(?:at [\w$<./(\[]|File \"|\d+: +(?:0x|[\w<]+:)|from \S+:\d+:in |#\d+ +(?:0x|/)|\.\.\. \d+ more|goroutine \d"
-    r"|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z|Traceback |raise |throw |(?:\[\w+\] +)at )"
+    r"|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z|(?:---|\+\+\+) (?:Expected|Actual)|Traceback |raise |throw "
+    r"|\S+\.py:\d+: \w+\Z|= (?:help|note):|h(?:int|elp): |(?:printf|echo) ['\"]|\[command\]|(?:\[\w+\] +)at )"
 )
 _AFTERMATH = re.compile(
     r"(?i:(?:completed|exited|failed|finished|ended|returned?)\b.{0,40}\b(?:exit |non-zero )?(?:code|status)\W{0,3}\d"
     r"|exit (?:status|code):? \d|exited with \d)|make(?:\[\d+\])?: \*\*\* .*Error \d|could not compile|aborting due to"
     r"|npm (?:ERR!|error) *(?:\Z|code|errno|path|syscall|command|A complete|This is|Failed at|Lifecycle|\S+\.log)"
-    r"|ELIFECYCLE|BUILD FAIL|Build (?:FAILED|failed)|FAILURE: Build|[Ff]or more information|[Rr]e-?run |\[Help \d\]"
+    r"|ELIFECYCLE|BUILD FAIL|Build (?:FAILED|failed)"
+    r"|FAILURE: Build|[Ff]or more information|Re-?run |to rerun|\[Help \d\]"
     r"|\AFAIL(?:\Z|\t)|\A(?:FAILURES|ERRORS|failures:|Failures:)!?\Z|ninja: build stopped|task failed|Job failed"
     r"|RUST_BACKTRACE|for more details|[Tt]o see the full|above exception|error: test failed|Failed [Tt]ests|collect2: "
 )
@@ -48,14 +55,16 @@ _FAILED_TEST = re.compile(
 )
 _DIAGNOSTIC = re.compile(
     r"(?:\A|[:)\]!] +|\d +|\] ?)(?:fatal |FATAL |[A-Z][a-z]+ )?(?:error|Error|ERROR|fatal|FATAL|panic)"
-    r"(?:\[\w+\]| [A-Z]+\d+| at .*)?(?::|  ) *\S|(?:\A|[ .:\]])\w*[a-z](?:Error|Exception)(?: \[\w+\])?(?:: +\S|\Z)"
+    r"(?:\[\w+\]| [A-Z]+\d+| at .*)?(?::|  )\s*\S|(?:\A|[ .:\]])[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|\Z)"
     r"|\AE {2,}\S|\A(?:##\[error\]|::error|\[(?:ERROR|FATAL|error)\] +\S|(?:ERROR|FATAL|error) +\S|npm (?:ERR!|error) "
-    r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|panicked at|undefined reference|command not found"
+    r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|:\d+ error \S"
+    r"|\Aexpect\(.*\)\.|panicked at|undefined reference|command not found"
     r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* "
 )
 _EXCEPTION = re.compile(r"[\w.]+(?:: |\Z)")
 _JSON_FIELD = re.compile(r'"[\w-]+": ')
-_PLACED = re.compile(r"\S*\w\.[A-Za-z]{1,6}(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ ) *\S+ \S")
+_PLACE_BELOW = re.compile(r"(?:-->|┌─|╭─\[?) ?\S+:\d+")
+_PLACED = re.compile(r"(?:Diff in )?\S*\w\.[A-Za-z]{1,6}(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ )(?: *\S+ \S|\Z)")
 _WARNING = re.compile(r"(?i)(?:\A|[\s\[:])(?:warn(?:ing)?|note|hint|help|notice|deprecat\w+)\b[\s\]:\[]|\wWarning: ")
 _TROUBLE = re.compile(
     r"(?i)(?<![\w./=-])(?:errors?|fail(?:s|ed|ure)?|cannot|can't|could ?n[o']t|unable to|not found|no such|denied"
@@ -86,6 +95,7 @@ class LogLine:
     indent: int
     sign: Sign
     job: str
+    has_place: bool = False
 
 
 def log_lines(text: str) -> list[LogLine]:
@@ -93,17 +103,24 @@ def log_lines(text: str) -> list[LogLine]:
     lines: list[LogLine] = []
     signs: dict[str, Sign] = {}
     job, traceback_indent = "", None
-    for raw in _SPELT_COLOUR.sub("", text).split("\n"):
+    for raw in HOST_CUT.sub(r"\n\g<0>\n", text).split("\n"):
         raw = _HIT_NUMBER.sub("", raw[:_STUDIED_CHARS])
         rest = message(raw)
         if "\t" in raw[: len(raw) - len(rest)]:
             job = raw.partition("\t")[0]
         elif job and raw.startswith(f"{job}\t"):  # a message's later lines have no time
             rest = raw.split("\t", 2)[-1]
+        if rest != raw:  # elsewhere such text may be a test's data
+            rest = _SPELT_COLOUR.sub("", rest)
         rest = _TASK_PREFIX.sub("", rest, count=1)
         if not (line := _RULE.sub("", rest.strip())):
             continue
         indent = len(rest) - len(rest.lstrip())
+        if lines and _PLACE_BELOW.match(line) and lines[-1].sign is not Sign.ROUTINE:
+            above = lines[-1]  # a message and its place make one finding
+            raised = Sign.PLACED if above.sign in (Sign.PLAIN, Sign.TROUBLE, Sign.COUNT) else above.sign
+            lines[-1] = replace(above, text=f"{above.text} {line}", sign=raised, has_place=True)
+            continue
         if line not in signs:
             signs[line] = _sign(line)
         sign = signs[line]
@@ -115,6 +132,10 @@ def log_lines(text: str) -> list[LogLine]:
             sign, traceback_indent = Sign.DIAGNOSTIC if _EXCEPTION.match(line) else sign, None
         lines.append(LogLine(line, indent, sign, job))
     return lines
+
+
+def is_pass(line: LogLine) -> bool:
+    return bool(_PASSED.search(line.text)) and not re.search(r"(?i)\A=== |skip|ignored\Z", line.text)
 
 
 def _sign(line: str) -> Sign:

@@ -14,6 +14,7 @@ _COINED = re.compile(r"[_.]|[a-z][A-Z]|[A-Za-z]\d")
 _NUMBER = re.compile(r"[\da-fA-F_-]+|\d.*")  # and hashes, and times
 _WORD_WITH_SLASH = re.compile(r"(?<![^\s\"'`(<=,|*])(?:[A-Za-z]:)?[\w.@~+\[\]-]*+(?:[/\\][\w.@+\[\]-]++)++")
 _EXTENSION = re.compile(r"\w\.[a-z][a-z\d]{0,7}\Z")
+_COMMENT = re.compile(r"\s*(?://|#|/?\*|--|import |using |use )")
 _DEPENDENCY = re.compile(r"node_modules|site-packages|\.cargo[/\\]registry|[/\\]pkg[/\\]mod[/\\]|\A/rustc/|\A\.\.\.")
 
 
@@ -29,7 +30,25 @@ def names(text: str) -> Counter[str]:
 
 
 def most_used(text: str) -> tuple[str, ...]:
-    return tuple(name for name, _ in names(text).most_common())
+    """A call such as `lines.push` is left out unless it recurs: a model knows its language's own."""
+    ranked = names(text).most_common()
+    return tuple(name for name, uses in ranked if "." not in name or (uses > 1 and name.index(".") > 2))
+
+
+def telling_rows(lines: list[str], room_chars: int) -> list[int]:
+    """The lines of code that together show the most names for their length, in their own order."""
+    found = {row: set(names(line)) for row, line in enumerate(lines[:400]) if not _COMMENT.match(line)}
+    sizes = {row: len(lines[row].strip()) + 20 for row in found}
+    rows: list[int] = []
+    seen: set[str] = set()
+    while found and room_chars > 0:
+        row = max(found, key=lambda row: len(found[row] - seen) / sizes[row])
+        if not found[row] - seen:
+            break
+        rows.append(row)
+        seen |= found.pop(row)
+        room_chars -= min(sizes[row], 180)
+    return sorted(rows) or [row for row, line in enumerate(lines) if len(line.strip()) > 12][:3]
 
 
 def paths(text: str) -> list[str]:

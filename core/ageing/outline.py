@@ -8,6 +8,7 @@ from dopt.core.ageing.documents import headings, keys
 from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
 from dopt.core.ageing.file_parts import FilePart
 from dopt.core.ageing.lexing import language_of
+from dopt.core.ageing.names import telling_rows
 
 _LEXED_LINES = 3000  # of one part: lexing takes about a millisecond for every 30
 _SIGNATURE_CHARS, _VALUE_CHARS = 200, 90
@@ -56,10 +57,10 @@ def outline(parts: Sequence[FilePart], paths: Sequence[str], room_chars: int) ->
         languages = list(dict.fromkeys(filter(None, map(language_of, [part.path] if part.path else paths))))
         entries = _entries(part, languages)
         title = [f"{part.path}, {extent(part)}:".lstrip(", ")] if len(parts) > 1 else []
-        lines += [*title, *_lead(part, languages, entries, room), *_fitted(entries, room)]
-        main = [entry for entry in entries if entry.definition.role is not Role.VALUE]
-        if main:
-            lasting += [*title, *listed("has", [entry.named for entry in main], room // 2)]
+        lead = _lead(part, languages, entries, room)
+        lines += [*title, *lead, *_fitted(entries, room)]
+        main = [entry for entry in entries if entry.definition.role is not Role.VALUE] or entries
+        lasting += [*title, *(listed("has", [entry.named for entry in main], room // 2) or lead[:2])]
     return lines, lasting
 
 
@@ -86,17 +87,9 @@ def _lead(part: FilePart, languages: list[str], entries: list[_Entry], room: int
     above = entries[0].definition.row if entries else len(part.lines)
     if entries and (part.numbers[0] == 1 or above * 2 < len(part.lines)):
         return []
-    if not languages:
-        return opening((_quoted(part, row) for row in range(above) if part.lines[row].strip()), room)
-    return fitting((_quoted(part, row) for row in _outermost(part.lines[:above])), room // 2 if entries else room)
-
-
-def _outermost(lines: list[str]) -> list[int]:
-    """The rows of the least indented statements, which give the course of a function's body."""
-    indents = {row: len(line) - len(line.lstrip()) for row, line in enumerate(lines) if len(line.strip()) > 12}
-    levels = sorted(indents.values())
-    deepest = levels[min(len(levels) - 1, 4)] if levels else 0
-    return [row for row, indent in indents.items() if indent <= deepest]
+    if languages in ([], ["markdown"]):
+        return opening((_quoted(part, row) for row in range(above) if part.lines[row].strip()), min(room, 600))
+    return [_quoted(part, row) for row in telling_rows(part.lines[:above], min(room // 2 if entries else room, 600))]
 
 
 def _quoted(part: FilePart, row: int) -> str:

@@ -7,7 +7,7 @@ from dopt.core.ageing.excerpts import clipped, opening
 
 _CHATTER = re.compile(
     r"(?:Now|Perfect|Excellent|Great|Good|OK|Okay|Done)\b.*\b(?:[Ll]et me|I have|I'll|[Hh]ere)|Let me |Here(?:'s| is) "
-    r"|I (?:now )?have (?:all|enough|now|everything|a )|(?:Perfect|Excellent|Great)[.!]"
+    r"|I (?:now )?have (?:all|enough|now|everything|a )|好的|(?:Perfect|Excellent|Great)[.!]"
 )
 _EMPHASISED = re.compile(r"(?:[-*+] |\d+[.)] )?\*\*")
 _NUMBERED = re.compile(r"\d+[.)] ")
@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z`)*]{2}[.!?]) (?=[A-Z])|(?<=。)")
 def report(lines: list[str], room_chars: int) -> list[str]:
     """In the report's own order. When room is short, what stands under a heading goes before any heading does."""
     titles = {heading.row: heading for heading in headings(lines)}
-    ranks = dict.fromkeys(titles, 0)
+    ranks = {row: 0 if title.depth < 3 else 1 for row, title in titles.items()}
     section, is_first = "", True
     paragraphs = [row for row in prose_rows(lines) if not _CHATTER.match(lines[row])]
     for row in sorted([*titles, *paragraphs]):
@@ -29,7 +29,7 @@ def report(lines: list[str], room_chars: int) -> list[str]:
         if row == paragraphs[0] or (is_first and _CONCLUSION.search(section)):
             ranks[row] = 0
         elif _NUMBERED.match(line) or line.startswith("**"):
-            ranks[row] = 1 if len(line.strip("*: ")) > 24 else 4
+            ranks[row] = 1  # a finding, or a label that stands over some
         elif is_first or row == paragraphs[-1]:
             ranks[row] = 2
         else:
@@ -39,7 +39,7 @@ def report(lines: list[str], room_chars: int) -> list[str]:
     for row in sorted(ranks, key=lambda row: (ranks[row], row)):
         text = _first_sentences(lines[row])
         room_chars -= len(text)
-        if room_chars < 0 and kept and (ranks[row] or room_chars < -1000):
+        if room_chars < 0 and kept and (ranks[row] or room_chars < -600):
             break
         kept[row] = text
     return [kept[row] for row in sorted(kept)] or opening(lines, room_chars)

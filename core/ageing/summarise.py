@@ -7,11 +7,11 @@ from pathlib import PureWindowsPath
 from dopt.core.ageing import listings
 from dopt.core.ageing.definitions import Role
 from dopt.core.ageing.digest import Body, Digest, Outcome
-from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
+from dopt.core.ageing.excerpts import clipped, excerpt, fitting, listed, opening
 from dopt.core.ageing.file_parts import FilePart, file_parts
 from dopt.core.ageing.findings import Findings, findings
 from dopt.core.ageing.lexing import language_of
-from dopt.core.ageing.names import most_used, paths
+from dopt.core.ageing.names import most_used, paths, telling_rows
 from dopt.core.ageing.outline import defined_in, extent, outline
 from dopt.core.ageing.reports import report
 from dopt.core.calls.describe import Call
@@ -36,7 +36,7 @@ def digest_of(host: str, call: Call, original: CallContent, is_error: bool, numb
     count = whole.rstrip("\n").count("\n") + 1
     size, name = f"{count} lines" if count > 1 else f"{len(whole)} characters", ""
     text = _studied(whole)
-    is_log = _is_log(call, text) or (output.failed and not (call.command and call.reading))
+    is_log = _is_log(call, text) or (output.failed and not (call.command and call.reading) and not _is_data(text))
     found = _findings(call, text, is_log=is_log, failed=output.failed)
     if is_log:
         body = _log(text, found)
@@ -83,7 +83,12 @@ def _is_log(call: Call, text: str) -> bool:
     if call.reading:
         files = call.paths or [word.strip("'\"") for word in call.command.split()[-1:]]
         return bool(files) and all(map(_LOG_FILE.search, files))
-    return not call.answer and not re.match(r'\s*[{\[]\s*[{"]', text)
+    return not call.answer and not _is_data(text)
+
+
+def _is_data(text: str) -> bool:
+    lines = text.split("\n", 200)[:200]
+    return 2 * sum(line.lstrip().startswith(('"', '{"', "[{", "}")) for line in lines) >= len(lines)
 
 
 def _findings(call: Call, text: str, *, is_log: bool, failed: bool) -> Findings:
@@ -92,7 +97,11 @@ def _findings(call: Call, text: str, *, is_log: bool, failed: bool) -> Findings:
     if is_log:
         return findings(text, room, failed=failed)
     is_source = any(map(language_of, call.paths)) or call.searches or bool(_DIFF.search(text))
-    if call.kind is Kind.AGENT or (call.reading and is_source and (call.answer or not call.command)):
+    if (
+        call.kind is Kind.AGENT
+        or (failed and _is_data(text))
+        or (call.reading and is_source and (call.answer or not call.command))
+    ):
         return Findings(tuple(map(clipped, _COMPLAINT.findall(text)[:1])) if failed else ())
     return findings(text, room, failed=False, only_failures=not failed)
 
@@ -141,6 +150,8 @@ def _answer(call: Call, text: str) -> Body:
     if call.kind is Kind.AGENT:
         found = report(lines, _room(text, 0.15, 2400))
         return Body((*found, *_files(text, found, room)), tuple(report(lines, room // 2)), _names(text))
+    if call.kind is Kind.RECOVER:  # the digest of the result that it came from has the rest
+        return Body(tuple(clipped(lines[row]) for row in telling_rows(lines, room // 3)), names=_names(text))
     if changes := listings.changed_files(lines, room):
         above = lines[: next(row for row, line in enumerate(lines) if line.startswith("diff --"))]
         start = opening(above, room // 2)
@@ -156,17 +167,19 @@ def _answer(call: Call, text: str) -> Body:
     if files or hits:
         return Body((*files, *hits), tuple(files or hits[:1]), _names(text))
     rows = [line.strip() for line in lines if line.strip()]
-    if sum(not re.search(r'[\s"]', row) for row in rows) > 0.8 * len(rows):
-        entries = [clipped(row, 300) for row in rows]
+    is_list = sum(not re.search(r'[\s"]', row) for row in rows) > 0.8 * len(rows)
+    if entries := [clipped(row, 300) for row in (rows if is_list else listings.long_listing(rows))]:
         return Body(tuple(listed("entries", entries, _room(text, 0.4, 2000))), tuple(listed("entries", entries, room)))
     if re.search(r"(?m)^#{2,3} \w", text) or (not call.command and call.kind is Kind.OTHER and text[:1].isalpha()):
         shown = report(lines, room)
+    elif len(rows) == 1:
+        shown = [clipped(rows[0], room)]
     else:
-        shown = opening(lines, room)
-        end = opening(rows[-1:], room) if call.command else []
-        shown += ["…", *end] if end and end[0] not in shown else []
+        shown = excerpt(lines, room)
     files = _files(text, shown, room)
-    return Body((*shown, *files), (*fitting(shown, _BRIEF_CHARS), *files), _names(text) if call.reading else ())
+    return Body(
+        (*shown, *files), (*fitting(map(clipped, shown), _BRIEF_CHARS), *files), _names(text) if call.reading else ()
+    )
 
 
 def _files(text: str, shown: list[str], room_chars: int) -> list[str]:

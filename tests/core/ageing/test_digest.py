@@ -132,3 +132,12 @@ def test_any_text_has_a_digest_that_opens_with_its_marker(tool, pieces, subject,
     made = digest(tool, "".join(pieces), is_error, **{"command" if tool == "Bash" else "file_path": subject})
     for age in (Age.DIGEST, Age.BRIEF):
         assert MARKER.match(made.text(age))[0].endswith("; recover r7]")
+
+
+def test_a_line_never_comes_without_its_heading_and_the_odd_row_stays():
+    staged, unstaged = ([f"  modified: src/{kind}_{n}.py" for n in range(80)] for kind in ("old", "new"))
+    lines = digest("Bash", "\n".join(["Staged:", *staged, "Not staged:", *unstaged]), command="git status").body.lines
+    assert lines.index("Not staged:") < min(n for n, line in enumerate(lines) if "new_" in line)
+    pods = [f"web-{n}a 1/1 Running" for n in range(60)]
+    pods[30] = "web-30a 0/1 CrashLoopBackOff"
+    assert pods[30] in digest("Bash", "\n".join(pods), command="kubectl get pods").body.lines
