@@ -7,8 +7,8 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 from pydantic import BaseModel
 
-from dopt.core.engine.events import EVENTS
-from dopt.core.engine.replies import Reply
+from dopt.core.engine.events import EVENTS, Item
+from dopt.core.engine.replies import ItemEdit, Reply, ToolList
 
 PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null"}
 HELPERS = """
@@ -46,4 +46,6 @@ print("export interface Events {")
 for name, event in EVENTS.items():
     print(f"  {name}: {typescript(event)}")
 print("}")
+for part in (Item, ItemEdit, ToolList):
+    print(f"export type {part.__name__} = {typescript(part)}")
 print(f"export type Reply = {typescript(Reply)}{HELPERS}")

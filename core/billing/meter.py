@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from dopt.core.billing.prices import LONG_CACHE_S, Prices
+from dopt.core.billing.prices import Prices
 from dopt.core.billing.tokens import NOTHING, Calibration, Size
+from dopt.core.providers.table import LONG_CACHE_S
 
 WARM_SHARE = 0.7  # a request that read less of the last one than this found the cache cold
 SUMMARY_TOKENS = 4000  # the assumed size of a host's own summary

@@ -9,7 +9,6 @@ from typing import Any
 
 from dopt.core.config.model import PriceOverride
 
-SHORT_CACHE_S, LONG_CACHE_S = 300, 3600
 _TIER_TOKENS = 8000
 _ROUTE = re.compile(r"^.*/|^(?:\w+\.)?anthropic\.|-v\d+:\d+$|\[\w+\]$")  # a gateway's or host's additions to a name
 
@@ -24,11 +23,6 @@ class Prices:
     output: float = 5.0
     usd_per_token: float | None = None  # of uncached input; None: unknown
     window_tokens: int | None = None
-
-
-def cache_life_s(model: str) -> int:
-    """How long a prompt surely stays cached. Only Anthropic states an end; elsewhere it is safer to guess late."""
-    return SHORT_CACHE_S if "claude" in model.lower() else LONG_CACHE_S * (24 if "deepseek" in model.lower() else 1)
 
 
 def prices_of(model: str, prompt_tokens: int, overrides: Mapping[str, PriceOverride]) -> Prices:

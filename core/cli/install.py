@@ -1,15 +1,26 @@
 """dopt install and dopt uninstall."""
 
 import shutil
+from pathlib import Path
 
 import click
 
+from dopt.core.base.errors import DoptError
 from dopt.core.cli.host_choice import HostChoice
+from dopt.core.hosts import registry
 
 
 @click.command()
 @click.argument("host", type=HostChoice())
-def install(host: str) -> None:
+@click.option(
+    "--organisation",
+    "--organization",
+    "folder",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="For an administrator: write dopt to FOLDER for all users, and print the managed settings that load it.",
+)
+def install(host: str, folder: Path | None) -> None:
     """Attach to an agent for good, also in its desktop, web and IDE front ends.
 
     The rest of the agent's config stays as it is. The install is kept up to date when you upgrade dopt.
@@ -17,6 +28,13 @@ def install(host: str) -> None:
     from dopt.core.attach import installs
     from dopt.core.attach.versions import why_too_old
 
+    if folder:
+        if host not in registry.hosts_with("organisation"):
+            raise DoptError(f"{host} needs no install for an organisation; each user runs `dopt run {host}`")
+        settings = registry.load(host, "organisation").write_for_organisation(folder)
+        click.echo(f"dopt: wrote {folder}. Add this to the managed settings of {host}:", err=True)
+        click.echo(settings)
+        return
     changed = installs.install(host)
     for path in changed:
         click.echo(f"wrote {path}")

@@ -6,6 +6,11 @@ from typing import Literal
 GRADES = ("lossless", "folding", "trade-off")
 
 
+# The ways in which dopt changes a request, in the order in which they are blamed for a refusal. Tools come last,
+# since `recover` is among them.
+EditKind = Literal["ageing", "injection", "shortening", "tools"]
+
+
 @dataclass(frozen=True)
 class Mode:
     name: str
@@ -13,6 +18,7 @@ class Mode:
     removes: str
     undo: str
     needs_recover: bool = False
+    edit: EditKind | None = "shortening"  # None: it changes no request
 
 
 _SAME = "nothing to undo: the content is the same"
@@ -29,10 +35,22 @@ MODES = {
         Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
         Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),
         Mode("elide", "trade-off", "the routine lines of a log over budget", _RECOVER, needs_recover=True),
-        Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True),
-        Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again"),
-        Mode("memo", "trade-off", "nothing; writes notes to the project's memory", "edit the file, or forget a note"),
-        Mode("recall", "trade-off", "nothing; adds matching notes to your message", "a sent note stays sent"),
+        Mode("ageing", "trade-off", "old results and bulky old arguments", _RECOVER, needs_recover=True, edit="ageing"),
+        Mode("catalogue", "trade-off", "the tools that you hide", "show the tool again", edit="tools"),
+        Mode(
+            "memo",
+            "trade-off",
+            "nothing; writes notes to the project's memory",
+            "edit the file, or forget a note",
+            edit=None,
+        ),
+        Mode(
+            "recall",
+            "trade-off",
+            "nothing; adds matching notes to your message",
+            "a sent note stays sent",
+            edit="injection",
+        ),
     )
 }
 

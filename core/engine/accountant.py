@@ -3,11 +3,12 @@
 from dopt.core.ageing.entry import HistoryEntry
 from dopt.core.billing import bill
 from dopt.core.billing.meter import Charge, Usage
-from dopt.core.billing.prices import Prices, cache_life_s
+from dopt.core.billing.prices import Prices
 from dopt.core.billing.tokens import Size, size
 from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
 from dopt.core.protocol.own_tools import is_extra
+from dopt.core.providers.table import provider_of
 from dopt.core.store import steps
 
 
@@ -42,7 +43,7 @@ class Accountant:
     def _charge(self, event: events.Assistant, usage: Usage) -> Charge:
         meter, setup = self._meter, self._context.state.setup
         needless = bool(event.calls) and all(is_extra(call.name) for call in event.calls)
-        meter.assume_cache_life(cache_life_s(self._context.model))
+        meter.assume_cache_life(provider_of(self._context.model).cache_life_s)
         has_cache = event.billed is not None
         charge = meter.charge(usage, event.time, has_cache=has_cache, replayed=setup.replayed, needless=needless)
         host_would_summarise = meter.prompt_tokens < setup.compacts_at_tokens < meter.without_tokens

@@ -1,26 +1,28 @@
 """One agent's session: a method for each event of its conversation, which calls on the parts that it concerns."""
 
 import json
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any
 
 from dopt.core.base.errors import DoptError
-from dopt.core.base.markers import MARKER, result_id
+from dopt.core.base.markers import result_id, result_numbers_in
 from dopt.core.billing.tokens import Size, flat, size
-from dopt.core.calls.describe import describe
 from dopt.core.engine import events
 from dopt.core.engine.accountant import Accountant
 from dopt.core.engine.ager import Ager
+from dopt.core.engine.checkpoint import Checkpoint
 from dopt.core.engine.context import SessionContext
-from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory
+from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory, Standing
 from dopt.core.engine.protocol_sender import ProtocolSender
-from dopt.core.engine.replies import Reply, Rewrite
+from dopt.core.engine.replies import Injection, Reply, Rewrite
 from dopt.core.engine.session_memory import SessionMemory
 from dopt.core.engine.timeout import Worker
 from dopt.core.engine.tool_offer import ToolOffer
-from dopt.core.hosts.profile import Kind
 from dopt.core.memory.secrets import mask
 from dopt.core.protocol.own_tools import own_tool
+from dopt.core.providers.reasoning import EditRule, edit_rule
+from dopt.core.session.choices import inherit_choices
+from dopt.core.session.state import State, load_state
 from dopt.core.store import results, sessions, settings
 from dopt.core.store.results import Age, CallContent
 from dopt.core.tools.reply import ToolReply
@@ -33,13 +35,15 @@ class Agent:
         self.context, self._progress = context, context.state.progress
         self.tools = ToolOffer(context)
         self._protocol = ProtocolSender(context)
-        self._history = ResultHistory(context, worker)
-        self._ager = Ager(context, self._history, self._protocol, worker)
+        self.history = ResultHistory(context, worker)
+        self._ager = Ager(context, self.history, self._protocol, worker)
         self._memory = SessionMemory(context)
         self._accountant = Accountant(context)
         self.open_calls: dict[str, Any] = {}  # the arguments of the calls that await their results, by id
         self._own_replies: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
-        for loaded in self._history.load():
+        self._has_restored = False  # a result, since the last step
+        self._is_prepared = False  # the user's choices have been read for the coming step
+        for loaded in self.history.load():
             self._ager.arrived(*loaded)
         self._ager.study()
 
@@ -47,30 +51,67 @@ class Agent:
         if event.kept is not None:
             self._keep_only(event.kept)
         inject = self._protocol.text_due() if self.context.state.can.inject_at_start else ""
-        return self.tools.changes(starting=True) | _injecting(inject)
+        return self.tools.at_start() | _injecting(inject)
 
     def user(self, event: events.User) -> Reply:
         context, text = self.context, event.text
-        context.refresh()
+        if not self._is_prepared:
+            context.refresh()
         self._memory.end_turn()
         self._progress.turn += 1
         self._protocol.count_message()
         context.state.meter.add(size(text))
-        self._history.allow_markers_in(text)
+        self.history.copied_markers.learn(text)
         self._ager.said(text)
         if self._progress.turn == 1:
             sessions.set_title(context.store, context.session.id, " ".join(mask(text[:2000]).split())[:TITLE_CHARS])
         return _injecting(self._memory.user(text))
 
-    def step(self, event: events.Step) -> Reply:
+    def prepare(self, _event: events.Prepare) -> Reply:
+        """For a host that fixes its tools before it shows the request. The choices read here hold for that request."""
+        self.context.refresh()
+        self._is_prepared = True
+        return {"tools": self.tools.upcoming()}
+
+    def begin_request(self, model: str) -> None:
+        """Read the choices that hold for the coming step, unless `prepare` has."""
+        self.context.model = model or self.context.model
+        if self._is_prepared:
+            self.context.choose_modes()
+        else:
+            self.context.refresh()
+        self._is_prepared = True
+
+    def step(self, event: events.Step, *, is_confirmed_later: bool = False) -> Reply:
+        """`is_confirmed_later`: a rewrite counts only once `aged` is called."""
+        context = self.context
         if event.late:
             return {}
-        if not self.context.state.setup.replayed:
-            self.context.refresh()
+        if not (context.state.setup.replayed or (self._is_prepared and not event.model)):
+            self.begin_request(event.model)
+        self._is_prepared = False
         self._own_replies.clear()
         self._accountant.request_sent()
-        reply = self._ager.step(event.time, pressure=event.pressure)
-        return reply | self.tools.changes(rewriting=bool(reply)) | _injecting(self._protocol.text_due())
+        if self._has_restored:
+            self._has_restored = False
+            self._ager.start_over()
+        rule = self.edit_rule(event)
+        reply = self._ager.step(event.time, rule, pressure=event.pressure)
+        if reply and not (is_confirmed_later or context.state.can.confirm_ageing):
+            self._ager.applied((), ())
+        is_free = bool(reply) or context.state.meter.expired(event.time)
+        reply |= self.tools.changes(is_free=is_free, is_allowed=bool(rule.reasoning), appends=event.appends_tools)
+        if rule.reasoning and ("rewrite" in reply or self.tools.changed_prefix):
+            reply["reasoning"] = rule.reasoning
+        return reply | _injecting(self._protocol.text_due())
+
+    def edit_rule(self, event: events.Step) -> EditRule:
+        return edit_rule(
+            self.context.model,
+            has_reasoning=event.has_reasoning,
+            can_drop=self.context.state.can.drop_reasoning,
+            mid_turn_thinking=event.mid_turn_thinking,
+        )
 
     def assistant(self, event: events.Assistant) -> Reply:
         context = self.context
@@ -80,7 +121,7 @@ class Agent:
         self._accountant.answered(event, arguments, self._progress.step + 1)
         self._progress.step += 1
         context.count("catalogue_tokens", self.tools.hidden_tokens)
-        self._history.calls_made(arguments)
+        self.history.calls_made(arguments)
         self._ager.study()
         self._protocol.count_message()
         self._ager.said(event.text)
@@ -96,10 +137,12 @@ class Agent:
         if len(text) > MAX_STORED_CHARS:
             raise DoptError(f"a result of {len(text)} characters is over the limit of {MAX_STORED_CHARS}")
         if context.own_name(event.tool) and (number := self._own_replies.pop(text, None)):
-            self._history.rename(number, call_id)  # it is our own tool's reply, which has been stored already
+            self.history.rename(number, call_id)  # it is our own tool's reply, which has been stored already
             return {"id": result_id(number)}
         if repeated := self._repeated_reply(call_id, text):
             return repeated
+        if event.late:
+            self._learn_source(call_id, text)
         arguments = event.arguments or self.open_calls.get(call_id, event.arguments)
         number, shown = self._arrive(event, CallContent(arguments, text))
         return _showing(number, text, shown)
@@ -108,7 +151,7 @@ class Agent:
         """Pass the output of one of our tools through the savings."""
         result = events.ToolResult(
             session=event.session,
-            call_id=event.call_id or f"dopt-{self._progress.step}-{len(self._history.entries)}",
+            call_id=event.call_id or f"dopt-{self._progress.step}-{len(self.history.entries)}",
             tool=event.tool if own_tool(event.tool) or not reply.ran else "custom_tool",
             text=reply.text,
             is_error=reply.is_error,
@@ -121,13 +164,10 @@ class Agent:
         return {"text": shown, "id": result_id(number)}
 
     def copied_marker(self, tool: str, arguments: Any) -> str | None:
-        """One of our markers that a call would write to a file, as though it were the text that it stands for."""
-        markers = [each for each in MARKER.findall(flat(arguments)) if each not in self._history.allowed_markers]
-        if not markers:
+        """One of our markers that a call holds as though it were the text that it stands for."""
+        if not (self.context.modes or self.context.state.history.has_markers):
             return None
-        call = describe(self.context.session.host, tool, arguments)
-        writes = call.kind in (Kind.WRITE, Kind.EDIT, Kind.SHELL) or own_tool(tool) == "custom_tool"
-        return markers[0] if writes and (self.context.modes or self.context.state.history.has_markers) else None
+        return self.history.copied_markers.find(self.history.describe(tool, arguments), arguments)
 
     def aged(self, event: events.Aged) -> Reply:
         if event.applied:
@@ -139,14 +179,14 @@ class Agent:
     def compacted(self, event: events.Compacted) -> Reply:
         self._keep_only(event.kept)
         self._progress.first_turn = self._progress.turn
-        for part in (self._accountant, self._ager, self._protocol, self._memory):
+        for part in (self._accountant, self._ager, self._protocol, self._memory, self.tools):
             part.summarised()
         self.context.count("host_summaries")
         return {}
 
     def kept(self, event: events.Kept) -> Reply:
         self._keep_only(event.calls)
-        known = {entry.call_id for entry in self._history.entries.values()}
+        known = {entry.call_id for entry in self.history.entries.values()}
         return {"unknown": [call_id for call_id in event.calls if call_id not in known]}
 
     def saved(self, event: events.Saved) -> Reply:
@@ -156,7 +196,7 @@ class Agent:
             settings.write(store, scope, "data", json.dumps(event.data))
             return {}
         rewrite: Rewrite = {"results": {}, "calls": {}}
-        for number, entry in self._history.entries.items():
+        for number, entry in self.history.entries.items():
             original, shown = results.original(store, number), results.shown(store, number)
             if shown.text != original.text:
                 rewrite["results"][entry.call_id] = shown.text
@@ -172,9 +212,48 @@ class Agent:
         self.context.notice(event.topic, event.text)
         return {}
 
+    def take_over(self, source: str | None, rule: EditRule) -> None:
+        """The session begins with a history: that of the session it was forked from, or one from before dopt."""
+        context = self.context
+        theirs = load_state(context.store, source) if source else State()
+        if source:
+            sessions.set_source(context.store, context.session.id, source)
+            inherit_choices(context.store, source, context.session)
+            context.refresh()
+        self.tools.take_over(theirs.tools, can_change=bool(rule.reasoning))
+        self._protocol.go_back(theirs.protocol)
+        self._memory.go_back(theirs.memory)
+
+    def adopt(self, source: results.Result) -> None:
+        self._ager.arrived(*self.history.adopt(source))
+
+    def restore(self, call_id: str, shown: CallContent | None = None, standing: Standing | None = None) -> None:
+        """Take back what was done to a result."""
+        if self.history.holds(call_id):
+            self.history.restore(call_id, shown, standing)
+            self._has_restored = True
+
+    def injections_left(self, injections: list[Injection], host_texts: list[str]) -> None:
+        """The history has lost some items. `host_texts`: where dopt 0.1 may have put copies of the protocol."""
+        self._protocol.copies_left([each["text"] for each in injections if each["kind"] == "protocol"], host_texts)
+        if not any(each["kind"] == "notes" for each in injections):
+            self._memory.summarised()
+
+    def checkpoint(self) -> Checkpoint:
+        state = self.context.state
+        return Checkpoint(deepcopy(state.protocol), deepcopy(state.tools), deepcopy(state.memory))
+
+    def go_back(self, checkpoint: Checkpoint) -> None:
+        self.context.choose_modes()
+        self.tools.go_back(checkpoint.tools)
+        self._protocol.go_back(checkpoint.protocol)
+        self._memory.go_back(checkpoint.memory)
+        if checkpoint.results:
+            self._ager.taken_back()
+
     @property
     def last_number(self) -> int:
-        return max(self._history.entries, default=0)
+        return max(self.history.entries, default=0)
 
     def close(self) -> None:
         self._memory.close()
@@ -191,20 +270,25 @@ class Agent:
         is_same = text in (shown, results.original(store, known.number).text)
         return _showing(known.number, text, shown) if is_same else None
 
+    def _learn_source(self, call_id: str, text: str) -> None:
+        """A host that stores shortened text carries it into a fork, whose agent must be able to recover it."""
+        store, session = self.context.store, self.context.session.id
+        for number in result_numbers_in(text):
+            stored = results.find(store, number)
+            is_this_one = stored and stored.call_id == call_id and results.shown(store, number).text.strip() in text
+            if stored and is_this_one and stored.session != session:
+                sessions.set_source(store, session, stored.session)
+
     def _keep_only(self, calls: list[str]) -> None:
         kept = set(calls)
-        if any(entry.call_id not in kept for entry in self._history.entries.values()):
-            self._history.forget(kept)
+        if any(entry.call_id not in kept for entry in self.history.entries.values()):
+            self.history.forget(kept)
             self._ager.start_over()
 
     def _arrive(self, event: events.ToolResult, original: CallContent) -> tuple[int, str]:
         """Gives the result's number, and the text to show."""
-        host = self.context.session.host
-        if event.ran:
-            call = describe(host, "shell_run", {"command": event.ran})
-        else:
-            call = describe(host, event.tool, original.arguments)
-        entry, shown = self._history.arrive(event, replace(call, tool=event.tool), original)
+        call = self.history.describe(event.tool, original.arguments, event.ran)
+        entry, shown = self.history.arrive(event, call, original)
         self._ager.arrived(entry, original, CallContent(original.arguments, shown))
         self._accountant.result_arrived(entry)
         self._protocol.count_message()

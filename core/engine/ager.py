@@ -13,6 +13,7 @@ from dopt.core.engine.protocol_sender import ProtocolSender
 from dopt.core.engine.replies import Reply, Rewrite
 from dopt.core.engine.timeout import Worker
 from dopt.core.protocol.tiers import SUPERSEDED
+from dopt.core.providers.reasoning import EditRule
 from dopt.core.savings.budget import names_tool
 from dopt.core.savings.context_index import ContextIndex
 from dopt.core.store import results, settings
@@ -42,6 +43,7 @@ class Ager:
         self._unstudied: list[tuple[HistoryEntry, CallContent, CallContent]] = []
         self._unstudied_digests: list[tuple[HistoryEntry, CallContent, CallContent]] = []
         self._offered: Batch | None = None
+        self._drops_reasoning, self._why_not = False, ""
         self._rent_step = self._progress.step - 1
         self._turn = self._progress.turn
 
@@ -86,9 +88,15 @@ class Ager:
             self.arrived(entry, results.original(store, entry.number), results.shown(store, entry.number))
         self.study()
 
-    def step(self, now: float, *, pressure: bool) -> Reply:
+    def step(self, now: float, rule: EditRule, *, pressure: bool) -> Reply:
         context, state = self._context, self._context.state
         self._offered = None
+        if "ageing" in context.modes and state.can.age and rule.why_not != self._why_not:
+            self._why_not = rule.why_not
+            context.notice("ageing", rule.why_not and f"history does not age: {rule.why_not}")
+        if rule.reasoning is None:
+            return {}
+        self._drops_reasoning = rule.reasoning == "drop"
         if asked := context.choices.age_asked:
             settings.write(context.store, context.scopes[0], "age_asked", None)
         if "ageing" not in context.modes or not state.can.age:
@@ -100,8 +108,6 @@ class Ager:
         changes = self._candidates.changes(numbers, self._progress.step, context.choices.depth)
         changes += self._restored({change.entry.number for change in changes})
         self._offered = Batch(changes, copies)
-        if not state.can.confirm_ageing:
-            self.applied((), ())
         rewrite: Rewrite = {
             "results": {change.entry.call_id: change.text for change in changes},
             "calls": {change.entry.call_id: change.arguments for change in changes if change.arguments},
@@ -121,10 +127,14 @@ class Ager:
                 if not change.entry.pinned:
                     self._candidates.changed(change, self._history.rewrite(change))
         self._protocol.shrunk(batch.protocol_copies, skipped_copies)
-        state.meter.history_aged(drops_reasoning=state.can.drop_reasoning)
+        state.meter.history_aged(drops_reasoning=self._drops_reasoning)
         self._state.rent, self._state.last_step = 0, self._progress.step
         context.count("ageings")
         context.notice("ageing", None)
+
+    def taken_back(self) -> None:
+        """The last batch never reached the model."""
+        self._context.count("ageings", -1)
 
     def refused(self, reason: str) -> None:
         self._offered = None
@@ -142,7 +152,7 @@ class Ager:
             if entry.pinned:  # what it points to must stay, as it cannot be given its text back
                 stale = {number: gain for number, gain in stale.items() if number not in entry.pointers}
         stale_tokens = meter.scale * sum(stale.values())
-        if stale and state.can.drop_reasoning:
+        if stale and self._drops_reasoning:
             stale_tokens += meter.reasoning_tokens
         if self._progress.step > self._rent_step:  # a retried request pays no rent twice
             self._state.rent += stale_tokens * prices.cache_read

@@ -9,6 +9,7 @@ from dopt.core.billing.prices import Prices, prices_of
 from dopt.core.config.model import Config
 from dopt.core.config.modes import MODES
 from dopt.core.protocol.own_tools import own_tool
+from dopt.core.session import refusals
 from dopt.core.session.choices import Choices, choices_of, scopes_of
 from dopt.core.session.state import State
 from dopt.core.store import sessions, settings, totals
@@ -33,12 +34,21 @@ class SessionContext:
     def refresh(self) -> None:
         """Read the user's choices. They act from the next step, so this is done once a step."""
         self.choices: Choices = choices_of(self.store, self.config, self.scopes, self.session.host)
-        self.modes = frozenset(name for name, on in self.choices.modes.items() if on and self._can_act(name))
+        self.choose_modes()
+
+    def choose_modes(self) -> None:
+        """Work out which of the modes that are on can act, for this harness and this model."""
+        self.refused = [] if self.state.setup.replayed else refusals.stopped(self.store).get(self.model, [])
+        possible = [name for name, on in self.choices.modes.items() if on and self._can_act(name)]
+        self.wants_recover = any(MODES[name].needs_recover for name in possible)
+        waits = self.state.tools.recover_waits
+        self.modes = frozenset(name for name in possible if not (waits and MODES[name].needs_recover))
 
     def _can_act(self, mode: str) -> bool:
-        if mode == "dedupe" and not self.state.can.dedupe:
+        can, edit = self.state.can, MODES[mode].edit
+        if (edit and not can.save) or edit in self.refused or (mode == "dedupe" and not can.dedupe):
             return False
-        return not MODES[mode].needs_recover or (self.config.recovery and self.state.can.recover)
+        return not MODES[mode].needs_recover or (self.config.recovery and can.recover)
 
     def prices(self) -> Prices:
         listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)

@@ -14,10 +14,11 @@ from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.opening import open_session, read_session
 from dopt.core.engine.replies import Reply
+from dopt.core.engine.requests.editor import RequestEditor
 from dopt.core.engine.timeout import Worker
 from dopt.core.engine.tool_calls import ToolCalls
 from dopt.core.protocol.own_tools import OWN_TOOLS, all_definitions
-from dopt.core.store import results, sessions
+from dopt.core.store import results, retention, sessions
 from dopt.core.store.database import Store, StoreError
 
 E = TypeVar("E", bound=events.SessionEvent)
@@ -32,6 +33,7 @@ class Engine:
         self._worker = Worker(inline=store.path is None)
         self._tool_calls = ToolCalls(store, config)
         self._agents: dict[str, Agent] = {}
+        self._editors: dict[str, RequestEditor] = {}
         self._open: set[str] = set()
         self._starts: dict[str, events.Start] = {}  # kept, so that a session can begin anew if the store is lost
         self._unstarted: set[str] = set()  # sessions whose `start` has not reached the store
@@ -42,6 +44,10 @@ class Engine:
             events.Start: self._start,
             events.User: self._by_agent(Agent.user),
             events.Step: self._by_agent(Agent.step),
+            events.Prepare: self._prepare,
+            events.Request: self._by_editor(RequestEditor.request),
+            events.Refused: self._by_editor(RequestEditor.refused),
+            events.Resent: self._by_editor(RequestEditor.resent),
             events.Assistant: self._by_agent(Agent.assistant),
             events.ToolResult: self._by_agent(Agent.result),
             events.Aged: self._by_agent(Agent.aged),
@@ -66,6 +72,9 @@ class Engine:
             return self._handlers[type(event)](event)
         except Exception as error:  # the agent must carry on, whatever has happened here
             message = self._failed(event.session if isinstance(event, events.SessionEvent) else "", error)
+        if isinstance(event, events.Request) and not (event.base or event.side):
+            # The edits that are stored still hold, and an adapter that has just started does not have them.
+            return self.handle(event.model_copy(update={"side": True})) | {"error": message}
         kind = given.get("event") if isinstance(given, dict) else event and event.kind
         if kind in (events.OwnToolCall.kind, events.Command.kind):  # their text is shown, whatever it is
             return {"error": message, "text": message, "is_error": True}
@@ -91,6 +100,24 @@ class Engine:
 
         return handler
 
+    def _by_editor(self, method: Callable[[RequestEditor, E], Reply]) -> Callable[[E], Reply]:
+        """A handler that gives the event to its session's editor, which saves what it changes."""
+
+        def handler(event: E) -> Reply:
+            with self._lock:
+                only_reads = isinstance(event, events.Request) and event.side
+                agent = self._agent_for_reading(event.session) if only_reads else self._agent(event.session)
+                editor = self._editors.get(event.session)
+                if editor is None or editor.agent is not agent:
+                    editor = self._editors[event.session] = RequestEditor(agent)
+                return method(editor, event)
+
+        return handler
+
+    def _prepare(self, event: events.Prepare) -> Reply:
+        with self._lock:
+            return self._agent(event.session).prepare(event)
+
     def _hello(self, _event: events.Hello) -> Reply:
         effects = {name: tool.effect for name, tool in OWN_TOOLS.items()}
         return {"tools": all_definitions(self.config.shell_program), "effects": effects}
@@ -105,7 +132,7 @@ class Engine:
                 return self._by_agent(Agent.start)(event)
             except StoreError as error:  # its history may hold markers, so it still needs `recover`
                 self._failed(event.session, error)
-                return self._unsaved_agent(event.session).tools.changes(starting=True)
+                return self._unsaved_agent(event.session).tools.at_start()
 
     def _check(self, event: events.Check) -> Reply:
         with self._lock:
@@ -162,7 +189,10 @@ class Engine:
             if agent := self._agents.pop(name, None):
                 agent.close()
                 agent.context.save()
+            self._editors.pop(name, None)
             sessions.end(self.store, name)
+            if agent and not agent.context.session.parent and sessions.is_ephemeral(self.store, name):
+                retention.forget_ephemeral(self.store, name)
 
     def _agent(self, name: str) -> Agent:
         """The session's agent, which is loaded from the store if it is not in memory."""

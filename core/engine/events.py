@@ -3,12 +3,13 @@
 import math
 import time
 from dataclasses import fields
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dopt.core.base.errors import DoptError
 from dopt.core.billing.meter import Usage
+from dopt.core.engine.replies import FallbackName
 from dopt.core.protocol.tiers import parse_level
 from dopt.core.session.state import Abilities
 from dopt.core.store.database import storable
@@ -40,6 +41,7 @@ def _abilities(given: object) -> object:
 
 Name = Annotated[str, AfterValidator(_plain)]
 RequiredName = Annotated[Name, AfterValidator(_not_empty)]
+Count = Annotated[int, Field(ge=0)]
 Number = Annotated[float, Field(ge=0, lt=1e15)]
 
 
@@ -79,6 +81,25 @@ class PriceMultiples(Fields):
     cache_write: Number | None = None
 
 
+# `system` is input that nothing may be appended to.
+ItemKind = Literal["input", "system", "answer", "reasoning", "call", "result"]
+
+
+class Item(Fields):
+    """One piece of a request's history."""
+
+    kind: ItemKind
+    text: str = ""
+    said: str = ""  # what the user typed, if this item brings it
+    call_id: Name = ""
+    tool: Name = ""
+    arguments: Any = {}
+    is_error: bool = False
+    has_media: bool = False  # a result with more than text, which is left as it is
+    ran: str = ""
+    whole: str = ""  # the whole reply of one of dopt's tools, if the host shows only a preview
+
+
 class Event(Fields):
     kind: ClassVar[str]  # the value of `event` on the wire
 
@@ -114,6 +135,8 @@ class Start(SessionEvent):
     prices: PriceMultiples | None = None
     compacts_at_tokens: Number = 0
     replayed: bool = False
+    forked_from: Name = ""
+    ephemeral: bool = False
     kept: list[str] | None = None
 
 
@@ -125,6 +148,42 @@ class User(SessionEvent):
 class Step(SessionEvent):
     kind = "step"
     pressure: bool = False
+    model: Name = ""
+    has_reasoning: bool | None = None  # the history holds some of the model's; None: not known
+    mid_turn_thinking: bool = False  # the model thinks once a turn, and the turn is under way
+    appends_tools: bool = False  # new tools can be appended to this request
+
+
+class Prepare(SessionEvent):
+    kind = "prepare"
+
+
+class Request(SessionEvent):
+    """An outgoing request, as the items that follow the first `base` of the request named in `follows`."""
+
+    kind = "request"
+    id: RequiredName
+    items: list[Item]
+    follows: Name = ""
+    base: Count = 0
+    sent: Count = 0  # so many of its first items have gone out before
+    model: Name = ""
+    side: bool = False  # it is beside the conversation, such as for a summary
+    summary: Name = ""  # any name for the host's latest summary in the history
+    thinks_by_turn: bool = False
+    tools_at: Count | None = None  # the position of the item that lists the tools, if more can be appended
+
+
+class Refused(SessionEvent):
+    kind = "refused"
+    id: RequiredName
+
+
+class Resent(SessionEvent):
+    kind = "resent"
+    id: RequiredName
+    form: FallbackName = "previous"
+    was_refused: bool = False  # else the adapter did not get its edits in time
 
 
 class Assistant(SessionEvent):

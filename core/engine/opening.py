@@ -1,12 +1,16 @@
 """Starts a session, or takes up a stored one."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import psutil
 
 from dopt.core.config.model import Config
 from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
-from dopt.core.hosts.registry import canonical_name
+from dopt.core.hosts.registry import canonical_name, profile_of
+from dopt.core.session.choices import inherit_choices
 from dopt.core.session.state import Setup, load_state
 from dopt.core.store import sessions, settings
 from dopt.core.store.database import Store
@@ -27,6 +31,12 @@ def open_session(store: Store, config: Config, name: str, start: events.Start | 
             store.query("DELETE FROM settings WHERE scope = ? AND name GLOB 'notice:*'", scope)
         if start and not session.parent:
             settings.move(store, settings.of_next(session.workspace or str(Path.cwd())), scope)
+        if said.forked_from:
+            sessions.set_source(store, name, said.forked_from)
+            inherit_choices(store, said.forked_from, session)
+        is_new = not state.progress.step  # a stored session stays, whatever it is resumed with
+        if is_new and (said.ephemeral or (not said.parent and _host_keeps_nothing(said.host))):
+            sessions.set_ephemeral(store, name)
         if said.level is not None:
             settings.write(store, scope, "level", said.level)
     return SessionContext(store, config, session, state, session.model)
@@ -40,6 +50,14 @@ def read_session(store: Store, config: Config, name: str, start: events.Start | 
     return SessionContext(
         store, config, session, replace(state, setup=_setup(start)) if start else state, session.model
     )
+
+
+def _host_keeps_nothing(host: str) -> bool:
+    """No host tells its plugins that, so it is read from the command line of the process that started this one."""
+    flag = profile_of(host).ephemeral_flag
+    with suppress(psutil.Error):  # on Windows, Python's own launcher stands between the two
+        return bool(flag) and any(flag in each.cmdline() for each in psutil.Process().parents()[:2])
+    return False
 
 
 def _setup(start: events.Start) -> Setup:

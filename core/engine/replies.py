@@ -1,8 +1,9 @@
 """Every field that a reply on the bridge (docs/bridge.md) can have. An absent field means no change."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from dopt.core.protocol.own_tools import Effect, ToolDefinition
+from dopt.core.providers.table import ReasoningAction
 
 
 class Replacement(TypedDict):
@@ -18,6 +19,41 @@ class Rewrite(TypedDict):
     notes: NotRequired[list[Replacement]]  # changes to text that dopt injected earlier
 
 
+class Injection(TypedDict):
+    """Something of dopt's to put into a request: the protocol, recalled notes, or more tools."""
+
+    kind: Literal["protocol", "notes", "tools"]
+    text: NotRequired[str]
+    tools: NotRequired[list[ToolDefinition]]
+
+
+class ItemEdit(TypedDict, total=False):
+    """How one item of a request differs from the host's own."""
+
+    text: str  # of a result
+    arguments: Any  # of a call
+    drop: bool  # it is reasoning, to leave out
+    append: list[Injection]
+
+
+FallbackName = Literal["previous", "without_reasoning", "unedited"]
+
+
+class ToolList(TypedDict, total=False):
+    """Empty: the request's own list stays."""
+
+    own: list[ToolDefinition]  # those of dopt's that stay or join
+    hide: list[str]
+
+
+class Fallback(TypedDict):
+    """Another form of a request that was refused."""
+
+    name: FallbackName
+    edits: dict[str, ItemEdit]  # all of them
+    tool_list: ToolList
+
+
 class Reply(TypedDict, total=False):
     error: str  # the event changed nothing
 
@@ -27,6 +63,13 @@ class Reply(TypedDict, total=False):
     hide: list[str]  # all of the host's tools to leave out
     inject: str  # to append to the history
     rewrite: Rewrite
+    reasoning: ReasoningAction  # for the model's earlier reasoning, when what was already sent changes
+
+    # request, refused
+    resend: bool  # send the request again, with all its items
+    edits: dict[str, ItemEdit]  # by position: all from `base` on, and the earlier ones that have changed
+    tool_list: ToolList
+    fallbacks: list[Fallback]
 
     # result, call, command, original
     id: str  # to recover the original by

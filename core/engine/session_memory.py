@@ -8,6 +8,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.billing.tokens import size
 from dopt.core.engine.context import SessionContext
 from dopt.core.memory.notes import Memory
+from dopt.core.session.state import MemoryState
 from dopt.core.store import sessions
 
 
@@ -55,6 +56,9 @@ class SessionMemory:
     def summarised(self) -> None:
         """The host's summary has taken the recalled notes out of the context."""
         self._state.recalled = []
+
+    def go_back(self, earlier: MemoryState) -> None:
+        self._state.recalled = list(earlier.recalled)
 
     def close(self) -> None:
         self.end_turn()

@@ -83,9 +83,9 @@ class ToolCalls:
             with suppress(StoreError):  # the command has run: its output must reach the model
                 reply |= agent.own_result(event, outcome)
         if own_tool(event.tool) == "custom_tool" and agent.context.state.can.add_tools and not outcome.is_error:
-            if (asked := _named(event.arguments)).get("action") == "save":
-                agent.tools.add_custom(asked["name"])
-            reply |= agent.tools.changes()
+            asked = _named(event.arguments)
+            if asked.get("action") in ("save", "remove"):
+                reply |= agent.tools.add_custom(asked["name"])
         return reply
 
     def cancel(self, session: str) -> None:

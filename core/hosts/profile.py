@@ -59,4 +59,5 @@ class Profile:
     private_prefix: str = ""  # variables named PREFIX_… count as credentials, whatever their name ends in
     least_version: str = ""  # the oldest release that dopt works with
     old_adapter: OldAdapter | None = None
+    ephemeral_flag: str = ""  # on its command line, it means that no session is kept
     why_no_install: str = ""  # for a host that has a launcher and no installer

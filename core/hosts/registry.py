@@ -21,7 +21,7 @@ FOLDERS = (
     "pi",
 )
 
-Part = Literal["launcher", "installer", "log_reader"]
+Part = Literal["launcher", "installer", "organisation", "log_reader"]
 
 
 @cache

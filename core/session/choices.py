@@ -8,6 +8,7 @@ from dopt.core.config.modes import DEPTHS, MODES, Depth
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.store import settings
 from dopt.core.store.database import Store
+from dopt.core.store.sessions import Session
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,11 @@ def scopes_of(store: Store, session: str) -> list[str]:
         session,
     )
     return [settings.of_session(name) for (name,) in rows]
+
+
+def inherit_choices(store: Store, source: str, fork: Session) -> None:
+    """A fork starts at its source's tier and threshold, unless it has its own. A subagent follows its parent."""
+    theirs, own = (settings.read(store, settings.of_session(name)) for name in (source, fork.id))
+    for name in () if fork.parent else ("level", "rearm"):
+        if name in theirs and name not in own:
+            settings.write(store, settings.of_session(fork.id), name, theirs[name])

@@ -19,6 +19,7 @@ class Abilities:
     """What a harness can do for one agent, from `can` in its `start` event."""
 
     recover: bool = True  # the agent is offered the recover tool
+    tools: bool = True  # it can offer dopt's tools at all
     shell: bool = True  # the host's permission rules can govern our shell
     dedupe: bool = True  # it tells dopt when results leave the context
     age: bool = True
@@ -29,6 +30,9 @@ class Abilities:
     add_tools: bool = False  # it can add a tool without disturbing history
     hide_at_once: bool = True  # else a tool leaves the list only when history is rewritten or summarised
     inject_at_start: bool = True
+    save: bool = True  # it can change what the model is sent; else there are only tiers, tools and statistics
+    one_conversation: bool = True  # else it cannot tell them apart, and may recover from its earlier sessions here
+    declare_tools: bool = False  # dopt's tools are in the request only because the adapter puts them there
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class ToolsState:
 
     offered: list[str] = field(default_factory=list)  # of dopt's own
     hidden: list[str] = field(default_factory=list)  # of the host's
+    recover_waits: bool = False  # it is needed, and cannot join the list yet
     custom: list[str] = field(default_factory=list)  # custom tools that this agent saved
 
 

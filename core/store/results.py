@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Any
 
@@ -35,10 +35,14 @@ class Result:
     modes: tuple[str, ...]
     age: Age
     pointers: tuple[int, ...]  # results whose text this one points to
+    ran: str  # the command, if a custom tool ran it
 
     @property
     def id(self) -> str:
         return result_id(self.number)
+
+
+_COLUMNS = [each.name for each in fields(Result)]
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,15 @@ class CallContent:
 
 
 def add(
-    store: Store, session: str, call_id: str, tool: str, summary: str, step: int, original: CallContent, is_error: bool
+    store: Store,
+    session: str,
+    call_id: str,
+    tool: str,
+    summary: str,
+    step: int,
+    original: CallContent,
+    is_error: bool,
+    ran: str = "",
 ) -> int:
     """Commit an original, and give its number."""
     row = {
@@ -61,6 +73,7 @@ def add(
         "is_error": is_error,
         "chars": len(original.text),
         "shown_chars": len(original.text),
+        "ran": storable(ran),
     }
     with store.transaction():
         number = store.insert("results", row)
@@ -143,20 +156,8 @@ def _pack(arguments: Any) -> bytes:
 
 
 def _select(store: Store, where: str, *values: object) -> Iterator[Result]:
-    for row in store.query(f"SELECT * FROM results WHERE {where}", *values):
-        number, session, call_id, tool, summary, step, at, is_error, chars, shown_chars, modes, age, pointers = row
-        yield Result(
-            number,
-            session,
-            call_id,
-            tool,
-            summary,
-            step,
-            at,
-            bool(is_error),
-            chars,
-            shown_chars,
-            modes=tuple(modes.split()),
-            age=Age(age),
-            pointers=tuple(map(int, pointers.split())),
-        )
+    for row in store.query(f"SELECT {', '.join(_COLUMNS)} FROM results WHERE {where}", *values):
+        found = dict(zip(_COLUMNS, row, strict=True))
+        found["is_error"], found["age"] = bool(found["is_error"]), Age(found["age"])
+        found["modes"], found["pointers"] = tuple(found["modes"].split()), tuple(map(int, found["pointers"].split()))
+        yield Result(**found)

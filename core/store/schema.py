@@ -53,4 +53,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE sessions ADD COLUMN ephemeral INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX sessions_by_source ON sessions (forked_from) WHERE forked_from IS NOT NULL",
     ),
+    (
+        # Edits are kept by item, for every host. Those of format 1 are made anew from `shown` at a resume.
+        "DROP TABLE edits",
+        """CREATE TABLE edits (
+            session TEXT NOT NULL, key TEXT NOT NULL, edit BLOB NOT NULL, PRIMARY KEY (session, key))""",
+        "CREATE INDEX edits_by_key ON edits (key)",
+        "ALTER TABLE results ADD COLUMN ran TEXT NOT NULL DEFAULT ''",
+    ),
 )

@@ -11,6 +11,7 @@ from dopt.core.calls.describe import describe
 from dopt.core.calls.outputs import first_line
 from dopt.core.calls.outputs import lines as lines_of
 from dopt.core.protocol.own_tools import own_tool
+from dopt.core.session.state import load_state
 from dopt.core.store import results, sessions
 from dopt.core.store.database import Store
 from dopt.core.store.results import Result
@@ -52,11 +53,14 @@ def _find(store: Store, session: str | None, name: str) -> Result:
 
 
 def _may_read(store: Store, session: str, owner: str) -> bool:
-    """A fork carries markers into a new session of the same workspace; another project's output stays closed."""
-    if owner == session or owner in sessions.family(store, session):
+    """Another conversation's results stay closed: the user's rules may keep from this one what that one read."""
+    if owner in sessions.lineage(store, session):
         return True
     ours, theirs = sessions.find(store, session), sessions.find(store, owner)
-    return bool(ours and theirs and ours.workspace and ours.workspace == theirs.workspace)
+    is_same_harness = (
+        ours and theirs and ours.workspace and (ours.host, ours.workspace) == (theirs.host, theirs.workspace)
+    )
+    return bool(is_same_harness) and not load_state(store, session).can.one_conversation
 
 
 def _rows(store: Store, result: Result, wants_input: bool) -> tuple[int, list[str]]:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from dopt.core.base.display import table
 from dopt.core.base.errors import DoptError
 from dopt.core.config.modes import DEPTHS, GRADES, MODES, one_spelling
+from dopt.core.session import refusals
 from dopt.core.store import settings
 from dopt.core.verbs.scope import Answer, Scope
 
@@ -20,6 +21,9 @@ def obstacles(scope: Scope) -> dict[str, str]:
     if not (scope.config.recovery and can.recover):
         why = "this agent has no recover tool" if scope.config.recovery else "recovery is off in the config"
         found |= {name: why for name, mode in MODES.items() if mode.needs_recover}
+    if not can.save:
+        why = str(reported.get("notice:savings off", "this host's requests cannot be edited"))
+        found |= {name: why for name, mode in MODES.items() if mode.edit}
     if scope.session and not scope.session.workspace:
         found |= dict.fromkeys(("memo", "recall"), "the session has no workspace")
     return {name: str(reported[f"notice:{name}"]) for name in MODES if f"notice:{name}" in reported} | found
@@ -37,6 +41,8 @@ def modes(scope: Scope, name: str | None = None, switch: str | bool | None = Non
         with scope.store.transaction():
             for mode in named:
                 settings.write(scope.store, settings.EVERYWHERE, f"mode:{mode.name}", on)
+            if on:
+                refusals.try_again(scope.store)
     choices, blocked = scope.choices(), obstacles(scope)
     rows = [
         asdict(mode) | {"on": choices.modes[mode.name], "cannot": blocked.get(mode.name)} for mode in MODES.values()

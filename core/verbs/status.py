@@ -9,6 +9,7 @@ from dopt.core.base.display import money, percent, table
 from dopt.core.billing.bill import bill_of
 from dopt.core.protocol.own_tools import tier_definitions
 from dopt.core.protocol.tiers import TIERS
+from dopt.core.session import refusals
 from dopt.core.store import sessions as stored
 from dopt.core.store import settings, totals
 from dopt.core.store.sessions import Session
@@ -112,4 +113,4 @@ def _problems(scope: Scope, own: dict[str, Any]) -> list[str]:
         ]
     if scope.store.path and (failure := error_log.latest(scope.store.path.parent)):
         found.append(str(failure))
-    return [*found, *scope.config.problems]
+    return [*found, *refusals.notices(scope.store), *scope.config.problems]

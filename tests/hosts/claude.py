@@ -93,8 +93,8 @@ def sidecars(rig):
     return rig.processes("dopt.core bridge")
 
 
-def interactive(rig, *args, **how):
+def interactive(rig, *args, rows=60, **how):
     known = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": [KEY]}}
     known["projects"] = {str(rig.workspace): {"hasTrustDialogAccepted": True}}
     Path(rig.home, ".claude.json").write_text(json.dumps(known))
-    return Terminal(rig, *rig.command("claude", *args, prompt=None, **how))
+    return Terminal(rig, *rig.command("claude", *args, prompt=None, **how), rows=rows)

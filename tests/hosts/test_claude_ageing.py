@@ -1,4 +1,4 @@
-"""Ageing in Claude Code. Its trigger is a side effect of the host's size check, which these tests pin."""
+"""Ageing in Claude Code, as edits of its requests."""
 
 import re
 
@@ -95,9 +95,8 @@ def test_a_long_run_ages_by_itself_loses_nothing_and_counts_truly(rig):
     assert net > 15 and stats["bill"]["net_percent"] == pytest.approx(net, abs=3)
 
 
-@pytest.mark.parametrize("model", [MODEL, "claude-haiku-4-5"])
-def test_ageing_on_request_keeps_what_hooks_said_and_the_users_variables(rig, model):
-    mine = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "85"}
+@pytest.mark.parametrize("model", [MODEL, "claude-opus-4-6"])
+def test_ageing_on_request_keeps_what_hooks_said(rig, model):
     write(rig, "lib/CLAUDE.md", "NESTED-RULE")
     note = """echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": "HOOK-NOTE"}}'"""
     stop = "[ -e stopped ] || { touch stopped; echo NOT-'FINISHED' >&2; exit 2; }"
@@ -108,19 +107,18 @@ def test_ageing_on_request_keeps_what_hooks_said_and_the_users_variables(rig, mo
             reading(rig, 9, "lib", **age),
             *work(rig, 10, 4),
             bash("true", **age),
-            bash("env | grep COMPACT"),
+            bash("true"),
             match="NOT-FINISHED",
         ),
         play(reading(rig, 0), step(call("ToolSearch", query="select:WebFetch")), reading(rig, 2), final="FIRST-ANSWER"),
     )
     hooks = {"PreToolUse": hook(note, "ToolSearch"), "Stop": hook(stop)}
-    rig.run("claude", *flags(hooks=hooks), "--model", model, env=mine)
+    rig.run("claude", *flags(hooks=hooks), "--model", model)
 
     steps = rig.model.steps
     assert breaks(steps) == [8, 13] and ageings(rig) == 2
     for text in ("HOOK-NOTE", "NOT-FINISHED", "FIRST-ANSWER", "NESTED-RULE"):
         assert [each.text.count(text) for each in (steps[8], steps[-1])] == [1, 1], text
-    assert answers(rig)[9].split("\n\n")[0] == "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=85"
 
 
 def test_subagents_age_side_by_side_and_the_parent_is_left_alone(rig):
@@ -146,10 +144,7 @@ def test_an_older_copy_of_the_protocol_shrinks_and_the_newest_stays(rig):
     rig.run("claude", *flags(), level=1)
 
     rule, (before, after) = protocol(1).splitlines()[-1], rig.model.steps[6:8]
-    assert (before.text.count(rule), after.text.count(rule)) == (
-        3,
-        2,
-    )  # the first rides on the prompt, which stays whole
+    assert (before.text.count(rule), after.text.count(rule)) == (3, 1)
     assert after.text.index(SUPERSEDED) < after.text.rindex(rule)
 
 
@@ -159,34 +154,18 @@ def test_asking_at_every_step_does_not_end_the_run(rig):
     assert len(breaks(rig.model.steps)) == ageings(rig) >= 2
 
 
-@pytest.mark.parametrize("how", ["setting", "unseen"])
-def test_where_it_cannot_fire_status_says_so_and_nothing_is_counted(rig, how):
-    status = []
-
-    def age(_request):
-        if how == "unseen":  # switched off after dopt has asked
-            write(rig, rig.home / ".claude/settings.json", '{"autoCompactEnabled": false}')
-            rig.dopt("age")
-
-    def look(_request):
-        status.append(rig.dopt("status"))
-
-    rig.script(play(*work(rig, 4, 4), bash("sleep 2", before=age), bash("env | grep -c COMPACT_", before=look)))
-    rig.run("claude", *flags(**{"autoCompactEnabled": False} if how == "setting" else {}))
-
-    assert breaks(rig.model.steps) == [] and ageings(rig) == 0
-    assert "auto-compact" in status[0] and answers(rig)[5].split()[-1] == "0"
-
-
-def test_it_ages_in_place_of_the_hosts_summary_until_that_is_not_enough(rig):
-    full = {"input_tokens": 95_000}
-    rig.script(play(*work(rig, 4, 12), bash("true", **full), bash("true", **full), bash("true")))
+def test_it_ages_before_the_host_would_summarise_and_the_protocol_follows_a_summary(rig):
+    crowded, full = bash("true", input_tokens=62_000), bash("true", input_tokens=95_000)
+    # The host keeps its last thinking after a summary, which the model refuses, with or without dopt.
+    rig.script(play(*work(rig, 4, 12), crowded, full, bash("true")), expect_refusals=True)
     rig.run("claude", *flags(), level=1, env=SMALL_WINDOW)
-
     steps, stats = rig.model.steps, rig.dopt("stats", "--json")["session"]
     assert "THE-SUMMARY" not in steps[13].text and "[dopt: aged" in steps[13].text
+    (summary,) = summaries(rig)
+    assert summary.history[: len(steps[13].history) - 1] == steps[13].history[:-1]
     assert "THE-SUMMARY" in steps[14].text and steps[14].text.count(protocol(1).splitlines()[-1]) == 1
-    assert (stats["ageings"], stats["host_summaries"], len(summaries(rig))) == (1, 1, 1)
+    assert (stats["ageings"], stats["host_summaries"]) == (1, 1)
+    assert rig.dopt("status", "--json")["problems"] == []
 
 
 def test_the_users_compact_is_the_hosts_own(rig):

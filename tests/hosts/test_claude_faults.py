@@ -43,7 +43,7 @@ def test_a_frozen_sidecar_is_waited_for_once_and_taken_up_again(rig):
 
     def thaw(_request):
         sidecars(rig)[0].resume()
-        wait_until(lambda: rig.dopt("stats", "--json")["session"]["results"] >= 3)
+        wait_until(lambda: rig.dopt("stats", "--json")["session"]["bill"]["steps"] >= 3)
 
     rig.script(
         play(

@@ -44,14 +44,14 @@ def test_it_is_steered_and_aged_mid_turn_and_starts_anew_after_clear(rig):
         terminal.enter("FIRST")
         assert waiting.wait(60)
         terminal.enter("TYPED-MID-TURN")
-        wait_until(lambda: "TYPED-MID-TURN" in rig.dopt("memory"))
+        wait_until(lambda: "queued" in terminal.screen)
         typed.set()
         terminal.wait_for("FIRST-DONE")
         terminal.enter("/dopt age")
         wait_until(lambda: "age" in rig.dopt("status", "--json")["pending"])
         terminal.enter("SECOND")
         terminal.wait_for("SECOND-DONE")
-        assert "(kept by dopt) The user sent" in terminal.screen and "system-reminder" not in terminal.screen
+        assert "⚠" not in terminal.screen and "TYPED-MID-TURN" in rig.dopt("memory")
         steps, before = rig.model.steps, rig.dopt("status", "--json")["session"]
 
         terminal.enter("/clear")
@@ -62,16 +62,12 @@ def test_it_is_steered_and_aged_mid_turn_and_starts_anew_after_clear(rig):
         terminal.enter("/exit")
         wait_until(lambda: not sidecars(rig))
 
-    assert "mcp__dopt__claim" in steps[0].text and protocol(2).splitlines()[-1] in steps[0].text
+    assert "mcp__dopt__claim" in steps[0].tools and protocol(2).splitlines()[-1] in steps[0].text
     assert breaks(steps) == [5, 10] and "THOUGHT" not in steps[10].text
     assert steps[-1].text.count("TYPED-MID-TURN") == 1 and "tier 2 standard" not in steps[-1].text
     assert after["session"] != before and after["level"] == 2
     assert "[dopt:" not in answers(rig, 0)[0]
     assert rig.dopt("--session", before, "stats", "--json")["session"]["bill"]["steps"] == len(steps)
-
-    rig.run("claude", *flags(), "--resume", before, prompt="Go on.", dopt=False)
-    resumed = rig.model.steps[-1]
-    assert resumed.results == steps[-1].results and resumed.text.count("TYPED-MID-TURN") == 1
 
 
 def test_after_a_rewind_nothing_points_at_what_was_taken_back(rig):

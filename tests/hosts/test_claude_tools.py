@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import time
+from contextlib import closing
 
 import pytest
 
+from dopt.core.store.database import Store
 from tests.hosts.claude import (
     ERROR,
     answers,
@@ -191,14 +194,25 @@ def test_a_hidden_tool_is_absent_and_a_later_change_waits_for_a_compaction(rig):
     assert rig.dopt("stats", "--json")["session"]["catalogue_tokens"] > 1000
 
 
-def test_without_tool_search_new_tools_wait_and_the_protocol_does_not(rig):
-    status = []
-    rig.script(
-        play(
-            bash("true", before=lambda _: rig.dopt("level", 1)),
-            bash("true", before=lambda _: status.append(rig.dopt("status"))),
-        )
-    )
+def test_without_tool_search_a_tier_brings_its_tools_and_protocol_together_and_drops_reasoning(rig):
+    raise_tier = bash("true", thinking="THOUGHT.", before=lambda _: rig.dopt("level", 1))
+    rig.script(play(raise_tier, bash("true", thinking="LATER.")))
     rig.run("claude", *flags(), env={"ENABLE_TOOL_SEARCH": "false"})
-    assert "dopt protocol 1" in rig.model.steps[1].text and breaks(rig.model.steps) == []
-    assert "pending" in status[0]
+    steps = rig.model.steps
+    assert "dopt protocol 1" in steps[1].text and "mcp__dopt__claim" in steps[1].tools
+    assert breaks(steps) == [1] and "THOUGHT." not in steps[2].text and "LATER." in steps[2].text
+
+
+@pytest.mark.parametrize("change", [("level", 0), ("catalogue", "hide", "Workflow", "--yes")], ids=["tier", "hide"])
+def test_a_change_of_tools_waits_through_a_resume_until_the_cache_is_cold(rig, change):
+    rig.script(play(bash("true", thinking="SECOND."), match="AGAIN"), play(bash("true", thinking="FIRST.")))
+    rig.run("claude", *flags(), level=1)
+    rig.dopt("--session", session_of(rig), *change)
+    rig.run("claude", *flags(), "--continue", prompt="AGAIN")
+    assert breaks(rig.model.steps) == [] and "waits" in rig.dopt("--session", session_of(rig), "status")
+
+    with closing(Store(rig.dopt_home / "store.db")) as store:  # as if a day had passed
+        store.query("UPDATE sessions SET state = json_set(CAST(state AS TEXT), '$.meter.at', ?)", time.time() - 86_400)
+    rig.run("claude", *flags(), "--continue", prompt="Once more.")
+    last = rig.model.steps[-1]
+    assert not {"mcp__dopt__claim", "Workflow"} <= set(last.tools) and "FIRST." not in last.text

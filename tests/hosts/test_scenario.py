@@ -8,6 +8,7 @@ from tests.hosts import plugins
 from tests.hosts.claude import ERROR, answers, build_script, module
 from tests.hosts.plugins import GREET, id_in, session_stats
 from tests.rig import call, play, step
+from tests.rig.routes import GPT
 
 pytestmark = pytest.mark.host
 FACT = "The staging database listens on port 6543 behind pgbouncer."
@@ -22,6 +23,9 @@ class Plugin:
 
     def shell(self, command):
         return call("bash", command=command, description="Run it")
+
+    def shell_for(self, model):
+        return self.shell
 
     def ours(self, tool, /, **args):
         return call(tool, **args)
@@ -49,6 +53,10 @@ class Codex(Plugin):
     def shell(self, command):
         return {"name": "exec", "input": f"text((await tools.exec_command({{cmd: {json.dumps(command)}}})).output)"}
 
+    def shell_for(self, model):
+        """Only its maker's newest models run in code mode."""
+        return self.shell if model == GPT else lambda command: call("exec_command", cmd=command)
+
     def ours(self, tool, /, **args):
         return {"name": tool, "namespace": "mcp__dopt", "args": args}
 
@@ -56,9 +64,10 @@ class Codex(Plugin):
         return ["resume", "--last"]
 
 
-@pytest.mark.parametrize(
-    "host", [Plugin("dsh"), Claude("claude"), Codex("codex"), Plugin("opencode")], ids=lambda host: host.name
-)
+HOSTS = {host.name: host for host in [Plugin("dsh"), Claude("claude"), Codex("codex"), Plugin("opencode")]}
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
 def test_the_whole_job(rig, host):
     build, log = build_script(rig)
     ours, shell = host.ours, host.shell

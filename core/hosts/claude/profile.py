@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import Kind, OldAdapter, Profile
 PROFILE = Profile(
     name="claude",
     title="Claude Code",
+    ephemeral_flag="--no-session-persistence",
     key_prefix="CLAUDE",
     aliases=("claude-code",),
     least_version="2.1.336",

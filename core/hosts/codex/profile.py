@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import Kind, Profile
 PROFILE = Profile(
     name="codex",
     title="Codex",
+    ephemeral_flag="--ephemeral",
     least_version="0.167.2",
     key_prefix="CODEX",
     input_tools=("write_stdin",),

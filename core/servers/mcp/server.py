@@ -26,7 +26,7 @@ from dopt.core.store import settings
 
 POLL_S = 1.0
 # A server cannot see the client's history, so it could not know that text is still there, nor change it.
-_ABILITIES = Abilities(add_tools=True, age=False, dedupe=False)
+_ABILITIES = Abilities(add_tools=True, age=False, dedupe=False, one_conversation=False)
 
 
 class ToolServer:

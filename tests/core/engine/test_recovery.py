@@ -88,10 +88,10 @@ def test_it_works_after_a_restart_on_the_next_day(agent, make_engine, monkeypatc
     assert recovered(agent, id="r1")["text"] == build_log()
 
 
-def test_originals_are_open_to_subagents_and_forks_but_not_to_other_projects(agent, engine, tmp_path):
+def test_originals_are_open_to_subagents_and_forks_but_to_no_other_session(agent, engine):
     assert not recovered(Harness(engine, "child", parent="s"), id="r1")["is_error"]
-    assert not recovered(Harness(engine, "fork", workspace="/"), id="r1")["is_error"]
-    assert recovered(Harness(engine, "stranger", workspace=str(tmp_path)), id="r1")["is_error"]
+    assert not recovered(Harness(engine, "fork", forked_from="s"), id="r1")["is_error"]
+    assert recovered(Harness(engine, "stranger", workspace="/"), id="r1")["is_error"]
 
 
 @pytest.mark.parametrize(("config", "can"), [({}, {"recover": False}), ({"recovery": False}, {})])

@@ -1,50 +1,66 @@
-"""Applies a session's edits to a request. No I/O.
-
-An edit belongs to one item of the input, by its key: `set` replaces fields, `drop` leaves the item out, `anonymous`
-leaves out its id, and `after` holds items to follow it. The edit under THREAD says which tools are offered and hidden.
-"""
+"""Applies the engine's edits to one of Codex's requests. No I/O."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from dopt.core.hosts.codex.proxy.request import Json, Request
+import orjson
 
-THREAD = "thread"
+from dopt.core.engine.replies import Injection, ItemEdit, ToolList
+from dopt.core.hosts.codex.proxy.request import CodexRequest, Json, from_model
+from dopt.core.protocol.own_tools import ToolDefinition
+
 SERVER = "dopt"  # our name among Codex's MCP servers
 NAMESPACE = f"mcp__{SERVER}"
-Edits = Mapping[str, Json]
+_ROLES = {"protocol": "developer", "notes": "user"}
 
 
-def edited(request: Request, edits: Edits) -> bytes:
+def edited(request: CodexRequest, edits: Mapping[int, ItemEdit], tool_list: ToolList) -> bytes:
     """With nothing to change, the very bytes that came."""
-    thread = edits.get(THREAD, {})
-    offered, hidden = {tool["name"] for tool in thread.get("tools", ())}, set(thread.get("hide", ()))
+    offered, hidden = {tool["name"] for tool in tool_list.get("own", ())}, set(tool_list.get("hide", ()))
 
     def stays(namespace: str, name: str) -> bool:
-        ours = _own_name(namespace, name)
-        return name not in hidden if ours is None else ours in offered or not thread.get("serves")
+        own = _own_name(namespace, name)
+        return name not in hidden if own is None else own in offered or "own" not in tool_list
 
-    items: list[Json] = []
-    for key, item in zip(request.keys, request.items, strict=True):
-        edit = edits.get(key)
-        items += _changed(item, edit) if edit else (item,)
-    items = [kept for item in items if (kept := _listing(item, stays) if "tools" in item else item)]
+    items = [kept for item in _items(request, edits) if (kept := _listing(item, stays) if "tools" in item else item)]
     body = request.body | {"input": items}
     if request.catalogue_at is None and request.tools:
-        missing = undeclared(thread.get("tools", ()), request.tools)
+        missing = _undeclared(tool_list.get("own", ()), request.tools)
         body["tools"] = _filtered(request.tools, stays) + ([_namespace(missing)] if missing else [])
     return request.raw if body == request.body else request.encode(body)
 
 
-def note(role: str, text: str) -> Json:
-    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+def _items(request: CodexRequest, edits: Mapping[int, ItemEdit]) -> Iterator[Json]:
+    lost_reasoning = False
+    for at, item in enumerate(request.items):
+        edit = edits.get(at, {})
+        if item.get("type") == "reasoning":
+            lost_reasoning = edit.get("drop", False)
+        elif lost_reasoning and from_model(item):  # the API refuses an item whose id names reasoning that is not there
+            item = {name: value for name, value in item.items() if name != "id"}
+        if not edit.get("drop"):
+            yield _changed(item, edit) if edit else item
+        for injection in edit.get("append", ()):
+            yield _injected(injection, request)
 
 
-def declaration(tools: list[Json]) -> Json:
-    """The item with which Codex itself adds tools in the middle of a history."""
-    return {"type": "additional_tools", "role": "developer", "tools": [_namespace(tools)]}
+def _changed(item: Json, edit: ItemEdit) -> Json:
+    if "text" in edit:
+        is_plain = isinstance(item["output"], str)
+        return item | {"output": edit["text"] if is_plain else [{"type": "input_text", "text": edit["text"]}]}
+    if "arguments" in edit and "input" in item:
+        return item | {"input": edit["arguments"]["input"]}
+    return item | {"arguments": orjson.dumps(edit["arguments"]).decode()} if "arguments" in edit else item
 
 
-def undeclared(wanted: Iterable[Json], declared: Iterable[Json]) -> list[Json]:
+def _injected(injection: Injection, request: CodexRequest) -> Json:
+    if injection["kind"] == "tools":  # the item with which Codex itself adds tools in the middle of a history
+        tools = _undeclared(injection["tools"], request.tools)
+        return {"type": "additional_tools", "role": "developer", "tools": [_namespace(tools)]}
+    content = [{"type": "input_text", "text": injection["text"]}]
+    return {"type": "message", "role": _ROLES[injection["kind"]], "content": content}
+
+
+def _undeclared(wanted: Iterable[ToolDefinition], declared: Iterable[Json]) -> list[ToolDefinition]:
     """Codex defers MCP tools, so that a model would have to search for ours before it could call them."""
     known = {
         _own_name(tool["name"] if "tools" in tool else "", member.get("name", ""))
@@ -52,15 +68,6 @@ def undeclared(wanted: Iterable[Json], declared: Iterable[Json]) -> list[Json]:
         for member in tool.get("tools", (tool,))
     }
     return [tool for tool in wanted if tool["name"] not in known]
-
-
-def _changed(item: Json, edit: Json) -> Iterator[Json]:
-    if not edit.get("drop"):
-        item = item | edit.get("set", {})
-        if edit.get("anonymous"):
-            item.pop("id", None)
-        yield item
-    yield from edit.get("after", ())
 
 
 def _listing(item: Json, stays: Callable[[str, str], bool]) -> Json | None:
@@ -87,10 +94,15 @@ def _own_name(namespace: str, name: str) -> str | None:
     return name.removeprefix(f"{NAMESPACE}__") if name.startswith(f"{NAMESPACE}__") else None
 
 
-def _namespace(tools: Iterable[Json]) -> Json:
+def _namespace(tools: Iterable[ToolDefinition]) -> Json:
     members = [
-        {"type": "function", "name": tool["name"], "description": tool["description"], "strict": False}
-        | {"parameters": tool["input_schema"]}
+        {
+            "type": "function",
+            "name": tool["name"],
+            "description": tool["description"],
+            "strict": False,
+            "parameters": tool["input_schema"],
+        }
         for tool in tools
     ]
     return {"type": "namespace", "name": NAMESPACE, "description": "dopt's tools.", "tools": members}

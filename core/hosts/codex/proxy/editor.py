@@ -3,8 +3,9 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from dopt.core.base import error_log
@@ -12,75 +13,98 @@ from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home
 from dopt.core.base.markers import MARKER
 from dopt.core.billing.tokens import flat
+from dopt.core.engine import events
 from dopt.core.engine.engine import Engine
-from dopt.core.hosts.codex.proxy.conversation import Conversation, LaunchOptions
-from dopt.core.hosts.codex.proxy.draft import Draft
+from dopt.core.engine.replies import Fallback, ItemEdit, Reply, ToolList
+from dopt.core.hosts.codex.proxy.conversation import Continuation, Conversation, LaunchOptions
 from dopt.core.hosts.codex.proxy.editing import edited
-from dopt.core.hosts.codex.proxy.request import Json, Request, arguments_of
+from dopt.core.hosts.codex.proxy.request import CodexRequest, Json, arguments_of
 from dopt.core.hosts.codex.proxy.stream import StreamedResponse
-from dopt.core.store.database import Store
 
 T = TypeVar("T")
+
 WAIT_S = 5.0
 
 
+@dataclass(frozen=True)
+class Sent:
+    """A thread's last request and its edits, which are repeated if the engine does not answer for the next."""
+
+    request: CodexRequest | None = None
+    edits: dict[int, ItemEdit] = field(default_factory=dict)
+    tool_list: ToolList = field(default_factory=ToolList)
+    is_stored: bool = False  # the engine has it in this very form
+
+
 class Editor:
-    def __init__(self, engine: Engine, terms: LaunchOptions, listed: Callable[[], bool]) -> None:
-        self._engine, self._terms, self._listed = engine, terms, listed
-        self._store = Store(engine.store.path)  # its own connection: a hung engine may hold the other
+    def __init__(self, engine: Engine, options: LaunchOptions, listed: Callable[[], bool]) -> None:
+        self._engine, self._options, self._listed = engine, options, listed
         self._thread = ThreadPoolExecutor(1)  # one, so that events keep their order
         self._busy_since = math.inf
         self._conversations: dict[str, Conversation] = {}
+        self._sent: dict[str, Sent] = {}
 
-    async def edit(self, headers: Mapping[str, str], raw: bytes) -> tuple[bytes, Request | None]:
+    async def edit(self, headers: Mapping[str, str], raw: bytes) -> tuple[bytes, CodexRequest | None]:
         """The body to send, and the request if its answer is to be followed."""
         try:
-            request = Request(headers, raw)
+            request = CodexRequest(headers, raw)
         except ValueError:
             return raw, None
         try:
-            conversation = await self._conversation(request)
-            if request.kind != "turn" or not request.tools:  # such as a summary, which reads the same cache
-                return edited(request, conversation.edits), request if request.kind == "compaction" else None
-            draft, listed = Draft(request, conversation.edits, WAIT_S), self._listed()
-            await self._run(lambda: conversation.prepare(draft, listed))
-            edits, conversation.sent = draft.close(), request.keys[-1]
-            return edited(request, edits), request
+            sent = await self._edits_for(request)
+            if request.is_turn:
+                self._sent[request.thread] = sent
+            is_billed = request.is_turn or request.kind == "compaction"
+            return edited(request, sent.edits, sent.tool_list), request if is_billed else None
         except Exception as error:  # whatever it was, the host's own request is right
             _report(error)
             return raw, None
 
-    async def stops(self, request: Request, call: Json) -> bool:
-        """Without the engine's word, a call is stopped if it holds a note that this very history has."""
-        if (conversation := self._conversations.get(request.thread)) is None:
-            return False
-        verdict = await self._run(lambda: conversation.stops(call))
+    async def fallbacks(self, request: CodexRequest) -> AsyncIterator[tuple[Fallback, bytes]]:
+        """Other forms of a request that the provider has refused, each with its body."""
+        event = events.Refused(session=request.thread, id=request.id)
+        for fallback in (await self._run(lambda: self._engine.handle(event)) or {}).get("fallbacks", ()):
+            yield fallback, edited(request, _by_position(fallback["edits"]), fallback["tool_list"])
+
+    def accepted(self, request: CodexRequest, fallback: Fallback) -> None:
+        self._sent[request.thread] = Sent(request, _by_position(fallback["edits"]), fallback["tool_list"])
+        self._tell(events.Resent(session=request.thread, id=request.id, form=fallback["name"], was_refused=True))
+
+    async def stops(self, request: CodexRequest, call: Json) -> bool:
+        """Without the engine's word, a call is stopped if it holds a marker that this very history has."""
+        verdict = await self._run(lambda: self._conversations[request.thread].stops(call))
         if verdict is None:
-            shown = flat([edit.get("set") for edit in list(conversation.edits.values())])
-            return any(note in shown for note in MARKER.findall(flat(arguments_of(call))))
+            shown = flat(list(self._sent.get(request.thread, Sent()).edits.values()))
+            return any(marker in shown for marker in MARKER.findall(flat(arguments_of(call))))
         return verdict
 
-    def answered(self, request: Request, answer: StreamedResponse) -> None:
-        if (conversation := self._conversations.get(request.thread)) and not self._stuck:
-            self._thread.submit(self._guarded, lambda: conversation.answered(request, answer))
+    def answered(self, request: CodexRequest, response: StreamedResponse) -> None:
+        if not self._stuck:
+            self._thread.submit(self._guarded, lambda: self._conversations[request.thread].answered(request, response))
 
     async def close(self) -> None:
-        await self._run(self._store.close)
+        await self._run(lambda: None)  # so that the last answer is counted
         self._thread.shutdown(wait=False)
+
+    async def _edits_for(self, request: CodexRequest) -> Sent:
+        thread, last = request.thread, self._sent.get(request.thread, Sent())
+        conversation = self._conversations.setdefault(thread, Conversation(self._engine, self._options, thread))
+        since, deadline, listed = _continuation(request, last), time.time() + WAIT_S, self._listed()
+        was_stuck = self._stuck
+        reply: Reply = await self._run(lambda: conversation.request(request, since, deadline, listed=listed)) or {}
+        if "edits" not in reply:
+            if request.is_turn and not was_stuck:  # the engine may yet store edits that this request does not have
+                self._tell(events.Resent(session=thread, id=request.id))
+            return replace(last, request=request, edits=_before(since.sent, last.edits), is_stored=False)
+        edits = _before(0 if reply.get("resend") else since.base, last.edits) | _by_position(reply["edits"])
+        return Sent(request, edits, reply.get("tool_list", last.tool_list), is_stored="error" not in reply)
+
+    def _tell(self, event: events.Event) -> None:
+        self._thread.submit(self._guarded, lambda: self._engine.handle(event))
 
     @property
     def _stuck(self) -> bool:
         return time.monotonic() - self._busy_since > WAIT_S
-
-    async def _conversation(self, request: Request) -> Conversation:
-        if self._store.replaced():  # and the originals with it, so no note may stand for them any longer
-            self._store.close()
-            self._conversations.clear()
-        if request.thread not in self._conversations:
-            conversation = Conversation(self._engine, self._store, self._terms, request.thread)
-            await asyncio.wait_for(asyncio.to_thread(conversation.load, request), WAIT_S)
-            self._conversations.setdefault(request.thread, conversation)
-        return self._conversations[request.thread]
 
     async def _run(self, work: Callable[[], T]) -> T | None:
         """None if it fails or is late. While earlier work hangs, nothing more is waited for."""
@@ -102,6 +126,27 @@ class Editor:
             return None
         finally:
             self._busy_since = math.inf
+
+
+def _continuation(request: CodexRequest, last: Sent) -> Continuation:
+    if last.request is None:
+        return Continuation()
+    earlier = last.request
+    pairs = enumerate(zip(request.items, earlier.items, strict=False))
+    same = next((at for at, (new, old) in pairs if new != old), min(len(request.items), len(earlier.items)))
+    # After a summary only a new turn's last message was typed: before it are older ones, and the summary itself.
+    newest = len(request.items) - 1 if request.turn != earlier.turn else len(request.items)
+    return Continuation(
+        earlier.id, same if last.is_stored else 0, same, 0 if request.window == earlier.window else newest
+    )
+
+
+def _before(position: int, edits: dict[int, ItemEdit]) -> dict[int, ItemEdit]:
+    return {at: edit for at, edit in edits.items() if at < position}
+
+
+def _by_position(edits: dict[str, ItemEdit]) -> dict[int, ItemEdit]:
+    return {int(at): edit for at, edit in edits.items()}
 
 
 def _report(error: Exception) -> None:

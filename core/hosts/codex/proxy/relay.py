@@ -10,7 +10,7 @@ from aiohttp import web
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
-from dopt.core.hosts.codex.proxy.request import Request
+from dopt.core.hosts.codex.proxy.request import CodexRequest
 from dopt.core.hosts.codex.proxy.stream import CallWithMarker, StreamedResponse, decoder
 from dopt.core.hosts.codex.proxy.upstream import Route, Upstream
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dopt.core.hosts.codex.proxy.editor import Editor
 
 CONNECT_S = 30
+_REFUSED = (400, 422)  # the answers that an edit may have caused
 _LOGIN = ("authorization", "chatgpt-account-id", "x-openai-fedramp", "user-agent", "originator")
 # They send a ChatGPT user's requests to the same servers. Codex keeps them only for ChatGPT's own address, not ours.
 _ROUTING_COOKIES = ("__oailb", "__cflb")
@@ -79,15 +80,26 @@ class Relay:
             )
             url, headers = route.base + tail, _passed(asked.headers, "content-length")
             headers.update(route.headers)
-            async with self._client.request(
-                asked.method,
-                URL(url, encoded=url.isascii()),
-                headers=headers,
-                data=aiohttp.BytesPayload(body) if body else None,
-                proxy=self._upstream.proxy(url),
-                ssl=self._trust,
-                allow_redirects=False,
-            ) as answer:
+
+            async def send(data: bytes) -> aiohttp.ClientResponse:
+                return await self._client.request(
+                    asked.method,
+                    URL(url, encoded=url.isascii()),
+                    headers=headers,
+                    data=aiohttp.BytesPayload(data) if data else None,
+                    proxy=self._upstream.proxy(url),
+                    ssl=self._trust,
+                    allow_redirects=False,
+                )
+
+            async with await send(body) as answer:
+                if request and self._editor and answer.status in _REFUSED:
+                    async for fallback, other_body in self._editor.fallbacks(request):
+                        async with await send(other_body) as other:
+                            if other.ok:
+                                self._editor.accepted(request, fallback)
+                            if other.status not in _REFUSED:
+                                return await self._send_back(asked, other, request)
                 return await self._send_back(asked, answer, request)
         except (aiohttp.ClientError, OSError, ValueError) as error:  # its text may hold a URL, and so a credential
             expired = isinstance(error, aiohttp.ClientResponseError) and error.status == 401  # Codex then renews
@@ -113,7 +125,7 @@ class Relay:
         return self._routes[account]
 
     async def _send_back(
-        self, asked: web.BaseRequest, answer: aiohttp.ClientResponse, request: Request | None
+        self, asked: web.BaseRequest, answer: aiohttp.ClientResponse, request: CodexRequest | None
     ) -> web.StreamResponse:
         followed = request and answer.status == 200 and request.body.get("stream")
         decode = decoder(answer.headers.get("content-encoding", "")) if followed else None
@@ -134,7 +146,7 @@ class Relay:
 
     async def _follow(
         self,
-        request: Request,
+        request: CodexRequest,
         source: aiohttp.ClientResponse,
         decode: Callable[[bytes], bytes],
         response: web.StreamResponse,

@@ -2,23 +2,26 @@
 
 import gzip
 import html
+import os
 import re
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 import orjson
 
 from dopt.core.base.zstd import zstd
-from dopt.core.calls.user_text import typed
 from dopt.core.logs.entries import text_of
 
 Json = dict[str, Any]
 CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")
+STOPPED = "dopt_stopped__"  # before a tool's name: Codex knows no such tool, and runs nothing
+STOPPED_REASON = (
+    "Stopped: this call holds one of dopt's markers in place of the text that it stands for. Write the real content."
+)
+
 _AGENTS = ("", "collab_spawn", "review")  # the other subagents judge approvals or write Codex's own memory
 _CWD = re.compile(r"<environment_context>.{0,2000}?<cwd>([^<]+)</cwd>", re.DOTALL)
 _Codings = dict[str, Callable[[bytes], bytes]]
@@ -34,16 +37,7 @@ _PACK: _Codings = {
 }
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """A tool's output and its call, by their places in the input."""
-
-    name: str  # for the engine: the call id, made unique
-    call: int | None
-    output: int
-
-
-class Request:
+class CodexRequest:
     """Raises ValueError for what is not a whole history of one of Codex's agents."""
 
     def __init__(self, headers: Mapping[str, str], raw: bytes) -> None:
@@ -54,8 +48,7 @@ class Request:
         try:
             self.plain: bytes = _UNPACK[self._coding](raw)
             self.body: Json = orjson.loads(self.plain)
-            self.items: list[Json] = self.body["input"]
-            self.keys = _keys(self.items)
+            self.items: list[Json] = _as_the_model_made_them(self.body["input"])
             about = orjson.loads(headers.get("x-codex-turn-metadata") or "{}")
             self.kind: str = about.get("request_kind", "turn")
         except (KeyError, TypeError, AttributeError, OSError, EOFError, zlib.error, zstd.ZstdError) as error:
@@ -64,9 +57,14 @@ class Request:
             raise ValueError("not a whole history")
         self.model = str(self.body.get("model", ""))
         self.parent = headers.get("x-codex-parent-thread-id", "")
-        self.forked_from = str(about.get("forked_from_thread_id") or "")
+        self.id = os.urandom(8).hex()
         self.turn = str(about.get("turn_id", ""))
         self.window = headers.get("x-codex-window-id", "").rpartition(":")[2]  # goes up with each summary
+
+    @property
+    def is_turn(self) -> bool:
+        """Whether it is a step of the conversation, and not a request beside it, such as for a summary."""
+        return self.kind == "turn" and bool(self.tools)
 
     def encode(self, body: Json) -> bytes:
         return _PACK[self._coding](orjson.dumps(body))
@@ -88,47 +86,10 @@ class Request:
                 return html.unescape(found[1])
         return ""
 
-    def after(self, key: str) -> int:
-        """The place that follows an item; 0 if it is not there."""
-        return next((at + 1 for at in reversed(range(len(self.keys))) if self.keys[at] == key), 0)
-
-    @property
-    def unanswered(self) -> int:
-        """The place that follows the model's last item."""
-        return next((at + 1 for at in reversed(range(len(self.items))) if from_model(self.items[at])), 0)
-
-    def exchanges(self) -> Iterator[Exchange]:
-        """Some providers repeat call ids, and a script can give one call several outputs."""
-        calls: dict[str, int] = {}
-        counts: dict[str, int] = {}
-        for at, item in enumerate(self.items):
-            kind = item.get("type")
-            if kind in CALLS:
-                calls[item.get("call_id", "")] = at
-            elif kind in OUTPUTS and (call_id := item.get("call_id")):
-                count = counts[call_id] = counts.get(call_id, 0) + 1
-                yield Exchange(call_id if count == 1 else f"{call_id}#{count}", calls.get(call_id), at)
-
 
 def from_model(item: Json) -> bool:
     kind = item.get("type", "")
     return bool(item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call"))
-
-
-def typed_text(item: Json) -> str:
-    """What a person typed, if this is their message."""
-    return typed(text_of(item.get("content"))) if item.get("role") == "user" else ""
-
-
-def output_text(item: Json) -> str | None:
-    """None if it holds more than text, such as an image, which must keep its place."""
-    output = item.get("output")
-    plain = isinstance(output, list) and all(block.get("type") == "input_text" for block in output)
-    return text_of(output) if plain or isinstance(output, str) else None
-
-
-def with_output(item: Json, text: str) -> Json:
-    return {"output": text if isinstance(item["output"], str) else [{"type": "input_text", "text": text}]}
 
 
 def tool_name(call: Json) -> str:
@@ -147,19 +108,16 @@ def arguments_of(call: Json) -> Json:
     return {"input": given}
 
 
-def with_arguments(call: Json, arguments: Json) -> Json:
-    return {"input": arguments["input"]} if "input" in call else {"arguments": orjson.dumps(arguments).decode()}
-
-
-def _keys(items: list[Json]) -> list[str]:
-    """A name for each item that holds through retries, resumes and forks: Codex keeps the ids in its log."""
-    keys = [
-        f"{item.get('type')}:{item.get('id') or zlib.crc32(orjson.dumps(item))}:{item.get('call_id', '')}"
-        for item in items
-    ]
-    if len(set(keys)) < len(keys):
-        seen: Counter[str] = Counter()
-        for at, key in enumerate(keys):
-            keys[at] += "+" * bool(seen[key]) + str(seen[key] or "")
-            seen[key] += 1
-    return keys
+def _as_the_model_made_them(items: list[Json]) -> list[Json]:
+    """A call that the proxy renamed, so that Codex would not run it, gets its name back and a result that says why."""
+    stopped: set[str] = set()
+    restored = []
+    for item in items:
+        if item.get("type") in CALLS and item["name"].startswith(STOPPED):
+            stopped.add(item["call_id"])
+            item = item | {"name": item["name"].removeprefix(STOPPED)}
+        elif item.get("type") in OUTPUTS and item.get("call_id") in stopped:
+            stopped.remove(item["call_id"])
+            item = item | {"output": STOPPED_REASON}
+        restored.append(item)
+    return restored

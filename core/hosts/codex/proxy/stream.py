@@ -9,10 +9,9 @@ import orjson
 from dopt.core.base.markers import OPENING
 from dopt.core.base.zstd import zstd
 from dopt.core.billing.meter import Usage
-from dopt.core.hosts.codex.proxy.request import CALLS, Json
+from dopt.core.hosts.codex.proxy.request import CALLS, STOPPED, Json
 from dopt.core.logs.entries import count
 
-STOPPED = "dopt_stopped__"  # before a tool's name: Codex knows no such tool, and runs nothing
 _ITEM = "response.output_item.done"
 _ENDS = ("response.completed", "response.incomplete")
 _WANTED = tuple(f'"{kind}"'.encode() for kind in (_ITEM, *_ENDS))
@@ -43,7 +42,7 @@ class _Frames:
 
 @dataclass(frozen=True)
 class CallWithMarker:
-    """A line with a finished call that holds what looks like one of our notes."""
+    """A line with a finished call that holds what looks like one of our markers."""
 
     line: bytes
     event: Json

@@ -78,7 +78,7 @@ async def test_a_change_of_tier_is_announced_to_an_older_client(workspace, store
 
 async def test_a_change_of_tier_reaches_a_subscriber_and_this_workspaces_originals_are_open(workspace, store):
     engine = Engine(store, Config())
-    engine.handle({"event": "start", "session": "other", "workspace": str(workspace)})
+    engine.handle({"event": "start", "session": "other", "host": "mcp", "workspace": str(workspace)})
     engine.handle({"event": "result", "session": "other", "call_id": "c", "text": "kept \ud800 text"})
     engine.close()
     async with asyncio.timeout(60), client() as connected, connected.listen(tools_list_changed=True) as changes:

@@ -1,20 +1,25 @@
-// Sessions, prompts, requests and their usage.
-import { arm, checkAged } from './ageing.js'
-import { effectsOfTools } from './bridge.js'
+// Sessions, prompts, and each step with its usage.
+import { ask } from './bridge.js'
 import { consult, offerCommand } from './command.js'
-import { addLoop, asked, callIds, end, endAll, launch, loopOf, start, tell } from './loops.js'
-import { offer, reportCatalogue } from './offer.js'
-import { inject, prepare } from './steps.js'
+import { addLoop, end, endAll, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
+import { offer, prepare } from './offer.js'
+import { appendProtocol, reportResults } from './unedited.js'
 
 const PEOPLE = ['composer', 'bridge', 'sdk', 'slack-ping'] // the origins of a prompt that a person wrote
+const PREPARED_MS = 300 // tools that ran longer than this may have outlasted a change of tier
 
 export function registerConversation(on) {
   on('session.start', async ($, e, next) => {
     Object.assign(launch, JSON.parse((await $.env.get('DOPT_RUN')) ?? '{}'))
     await $.env.set('DOPT_RUN', undefined) // an agent started from this one's shell is on its own
-    effectsOfTools($) // the sidecar loads while the host is asked about itself
+    ask($, { event: 'hello' }) // the sidecar loads while the host is asked about itself
+    if (await seemsGuarded($).catch(() => false)) launch.cannotEdit = 'guarded'
     await offerCommand($, e)
-    await offer($, loopOf(), await start($, loopOf()))
+    const reply = await start($, loopOf())
+    await offer($, loopOf(), reply)
+    // Where it can, the host keeps a conversation on the server and sends only what is new: no history to edit.
+    const isChosen = (await $.env.get('CLAUDE_CODE_TETHER_LIVE')) !== undefined
+    if (reply.tools?.length && !isChosen) await $.env.set('CLAUDE_CODE_TETHER_LIVE', '0')
     return next(e)
   })
 
@@ -27,93 +32,79 @@ export function registerConversation(on) {
 
   on('prompt.submit', async ($, e, next) => {
     const loop = loopOf()
-    if (!e.turnId && (await $.session.turns()) < loop.turns) await rewound($, loop)
-    const isTyped = PEOPLE.includes(e.origin.kind) && !e.isMeta
-    if (isTyped) await inject($, loop, await tell($, loop, 'user', { text: e.text }))
-    if (!e.turnId) await prepare($, Object.assign(loop, { awaitsPrompt: true }))
+    if (!e.turnId) loop.typed = []
+    if (PEOPLE.includes(e.origin.kind) && !e.isMeta) loop.typed.push(e.text.trim())
+    if (!e.turnId) await prepare($, loop)
     return next(e)
   })
 
-  on('turn.start', async ($, e, next) => {
-    const loop = loopOf(e.agentId) ?? addLoop(e.agentId)
-    if (e.agentId && !loop.steps) loop.awaitsPrompt = true // only by then are its tools known
-    else if (e.agentId) await ready($, loop)
-    else if (!loop.isPrepared && !loop.awaitsPrompt) await prepare($, loop) // a turn that no new prompt began
+  on('turn.start', (_$, e, next) => {
+    if (!loopOf(e.agentId)) addLoop(e.agentId)
     return next(e)
   })
 
-  // After the user's own hooks on the prompt, so that they do not inherit the variables that `arm` sets.
-  on('session.append', { door: 'prompt' }, async ($, e, next) => {
+  on('session.append', { door: ['prompt', 'tool-result'] }, async ($, e, next) => {
     const stored = await next(e)
     const loop = loopOf(e.agentId)
-    if (loop?.awaitsPrompt) {
-      loop.awaitsPrompt = false
-      await ready($, loop)
-    }
+    if (!loop) return stored
+    if (loop.cannotEdit) await reportResults($, loop, e.message)
+    for (const block of e.door === 'prompt' ? [] : e.message.content) loop.openCalls.delete(block.tool_use_id)
+    if (e.door === 'prompt' || !loop.openCalls.size) await beforeRequest($, loop, e.door)
     return stored
-  })
-
-  // Likewise after a step's tools.
-  on('classic.PostToolBatch', async ($, e, next) => {
-    const outcome = await next(e)
-    const loop = loopOf(e.agent_id)
-    if (loop && !outcome.preventContinuation) await ready($, loop)
-    return outcome
   })
 
   on('turn.step', async function* ($, e, next) {
     const loop = loopOf(e.agentId)
     if (!loop) return yield* next(e)
-    await checkAged($, loop)
-    Object.assign(loop, { isPrepared: false, awaitsPrompt: false, steps: loop.steps + 1 })
-    const at = Date.now() / 1000
-    // A call may run, and end, while the rest of the response is still coming.
-    const stream = next(e), made = new Map()
-    for await (const chunk of stream) {
-      const { kind, index, id, name, json } = chunk
-      if (kind === 'tool') {
-        made.set(index, { id, name, json: '' })
-        loop.calls.set(id, made.get(index))
-      } else if (kind === 'input' && made.has(index)) made.get(index).json += json
-      yield chunk
+    const step = { model: e.model, at: Date.now() / 1000, calls: new Map(), isSeen: false }
+    loop.step = step
+    const stream = next(e)
+    try {
+      // A call may run, and end, while the rest of the response is still coming.
+      for await (const chunk of stream) {
+        follow(loop, step, chunk)
+        yield chunk
+      }
+    } finally {
+      if (loop.step === step) loop.step = undefined
     }
     const response = await stream.result
-    const told = response.usage && tell($, loop, 'assistant', answerOf(response, [...made.values()], at))
-    if (!made.size) await told // the host may be about to exit
-    await reportCatalogue($, loop)
+    if (response.usage) await answered($, loop, step, response)
     return response
   })
 
   on('turn.complete', async ($, e, next) => {
     const loop = loopOf(e.agentId)
-    if (loop) {
-      await checkAged($, loop, { isTurnOver: true })
-      loop.isPrepared = false
-      loop.calls.clear()
-      if (e.agentId) await end($, loop)
-      else loop.turns = await $.session.turns()
-    }
+    loop?.openCalls.clear()
+    if (loop && e.agentId) await end($, loop)
     return next(e)
   })
 }
 
-async function ready($, loop) {
-  if (!loop.isPrepared) await prepare($, loop)
-  await arm($, loop)
+async function beforeRequest($, loop, door) {
+  if (!loop.agentId && door !== 'prompt') {
+    await (Date.now() - loop.preparedAt < PREPARED_MS ? loop.preparing : prepare($, loop))
+  }
+  if (loop.cannotEdit) await appendProtocol($, loop)
 }
 
-// The user has gone back to an earlier message, so the engine must not point at what came after it.
-async function rewound($, loop) {
-  loop.held = loop.turns = undefined
-  await tell($, loop, 'compacted', { kept: callIds(await $.session.messages()) })
+function follow(loop, { calls }, { kind, index, id, name, json }) {
+  if (kind === 'tool') {
+    calls.set(index, { id, name, json: '' })
+    loop.openCalls.set(id, calls.get(index))
+  } else if (kind === 'input' && calls.has(index)) calls.get(index).json += json
 }
 
-function answerOf({ answer, usage }, calls, at) {
+async function answered($, loop, step, { answer, usage, toolUses }) {
+  if (!step.isSeen) await setCannotEdit($, 'guarded')
+  for (const id of loop.ownReplies.keys()) {
+    if (![...step.calls.values()].some(call => call.id === id)) loop.ownReplies.delete(id)
+  }
   const hourly = usage.ephemeral_1h_input_tokens ?? 0
-  return {
-    at,
+  const told = tell($, loop, 'assistant', {
+    at: step.at,
     text: answer,
-    calls: calls.map(call => ({ id: call.id, name: call.name, arguments: asked(call).arguments })),
+    calls: [...step.calls.values()].map(({ id, name }, at) => ({ id, name, arguments: toolUses[at]?.input })),
     model: usage.model,
     usage: {
       input: usage.input_tokens,
@@ -122,5 +113,7 @@ function answerOf({ answer, usage }, calls, at) {
       cache_write_1h: hourly,
       output: usage.output_tokens,
     },
-  }
+  })
+  if (!step.calls.size) await told // the host may be about to exit
+  else if (!loop.agentId) prepare($, loop) // while the tools run, so that quick ones wait for no round trip
 }

@@ -1,14 +1,23 @@
 // The host's agent loops, the main one and each subagent's, as sessions of the engine.
+import { Requests } from '../../../link/requests.mjs'
 import { ask, link, logFailure } from './bridge.js'
+import { PREFIX } from './messages.js'
 
-export const PREFIX = 'mcp__dopt__'
 export const HOST_SHELLS = ['Bash', 'PowerShell']
+
+const CANNOT_EDIT = {
+  signed: 'requests to this provider are signed, so dopt cannot edit them. Tiers, tools and statistics still work',
+  threaded:
+    'Claude Code keeps this conversation on the server and sends only what is new, so dopt cannot edit its history. ' +
+    'Tiers, tools and statistics still work. CLAUDE_CODE_TETHER_LIVE=0 makes it send whole requests',
+  guarded:
+    "your organisation's guard hides requests from a user's mods. Tiers, tools and statistics still work. For the " +
+    "savings an administrator can install dopt as the organisation's mod: see docs/hosts/claude.md",
+}
 
 const loops = new Map() // by agent id; the main loop's is undefined
 
 export const launch = {} // `level` and `attached`, from `dopt run`
-
-export const allLoops = () => [...loops.values()]
 
 // Undefined for the loops that the host runs for itself, which have no turns.
 export const loopOf = agentId => loops.get(agentId) ?? (agentId ? undefined : addLoop())
@@ -16,9 +25,12 @@ export const loopOf = agentId => loops.get(agentId) ?? (agentId ? undefined : ad
 export function addLoop(agentId) {
   const loop = {
     agentId,
+    requests: new Requests(),
     offered: new Set(), // the host's tools and ours, as it listed them to this loop
-    calls: new Map(), // by id, until their results have come
-    steps: 0,
+    typed: [], // prompts that no request has shown yet
+    openCalls: new Map(), // by id, until their results have come
+    ownReplies: new Map(), // of our tools in the last step, by call id
+    cannotEdit: launch.cannotEdit, // a key of CANNOT_EDIT
   }
   loops.set(agentId, loop)
   return loop
@@ -28,6 +40,13 @@ export function addLoop(agentId) {
 export async function tell($, loop, event, fields) {
   const started = await start($, loop)
   return started.error ? started : ask($, { ...fields, event, session: loop.session })
+}
+
+export function engineOf($, loop) {
+  return {
+    ask: (event, fields) => tell($, loop, event, fields),
+    tell: (event, fields) => void tell($, loop, event, fields),
+  }
 }
 
 export async function start($, loop) {
@@ -40,6 +59,14 @@ export async function start($, loop) {
   return reply
 }
 
+// Say why requests go out as the host made them; with no reason, they are edited. Each session then starts again.
+export async function setCannotEdit($, reason) {
+  if (launch.cannotEdit === reason) return
+  launch.cannotEdit = reason
+  for (const loop of loops.values()) Object.assign(loop, { cannotEdit: reason, starting: undefined })
+  await start($, loopOf())
+}
+
 export async function end($, loop) {
   const wasStarted = loop.starting
   loop.starting = undefined
@@ -48,69 +75,64 @@ export async function end($, loop) {
 
 // After /clear or /resume the process goes on under another session id.
 export async function endAll($) {
-  const ending = allLoops().reverse()
+  const ending = [...loops.values()].reverse()
   loops.clear()
   await Promise.all(ending.map(loop => end($, loop)))
 }
 
-// A call as the engine's events have it.
-export function asked(call) {
-  try {
-    call.input ??= JSON.parse(call.json)
-  } catch {} // the model wrote no arguments, or broken ones
-  return { call_id: call.id, tool: call.name, arguments: call.input ?? {} }
+// The guard loads wherever there are managed settings, and spares only the organisation's own mods. It also loads on
+// some plans without them, which shows only when a step has passed unseen.
+export async function seemsGuarded($) {
+  const isManaged = Object.keys((await $.settings.read({ source: 'policy' })) ?? {}).length > 0
+  return isManaged && Boolean((await $.session.identity()).deny)
 }
-
-export const callIds = messages => messages.flatMap(message => message.toolUses.map(use => use.tool_use_id))
 
 export async function isSandboxed($) {
   if ((await $.settings.read({ key: 'sandbox' }))?.enabled) return true
-  return $.process.run(['true'], { sandbox: true }).then(() => true, () => false)
+  return $.process.run(['true'], { sandbox: true }).then(
+    () => true,
+    () => false,
+  )
 }
 
 async function begin($, loop) {
   const fields = await (loop.agentId ? describeSubagent($, loop) : describeMain($, loop))
-  const history = await $.session.messages({ agentId: loop.agentId })
-  Object.assign(loop.can, { confirm_ageing: true, rewrite_notes: true, inject_at_start: false, hide_at_once: false })
-  const reply = await ask($, {
-    ...fields,
-    event: 'start',
-    session: loop.session,
-    host: 'claude',
-    workspace: loop.workspace,
-    can: loop.can,
-    kept: Array.isArray(history) ? callIds(history) : undefined,
-  })
-  Object.assign(loop, { tools: reply.tools ?? [], hide: reply.hide ?? [] })
+  Object.assign(loop.can, { save: !loop.cannotEdit, rewrite_notes: true, inject_at_start: false, hide_at_once: false })
+  const { session, workspace, can } = loop
+  const reply = await ask($, { ...fields, event: 'start', session, host: 'claude', workspace, can })
   if (reply.error || loop.agentId) return reply
   loop.hasStarted = true
   if (launch.attached) await $.fs.write(launch.attached, '').catch(() => {}) // its folder ends with `dopt run`
   for (const [topic, text] of Object.entries(loop.limits)) {
-    if (text) await ask($, { event: 'notice', session: loop.session, topic, text })
+    if (text) await ask($, { event: 'notice', session, topic, text })
   }
   return reply
 }
 
 async function describeMain($, loop) {
-  const [session, model, workspace, usage, tools, sandboxed] = await Promise.all([
+  const [session, model, workspace, keepsNothing, usage, tools, sandboxed] = await Promise.all([
     $.session.id(),
     $.session.model(),
     $.session.root(),
+    $.env.get('CLAUDE_CODE_SKIP_PROMPT_HISTORY'),
     $.session.usage({ breakdown: 'summary' }),
     $.tool.list(),
     isSandboxed($),
   ])
-  const { autoCompactThreshold, isAutoCompactEnabled = true } = usage.context.breakdown ?? {}
   const has = name => tools.some(tool => tool.name === name)
-  const hasShell = HOST_SHELLS.some(has)
-  const can = { recover: !loop.lacksRecover, shell: hasShell && !sandboxed, age: isAutoCompactEnabled }
+  const can = { recover: !loop.lacksRecover, shell: HOST_SHELLS.some(has) && !sandboxed, add_tools: has('ToolSearch') }
   const limits = {
-    ageing: !can.age && "it needs Claude Code's auto-compact, which is off",
+    'savings off': CANNOT_EDIT[loop.cannotEdit],
     shell: sandboxed && "not offered, as it would run outside Claude Code's sandbox",
     recover: !can.recover && "Claude Code's settings deny it, so nothing lossy is done",
   }
-  Object.assign(loop, { session, workspace, limits, can: { ...can, add_tools: has('ToolSearch') } })
-  return { model, level: loop.hasStarted ? undefined : launch.level, compacts_at_tokens: autoCompactThreshold }
+  Object.assign(loop, { session, workspace, limits, can })
+  return {
+    model,
+    level: loop.hasStarted ? undefined : launch.level,
+    compacts_at_tokens: usage.context.breakdown?.autoCompactThreshold,
+    ephemeral: ['1', 'true'].includes(keepsNothing),
+  }
 }
 
 async function describeSubagent($, loop) {
@@ -123,7 +145,7 @@ async function describeSubagent($, loop) {
   loop.can = {
     recover: loop.offered.has(`${PREFIX}recover`),
     shell: main.can.shell && HOST_SHELLS.some(name => loop.offered.has(name)),
-    age: main.can.age,
+    add_tools: main.can.add_tools,
   }
   return { parent: parent.session ?? main.session, model: info.model }
 }

@@ -1,18 +1,16 @@
 // dopt's mod for Claude Code. It carries events to the engine (docs/bridge.md) and applies the replies.
-import { registerAgeing } from './ageing.js'
 import { registerCommand } from './command.js'
 import { registerConversation } from './conversation.js'
 import { registerOffer } from './offer.js'
-import { registerResults } from './results.js'
+import { registerRequests } from './requests.js'
 import { registerShell } from './shell.js'
 import { registerTools } from './tools.js'
 
 export function register(on) {
   registerConversation(on)
-  registerResults(on)
+  registerRequests(on)
   registerOffer(on)
   registerTools(on)
   registerShell(on)
-  registerAgeing(on)
   registerCommand(on)
 }

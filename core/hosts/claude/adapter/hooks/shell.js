@@ -57,8 +57,7 @@ export async function runCommand($, loop, asked, checked, signal) {
   const isError = outcome.deny !== undefined || Boolean(outcome.isError)
   const isIntact = ran?.text !== undefined && (isError ? ran.is_error : outcome.result?.stdout === ran.text)
   const text = isIntact ? ran.text : (outcome.deny ?? outcome.text ?? '')
-  const shown = await tell($, loop, 'result', { ...asked, text, is_error: isError, ran: checked.command })
-  return { id: shown.id, text: (!shown.error && shown.text) || text, is_error: isError, context: outcome.context }
+  return { text, is_error: isError, context: outcome.context }
 }
 
 // A hook of the user's has put another command in its place, and that is the one that the host allowed.

@@ -4,9 +4,24 @@ import { loopOf, tell } from './loops.js'
 import { offer } from './offer.js'
 import { runCommand, verdictOn } from './shell.js'
 
+const MAX_REPLY_CHARS = 250_000
+const END_CHARS = 2000
+
 const checks = new Map() // by call id: the arguments that were checked, and what the engine said of them
 
 export function registerTools(on) {
+  // The host shows only a preview of a long reply. The whole may take its place, unless a hook has changed it.
+  on('tool.call', { tool: /^mcp__dopt__/ }, async (_$, e, next) => {
+    const outcome = await next(e)
+    const own = (loopOf(e.agentId) ?? loopOf()).ownReplies.get(e.tool_use_id)
+    if (!(own?.text?.length <= MAX_REPLY_CHARS && outcome.text?.length < own.text.length)) return outcome
+    // Of a failed call the host keeps only the two ends, and no hook can replace its output.
+    const [start, end] = [own.text.slice(0, END_CHARS), own.text.slice(-END_CHARS)]
+    const keepsEnds = outcome.text.startsWith(start) && outcome.text.endsWith(end)
+    if (outcome.isError ? keepsEnds : outcome.result === own.text) own.preview = outcome.text.trim()
+    return outcome
+  })
+
   // The engine refuses a call only for a marker in it, so no other waits for its answer.
   on('tool.check', async ($, e, next) => {
     const { deny } = e.tool_use_id && JSON.stringify(e.input).includes(MARKER) ? await check($, e) : {}
@@ -38,7 +53,7 @@ export function registerTools(on) {
     const reply = await (checked.command === undefined
       ? tell($, loop, 'call', { ...call, approved: '', shorten: false }) // no command was approved
       : runCommand($, loop, call, checked, next.signal))
-    Object.assign(loop.calls.get(e.tool_use_id) ?? {}, { answer: reply.text, isTold: Boolean(reply.id) })
+    loop.ownReplies.set(e.tool_use_id, { text: reply.text, ran: checked.command })
     await offer($, loop, reply)
     if (reply.error || reply.is_error) return { deny: reply.text ?? reply.error }
     return { result: reply.text, context: reply.context }

@@ -148,7 +148,7 @@ async def hanging(stage, monkeypatch):
 
     def slowly(event):
         reply = handle(event)
-        if event["event"] in at:
+        if event.kind in at:
             over.wait(30)
         return reply
 
@@ -161,7 +161,7 @@ async def test_while_the_engine_hangs_old_edits_hold_and_what_went_unchanged_sta
     at, over = hanging
     first = await stage.send(BUILT)
     stage.dopt("level 2")
-    at.add("step")
+    at.add("request")
     items = [*BUILT, *exchange("c2", LOG.replace("unit", "part"))]
     late = await stage.send(items)
     items += exchange("c3", LOG.replace("unit", "piece"))

@@ -98,6 +98,7 @@ async def test_compressed_bodies_and_streams_are_understood(stage, coding, pack,
         assert await response.read() == events() and "content-encoding" not in response.headers
     assert b"[dopt:" in unpack(stage.received[0].raw)
     stage.dopt("modes all off")
+    raw = pack(body_of([*opening(), *exchange("c2", LOG)]))
     async with stage.post(raw, thread="t2", content_encoding=coding):
         assert stage.received[1].raw == raw
 

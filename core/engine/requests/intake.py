@@ -1,0 +1,121 @@
+"""Tells an agent what a request shows: which results and messages are new, and which have gone."""
+
+import time
+
+from dopt.core.engine import events
+from dopt.core.engine.agent import Agent
+from dopt.core.engine.requests.edit_book import EditBook
+from dopt.core.engine.requests.forks import find_source
+from dopt.core.engine.requests.outline import Outline, Place
+from dopt.core.store import results
+from dopt.core.store.results import Age
+
+BACKLOG_S = 1.0  # of one request's time, for a history that dopt has not seen; the rest waits for the next
+
+
+class Intake:
+    """For one request."""
+
+    def __init__(self, agent: Agent, book: EditBook, outline: Outline, request: events.Request) -> None:
+        self._agent, self._book, self._outline, self._request = agent, book, outline, request
+        self._store, self._session = agent.context.store, agent.context.session
+        self._source = self._session.id  # whose stored results an item with an edit stands for
+        self._is_first = book.last_request is None
+        self.is_complete = True  # False: some old results are left for the next request
+
+    def begin(self, step: events.Step) -> None:
+        """At a session's first request, which may have a history from a fork or from a time without dopt."""
+        if not self._outline.after_model():
+            return
+        if self._agent.context.state.progress.step:  # dopt 0.1 ran it, and kept no edits by item
+            return
+        found = find_source(self._store, self._session, self._outline)
+        self._agent.take_over(found and found[0], self._agent.edit_rule(step))
+        if found:
+            self._source, theirs = found
+            for place in self._outline.places:
+                if place.key in theirs.edits:
+                    self._book.put(place.key, theirs.edits[place.key])
+            self._book.last_request = theirs.last_request and {**theirs.last_request, "last_key": ""}
+
+    def report_losses(self) -> None:
+        """The host summarises, clears results and goes back without a word. Nothing may point to what has gone."""
+        agent, book, outline = self._agent, self._book, self._outline
+        results_here = [place for place in outline.of_kind("result") if self._is_first or place.key in book.edits]
+        kept = [place.name for place in results_here]
+        if book.last_request and self._request.summary not in ("", book.last_request["summary"]):
+            agent.compacted(events.Compacted(session=self._session.id, kept=kept))
+        else:
+            agent.kept(events.Kept(session=self._session.id, calls=kept))
+        dangling = agent.history.dangling()
+        for place in results_here:
+            if place.name in dangling:
+                agent.restore(place.name)
+                book.put(place.key, {})
+        injections = [injection for _, injection in book.injections(outline)]
+        agent.injections_left(injections, [item.text for item in self._request.items if item.kind != "result"])
+
+    def take_in(self, fresh_from: int) -> None:
+        """Items from `fresh_from` on have been seen by no model, and only they may be shortened."""
+        base, give_up = self._request.base, time.monotonic() + BACKLOG_S
+        for at, item in enumerate(self._request.items, base):
+            place = self._outline.places[at]
+            is_known = place.key in self._book.edits
+            if (
+                place.kind == "result"
+                and not item.has_media
+                and not (is_known and self._agent.history.holds(place.name))
+            ):
+                if at < fresh_from and not is_known and time.monotonic() > give_up:
+                    self.is_complete = False
+                    continue
+                self._result(place, item, is_fresh=at >= fresh_from and not is_known)
+            if place.key not in self._book.edits:
+                self._book.put(place.key, {})
+            if item.said and at >= fresh_from and not is_known:
+                reply = self._agent.user(events.User(session=self._session.id, text=item.said))
+                if "inject" in reply:
+                    self._book.append(self.anchor, {"kind": "notes", "text": reply["inject"]})
+
+    @property
+    def anchor(self) -> str:
+        """The key of the item after which text is injected."""
+        places = self._outline.places
+        return next((place.key for place in reversed(places) if place.kind != "system"), places[-1].key)
+
+    def _result(self, place: Place, item: events.Item, *, is_fresh: bool) -> None:
+        book, text = self._book, item.whole or item.text
+        earlier = results.by_call(self._store, self._source, place.name)
+        if earlier and place.key in book.edits:  # from a fork's source, or back after the user went forward again
+            self._agent.adopt(earlier)
+            return
+        if earlier and earlier.age is not Age.GONE and not is_fresh and self._reconcile(place, item, earlier.number):
+            return
+        event = events.ToolResult(
+            session=self._session.id,
+            call_id=place.name,
+            tool=item.tool,
+            arguments=item.arguments,
+            text=text if is_fresh else item.text,
+            is_error=item.is_error,
+            ran=item.ran,
+        )
+        # A late result is stored, so that it can age, but is not shortened.
+        reply = self._agent.result(event.model_copy(update={"deadline": self._request.deadline if is_fresh else 0}))
+        if is_fresh and (shown := reply.get("text", text)) != item.text:
+            book.change(place.key, {"text": shown})
+
+    def _reconcile(self, place: Place, item: events.Item, number: int) -> bool:
+        """For a result that is stored but has no edit. Gives whether it is this one."""
+        original, shown = results.original(self._store, number), results.shown(self._store, number)
+        if item.text.strip() not in (original.text.strip(), shown.text.strip()):
+            return False
+        if item.text.strip() == shown.text.strip():  # unchanged, or changed by dopt 0.1 in the host's own history
+            return True
+        if not self._is_first:  # it went out whole, as its edit could not be stored
+            self._agent.restore(place.name)
+            return True
+        self._book.change(place.key, {"text": shown.text})  # dopt 0.1 edited its requests
+        if shown.arguments != original.arguments and place.call_at is not None:
+            self._book.change(self._outline.places[place.call_at].key, {"arguments": shown.arguments})
+        return True

@@ -1,0 +1,91 @@
+// Between the body of a Messages request and the engine's items, one item for each block. No I/O.
+
+export const PREFIX = 'mcp__dopt__'
+
+const SUMMARY_OPENING = 'This session is being continued from'
+const REMINDER = '<system-reminder>'
+
+const blocksOf = content => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []))
+
+export function itemsOf({ messages }) {
+  const calls = new Map()
+  return messages.flatMap(({ role, content }) => blocksOf(content).map(block => itemOf(role, block, calls)))
+}
+
+function itemOf(role, block, calls) {
+  if (block.type === 'tool_use') {
+    calls.set(block.id, block)
+    return { kind: 'call', call_id: block.id, tool: block.name, arguments: block.input }
+  }
+  if (block.type === 'tool_result') return resultOf(block, calls.get(block.tool_use_id))
+  if (block.type === 'thinking' || block.type === 'redacted_thinking') {
+    return { kind: 'reasoning', text: `${block.thinking?.length} ${(block.signature ?? block.data).slice(-200)}` }
+  }
+  const text = block.text ?? `${block.type} ${block.id ?? block.source?.data?.length}`
+  return { kind: { assistant: 'answer', system: 'system' }[role] ?? 'input', text }
+}
+
+/** The fields that a `result` event has too. */
+export function resultOf(block, call) {
+  const parts = blocksOf(block.content)
+  return {
+    kind: 'result',
+    call_id: block.tool_use_id,
+    tool: call?.name,
+    arguments: call?.input,
+    text: parts.length === 1 ? (parts[0].text ?? '') : parts.flatMap(part => part.text ?? []).join('\n'),
+    is_error: block.is_error,
+    has_media: parts.some(part => part.type !== 'text'),
+  }
+}
+
+/** A name for the host's latest summary among the items; empty if there is none. */
+export function summaryIn(items) {
+  const found = items.filter(item => item.kind === 'input' && item.text.startsWith(SUMMARY_OPENING))
+  return found.length ? `${found.length}:${found.at(-1).text.length}` : ''
+}
+
+/** Whether an item brings a prompt that the user typed. One typed mid-turn may ride in a result, as a reminder. */
+export function brings({ kind, text }, prompt) {
+  if (kind === 'result') text = text.includes(REMINDER) ? text.slice(text.indexOf(REMINDER)) : ''
+  const command = /^\/\S+/.exec(prompt)?.[0]
+  return `\n${text}\n`.includes(`\n${prompt}\n`) || (Boolean(command) && text.includes(`<command-name>${command}<`))
+}
+
+/** The host's requests beside a conversation, such as for a summary, leave their last message out of the cache. */
+export function isBesideConversation({ messages, tools }) {
+  const isMarked = message => blocksOf(message.content).some(block => block.cache_control)
+  return !tools?.length || (messages.length > 1 && !isMarked(messages.at(-1)) && isMarked(messages.at(-2)))
+}
+
+/** The body in another form, or nothing if that is the same. The given body is not changed. */
+export function edited(body, { edits, toolList }) {
+  let position = 0
+  const messages = body.messages.map(message => {
+    const blocks = blocksOf(message.content)
+    const own = blocks.map(() => edits[position++])
+    if (!own.some(edit => edit && Object.keys(edit).length)) return message
+    const content = blocks.flatMap((block, at) => (own[at] ? changed(block, own[at]) : block))
+    return { ...message, content: content.length ? content : [{ type: 'text', text: '…' }] } // none may be empty
+  })
+  const tools = body.tools?.filter(tool => stays(tool, toolList))
+  const isSame = tools?.length === body.tools?.length && messages.every((each, at) => each === body.messages[at])
+  return isSame ? undefined : { ...body, messages, tools }
+}
+
+function changed(block, { text, arguments: input, drop, append = [] }) {
+  if (drop) return []
+  const { cache_control: mark, ...first } = block
+  if (input !== undefined) first.input = input
+  if (text !== undefined) first.content = typeof block.content === 'string' ? text : [{ type: 'text', text }]
+  const injected = append.map(each => ({ type: 'text', text: `${REMINDER}\n${each.text}\n</system-reminder>` }))
+  const blocks = [first, ...injected]
+  if (mark) blocks.at(-1).cache_control = mark // so that what is injected is cached with the rest
+  return blocks
+}
+
+/** A deferred tool is in no prefix, and a message may refer to it, so it always stays. */
+function stays({ name, defer_loading: isDeferred }, { own, hide = [] }) {
+  if (isDeferred || !own) return true
+  return name.startsWith(PREFIX) ? own.some(tool => PREFIX + tool.name === name) : !hide.includes(name)
+}

@@ -1,0 +1,68 @@
+// Edits each request to the model as it leaves. What the host stores, shows and restores stays as it was.
+import { logFailure } from './bridge.js'
+import { engineOf, loopOf, setCannotEdit, tell } from './loops.js'
+import { brings, edited, isBesideConversation, itemsOf, summaryIn } from './messages.js'
+
+// Anthropic's API, then Vertex's and Bedrock's forms of it.
+const TO_MODEL = /\/v1\/messages(\?|$)|:(streamRawPredict|rawPredict)(\?|$)|\/invoke(-with-response-stream)?(\?|$)/
+
+export function registerRequests(on) {
+  on('http.fetch', async ($, e, next) => {
+    if (next.origin.plugin !== 'engine' || !TO_MODEL.test(e.url) || typeof e.init?.body !== 'string') return next(e)
+    const request = await formed($, e).catch(error => logFailure($, error))
+    if (!request) return next(e)
+    const { loop, body, form } = request
+    const sent = await loop.requests.send(engineOf($, loop), form, async each => {
+      const changed = edited(body, each)
+      const answer = await next(changed ? { ...e, init: { ...e.init, body: JSON.stringify(changed) } } : e)
+      return { status: answer.value?.status, answer }
+    })
+    return sent.answer
+  })
+}
+
+async function formed($, { init }) {
+  const header = name => Object.entries(init.headers ?? {}).find(([each]) => each.toLowerCase() === name)?.[1]
+  const agentId = header('x-claude-code-agent-id')
+  const loop = loopOf(agentId) ?? loopOf() // a loop that the host runs for itself continues the main conversation
+  if (loop.step) loop.step.isSeen = true
+  if (loop.cannotEdit === 'guarded') await setCannotEdit($, undefined) // it is not hidden after all
+  if (header('x-amz-date')) await setCannotEdit($, 'signed')
+  if (loop.cannotEdit) return undefined
+  const body = JSON.parse(init.body)
+  if (body.thread) return setCannotEdit($, 'threaded')
+
+  const side = !loop.step || loop.agentId !== agentId || isBesideConversation(body)
+  if (side && !body.messages.some(message => message.role === 'assistant')) return undefined // it shares nothing
+  const items = itemsOf(body)
+  if (!side) describeNew(loop, items)
+  const form = await loop.requests.formOf(engineOf($, loop), items, {
+    side,
+    model: body.model ?? loop.step?.model,
+    summary: summaryIn(items),
+    thinks_by_turn: body.thinking?.type === 'enabled',
+  })
+  if (!side) reportCatalogue($, loop, body.tools)
+  return { loop, body, form }
+}
+
+// A prompt counts as the user's only once it shows in a request: a hook may have blocked it.
+function describeNew(loop, items) {
+  const lastAnswer = items.findLastIndex(item => ['answer', 'call', 'reasoning'].includes(item.kind))
+  for (const item of items.slice(lastAnswer + 1).reverse()) {
+    const prompts = loop.typed.filter(prompt => brings(item, prompt))
+    loop.typed = loop.typed.filter(prompt => !prompts.includes(prompt))
+    item.said = prompts.join('\n')
+    const own = loop.ownReplies.get(item.call_id)
+    item.ran = own?.ran
+    if (own?.preview && item.text.startsWith(own.preview)) item.whole = own.text + item.text.slice(own.preview.length)
+  }
+}
+
+function reportCatalogue($, loop, tools) {
+  const listed = tools.filter(tool => !tool.defer_loading)
+  const names = listed.map(tool => tool.name).join()
+  if (loop.agentId || names === loop.catalogued) return
+  loop.catalogued = names
+  tell($, loop, 'catalogue', { tools: listed.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length })) })
+}

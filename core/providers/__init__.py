@@ -1,0 +1,1 @@
+"""What each model's provider charges for its cache, and what it demands of a request."""
