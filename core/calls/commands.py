@@ -26,7 +26,7 @@ _LEADERS = _names("sudo env time timeout nice nohup command exec builtin stdbuf 
 _RUNS_REST = _names("xargs find fd docker podman kubectl ssh wsl adb mise uv")
 _RUNS_TEXT = _names("ssh su runuser vagrant watch adb")
 _PLAIN_READERS = _names("cat head tail sed nl grep rg awk jq")  # after an unknown program, other names are just words
-_NAMES_FOLLOW = _names("install add remove uninstall test -k -m")
+_NAMES_FOLLOW = _names("install add remove uninstall test -k -m")  # `pip install jq` runs no jq
 _WRAPPER_WORDS = 30
 _SELECTS = _names("sort uniq select-object select where-object where")
 _WORKING_VERBS = _names("run test build exec install")
@@ -115,11 +115,8 @@ def _shown_by(words: list[str], fed: bool, depth: int) -> Shown:
         return examine(rest[-1][2:-1], depth + 1)
     if program in _SHOWS_FILES or program in _TAKES_SCRIPT or program in _COMPARES:
         # A filter passes on text of the kind that it was given.
-        return (
-            Shown(program in _COMPARES, filtered=bool(rest) or program not in _PASSES_ALL)
-            if fed
-            else _shown_by_reader(program, rest)
-        )
+        selects = bool(rest) or program not in _PASSES_ALL
+        return Shown(program in _COMPARES, filtered=selects) if fed else _shown_by_reader(program, rest)
     if program in _RUNS_REST or program not in _ANSWERS:
         inner = _run_within(program, rest, depth)
         if inner.reading or inner.filtered:
@@ -142,7 +139,7 @@ def _run_within(program: str, rest: list[str], depth: int) -> Shown:
     if program in _RUNS_TEXT and rest and " " in rest[-1]:
         return examine(rest[-1], depth + 1)
     for n, word in enumerate(rest[:_WRAPPER_WORDS]):
-        if word in _NAMES_FOLLOW:
+        if word in _NAMES_FOLLOW and (n < 2 or program not in _RUNS_REST):
             break
         name = _program(word) if word.startswith(("/bin/", "/usr/bin/")) else word
         if program in _RUNS_REST:

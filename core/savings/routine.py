@@ -5,45 +5,38 @@ findings that the command was run for, so it has more to show, and goes only whi
 """
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 
 from dopt.core.calls.templates import ANY, Template
+from dopt.core.savings import line_forms as forms
 from dopt.core.savings import signs
 from dopt.core.savings.log import Log
 
 LEAST_RUN = 8  # lines
 LEAST_IN_ANSWER = 50  # lines of one template, before part of a listing or a record is taken for routine
-NEAR_LINES = 5
+CLOSING_LINES = 3
+NEAR_LINES = 5  # a line with progress so near on both sides is part of it
 RARE_SHARE = 0.1  # of the lines of a run's commonest template: a rarer template is news there
 
-_ONGOING = re.compile(r"\W*[A-Za-z]{3,}ing\W*")
-_PLAIN_WORD = re.compile(r"\W*[^\W\d]+\W*")
-_BAR = re.compile(r"\[[=#> ]{10,80}+\] *+\d|━━━ ++\d|\d%\|[█▏▎▍▌▋▊▉# ]")
-_CELL_GAP = re.compile(r"\S(?:  +|\t| ?[|│] ?)(?=\S)")
-_LOG_RECORD = re.compile(r'"(?:level|severity|levelname)":')
-_CHANGE = re.compile(r"\s*+[-+~] |[-+]")
 _EXIT_STATUS = re.compile(r"\bexit|\*\*\* ", re.IGNORECASE)
 
 
 class Routine:
     def __init__(self, log: Log, is_answer: bool) -> None:
-        self._log = log
-        variants = _rare_variants({template for template in log.templates if template})
+        self._log, self._errors = log, sorted(log.errors)
+        variants = forms.rare_variants({template for template in log.templates if template})
         reporting = log.errors | log.warnings | log.protected
         self._progress: set[int] = set()
-        self._alike: set[int] = set()  # the other lines that have a template, and no sign of being a finding
+        self._alike: set[int] = set()  # the other lines that report activity or only count, and may be cut
         for n, (line, template) in enumerate(zip(log.messages, log.templates, strict=True)):
             if n in reporting:
                 continue
-            if signs.is_passed_test(line) or _BAR.search(line, 0, signs.SCANNED_CHARS):
+            if signs.is_passed_test(line) or forms.is_progress_bar(line):
                 self._progress.add(n)
-            elif template and template not in variants and not signs.names_place(line) and not self._is_data(n):
-                if _is_ongoing(template):
-                    self._progress.add(n)
-                elif len(template.words) > 1 and not _CHANGE.match(line):
-                    self._alike.add(n)
+            elif template and template not in variants:
+                self._classify(n, template)
         if is_answer:
             counts = Counter(log.templates[n] for n in self._progress)
             self._progress = {n for n in self._progress if counts[log.templates[n]] >= LEAST_IN_ANSWER}
@@ -61,12 +54,8 @@ class Routine:
 
     def other_runs(self, failed: bool) -> list[list[int]]:
         """The longest first."""
-        log = self._log
-        # With no error after it, a run at the end of a failed command is most likely the reason.
-        causes = (n for n in log.errors if n < len(log) - 3 and not _EXIT_STATUS.search(log.messages[n]))
-        end = max(causes, default=0) if failed else len(log)
         runs = [[n for n in run if n not in self._progress] for run in self._runs]
-        runs = [run for run in runs if len(run) >= LEAST_RUN and run[-1] < end]
+        runs = [run for run in runs if len(run) >= LEAST_RUN and not (failed and self._may_be_the_reason(run))]
         return sorted((run for run in runs if self._is_flat(run) and not self._is_listed(run)), key=len, reverse=True)
 
     def _long_runs(self) -> Iterator[list[int]]:
@@ -87,13 +76,23 @@ class Routine:
     def _progress_near(self, n: int, direction: int) -> bool:
         return not self._progress.isdisjoint(range(n, n + NEAR_LINES * direction, direction))
 
-    def _is_data(self, n: int) -> bool:
+    def _classify(self, n: int, template: Template) -> None:
         line = self._log.messages[n]
-        if len(line) < len(self._log.rows[n].text):
-            return False  # a line with a time before it is an event, however it is padded
-        if line.lstrip().startswith(('{"', '["', '[{"', '"')):
-            return not _LOG_RECORD.search(line, 0, signs.SCANNED_CHARS)
-        return len(_CELL_GAP.findall(line, 0, signs.SCANNED_CHARS)) >= 2
+        is_timed = forms.has_own_time(self._log.rows[n].text.removesuffix(line))  # an event, however it is padded
+        if signs.names_place(line) or (not is_timed and forms.is_data(line)):
+            return
+        is_ongoing, is_active = forms.is_ongoing(template), is_timed or forms.shows_activity(line)
+        if is_ongoing and is_active:
+            self._progress.add(n)
+        elif (is_ongoing or is_active or ANY not in template.words) and not forms.is_change(line):
+            self._alike.add(n)
+
+    def _may_be_the_reason(self, run: list[int]) -> bool:
+        """Whether no error follows it but the one that closes the command."""
+        at = bisect(self._errors, run[-1])
+        if at == len(self._errors) or self._errors[at] >= len(self._log) - CLOSING_LINES:
+            return True
+        return bool(_EXIT_STATUS.search(self._log.messages[self._errors[at]]))
 
     def _is_flat(self, run: list[int]) -> bool:
         """Source code, YAML and trees repeat their lines too, but at several depths."""
@@ -112,27 +111,3 @@ class Routine:
 def _only_counts(template: Template | None) -> bool:
     """In an answer, the names are what was asked for."""
     return template is not None and template.count >= LEAST_IN_ANSWER and ANY not in template.words
-
-
-def _rare_variants(templates: set[Template]) -> set[Template]:
-    """Those that are a far commoner one with another outcome: `... skipped` beside `... done`, or another status."""
-
-    def outlines(words: tuple[str, ...]) -> list[tuple[str, ...]]:
-        endings = (n for n in range(max(1, len(words) - 3), len(words)) if not _ONGOING.fullmatch(words[n]))
-        return [words, *((*words[:n], "", *words[n + 1 :]) for n in endings if _PLAIN_WORD.fullmatch(words[n]))]
-
-    commonest: Counter[tuple[str, ...]] = Counter()
-    for template in templates:
-        for outline in outlines(template.words):
-            commonest[outline] = max(commonest[outline], template.count)
-    return {
-        template
-        for template in templates
-        if any(template.count < 2 * RARE_SHARE * commonest[outline] for outline in outlines(template.words))
-    }
-
-
-@lru_cache(maxsize=256)
-def _is_ongoing(template: Template) -> bool:
-    """`Compiling`, `downloading`: the verb comes first, or after a counter or a task's name."""
-    return any(map(_ONGOING.fullmatch, template.words[:4]))

@@ -130,6 +130,12 @@ FAILURES = {
         "src/cart.cc:74:5: Fehler: »totl« wurde in diesem Gültigkeitsbereich nicht definiert",
         "   74 |     totl += 1;",
     ),
+    "TAP": amid(
+        "# Subtest: sends {name} mail\nok {n} - sends {name} mail\n  ---\n  duration_ms: 0.{value}\n  ...",
+        "not ok 301 - adds tax",
+        "  expected: 701",
+        "  actual: 700",
+    ),
     "dotnet": amid(
         "  Passed Shop.Tests.{name} [{value} ms]",
         "  Failed Shop.Tests.Total [9 ms]",
@@ -163,6 +169,9 @@ ODD_LINES = {
     "none": amid("DEBUG item {name} price {value}", "DEBUG item token price None"),
     "rare outcome": amid("Processing {name}.csv ... done", *many("Processing {name}.csv ... empty", 9, start=700)),
     "coverage": amid("ok  \texample.test/{name}\t0.{value}s", "ok  \texample.test/pay\t0.1s\tcoverage: 2.0%"),
+    "five other outcomes": amid(
+        "Syncing {name} 1.{n}.0 all_good", *(f"Syncing pay 1.0.0 lost_{word(n)}" for n in range(5))
+    ),
     "russian": amid("Сборка модуля {name} ({n} из 600)", "Модуль оплаты пропущен: нет ключа"),
     "japanese": amid("コンパイル中 {name} v1.{n}.0", "設定ファイルが古いため既定値を使います"),
 }
@@ -170,12 +179,17 @@ ODD_LINES = {
 # Every line is what the command was run for.
 NOT_ROUTINE = {
     "findings": many("shop/{name}.py:{value}:1: F401 `{other}` imported but unused"),
+    "findings with no line number": many("Unused export {other} in src/{name}.ts", 400),
+    "findings with a place in words": many("Regel {other} verletzt in {name}.sql, Zeile {value}", 400),
+    "rows between single blanks": many("account {name} {value} active", 500),
+    "rows that end in a state": many("order {name} of {other} is pending", 500),
     "findings in Russian": many('src/{name}.ts({value},14): Тип "string" не может быть назначен'),
     "findings under files": many("/srv/{name}.js\n  {value}:5  '{other}' is assigned but never used\n"),
     "one message at many places": many("no method named `total`\n --> src/{name}.rs:{value}:9\n"),
     "a list under a heading": ["Untracked files:", *many("\tnew file: src/{name}.py", 500)],
     "a padded table": many("{name}-{n:<6}  1/1   Running   {value:<6}  4d"),
     "a table with bars": many("| {value} | {name} | basic | {other} |"),
+    "numbered files": many("data/part-{value}.csv", 700),
     "CSV": many("{value},{name},basic plan,{other}", 400),
     "JSON rows": many('{{"id": {value}, "name": "{name}", "state": "open", "k{n}": 1}}'),
     "YAML": many("kind: Deployment\nmetadata:\n  name: {name}\nspec:\n  replicas: {value}\n---", 150),

@@ -86,6 +86,12 @@ def test_the_last_folded_group_of_a_failed_step_stays():
     assert chatter(150)[100] not in shown
 
 
+def test_a_table_before_the_failure_stays():
+    table = many("src/{name}.py    {value}     12    {n}%", 50)
+    shown = arrived(printed(job(step("make", [*FAILURES["go"].lines, *table, "Coverage is too low", FAILED]))))
+    assert all(row in shown for row in table)
+
+
 def test_each_job_of_a_matrix_keeps_its_error():
     one = job(step("make", [*(line.upper() for line in chatter(80)), "error: no rule for shop.o", FAILED]))
     shown = arrived(printed(one) + "\n" + printed(one).replace("3.12", "3.13"))

@@ -42,13 +42,13 @@ def test_findings_data_and_text_stay_however_alike_their_lines_are(name, noise):
 
 
 def test_a_list_that_ends_a_failed_command_is_its_reason():
-    text = "\n".join([*many("would reformat src/{name}.py", 700), "700 files would be reformatted."])
-    assert Context("elide").run("black --check .", text, is_error=True) == text
+    text = "\n".join([*many("Trailing blanks in src/{name}.py", 700), "700 files need a change."])
+    assert Context("elide").run("./lint.sh", text, is_error=True) == text
 
 
 def test_what_would_come_whole_alone_comes_whole_behind_noise():
-    accounts = "\n".join(many("account {name} {value} active", 100))
-    assert Context().run("./report.sh", NOISE + accounts).endswith(accounts)
+    prints = "\n".join(many("DEBUG item {name} price {value}", 100))
+    assert Context().run("./report.sh", NOISE + prints).endswith(prints)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,7 @@ def test_a_pipe_or_a_name_alone_is_no_filter(command):
         "docker compose exec -T app cat a.txt",
         "kubectl -n prod exec web -- sed -n 1,700p a.txt",
         "nix develop --command cat a.txt",
+        "find . -name test -exec cat {} +",
         "poetry run grep Compiling a.txt",
     ],
 )
