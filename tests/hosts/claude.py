@@ -48,7 +48,7 @@ def write(rig, name, text):
 def build_script(rig, lines=700, name="build"):
     """A command that prints a log with one error in the middle. Gives the command and the log's lines."""
     pick = random.Random(name)
-    log = [f"CC {pick.choice(WORDS)}/{pick.choice(WORDS)}_{pick.randrange(9999)}.o" for _ in range(lines)]
+    log = [f"Compiling {pick.choice(WORDS)}/{pick.choice(WORDS)}_{pick.randrange(9999)}.o" for _ in range(lines)]
     log[lines // 2] = ERROR
     write(rig, f"{name}.sh", "cat <<'END'\n" + "\n".join(log) + "\nEND\n")
     return f"sh {name}.sh", log
