@@ -19,7 +19,7 @@ from dopt.tui.words import retell, say
 if TYPE_CHECKING:
     from dopt.core.views.results import ResultComparison
     from dopt.tui.screens.palette import PaletteCommand
-    from dopt.tui.screens.switcher import Entry
+    from dopt.tui.screens.switcher import SessionChoice
 
 Verb = Callable[[Scope], Answer]
 
@@ -148,7 +148,7 @@ class Dashboard(Board):
 
         await CommandPalette().open(self.app, self._command)
 
-    def _switch(self, entry: "Entry | None") -> None:
+    def _switch(self, entry: "SessionChoice | None") -> None:
         if entry:
             self.run_worker(self.switch_to(entry.target), group="switch", exclusive=True)
 

@@ -19,7 +19,7 @@ from dopt.tui.words import ago, say
 
 
 @dataclass(frozen=True)
-class Entry:
+class SessionChoice:
     target: Target
     name: Line
     state: str = ""
@@ -28,7 +28,7 @@ class Entry:
     bill: Bill | None = None
 
 
-class Switcher(Picker[Entry]):
+class Switcher(Picker[SessionChoice]):
     HEADING = "Sessions"
     PROMPT = "Search by project, host, task or id"
     COLUMNS = (
@@ -45,10 +45,10 @@ class Switcher(Picker[Entry]):
         self.set_interval(POLL_S / 5, self.narrow)
         self.call_later(self._begin)
 
-    def key(self, row: Entry) -> Target:
+    def key(self, row: SessionChoice) -> Target:
         return row.target
 
-    def cells(self, row: Entry) -> Sequence[Cell]:
+    def cells(self, row: SessionChoice) -> Sequence[Cell]:
         sign, _, style = STATES.get(row.state, ("", "", ""))
         name = [*([("✓ ", "accent")] if row.target == self.app.feed.target else []), *row.name]
         paid, net = ("…" if row.state == "outside" else "", "muted"), ("", "")
@@ -79,10 +79,10 @@ class Switcher(Picker[Entry]):
             await asyncio.to_thread(feed.outside.replay, log.path)
         self.call_later(self.narrow)
 
-    def _entries(self, query: str) -> Iterator[Entry | Heading]:
+    def _entries(self, query: str) -> Iterator[SessionChoice | Heading]:
         if not query:
-            yield Entry(Target(), [(say("Follow the newest"), "bold")])
-            yield Entry(Target("next"), [(say("Set up the next session here"), "bold")])
+            yield SessionChoice(Target(), [(say("Follow the newest"), "bold")])
+            yield SessionChoice(Target("next"), [(say("Set up the next session here"), "bold")])
         listed = list_sessions(self.app.feed.store, query)
         entries = []
         for each in listed:
@@ -90,7 +90,7 @@ class Switcher(Picker[Entry]):
             lead = ("  " * (each.depth - 1) + "└", "muted") if each.depth else (folder_name(session.workspace), "bold")
             name = [lead, (f" {session.title or session.id}", "" if each.state == "live" else "muted")]
             entries.append(
-                Entry(Target("session", session.id), name, each.state, session.host, session.updated, each.bill)
+                SessionChoice(Target("session", session.id), name, each.state, session.host, session.updated, each.bill)
             )
         # Agents without dopt come before the long list of ended ones.
         ended = next((at for at, each in enumerate(listed) if not each.depth and each.state != "live"), len(listed))
@@ -104,7 +104,7 @@ class Switcher(Picker[Entry]):
                 yield Heading([(heading, "primary bold")])
                 yield from rows
 
-    def _outside(self, query: str) -> Iterator[Entry]:
+    def _outside(self, query: str) -> Iterator[SessionChoice]:
         for log in self._logs:
             replay = self.app.feed.outside.replays.get(log.path)
             own = next(iter(list_sessions(replay.store)), None) if replay and replay.store else None
@@ -114,6 +114,6 @@ class Switcher(Picker[Entry]):
                 and query in f"{log.host} {log.workspace} {log.session} {title}".lower()
             ):
                 name = [(folder_name(log.workspace), "bold"), (f" {title}", "muted")]
-                yield Entry(
+                yield SessionChoice(
                     Target("log", log=log.path), name, "outside", log.host, log.modified, own.bill if own else None
                 )
