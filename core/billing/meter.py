@@ -138,6 +138,10 @@ class Meter:
         """Until the usage shows a longer one."""
         self.cache_life_s = self.cache_life_s or seconds
 
+    def set_cache_life(self, seconds: float) -> None:
+        """The harness has read it from the host's own marks."""
+        self.cache_life_s = seconds
+
     def shrink(self, less: Size) -> None:
         """dopt has made the history smaller than the host's own."""
         self.seen -= less

@@ -8,7 +8,7 @@ GRADES = ("lossless", "folding", "trade-off")
 
 # The ways in which dopt changes a request, in the order in which they are blamed for a refusal. Tools come last,
 # since `recover` is among them.
-EditKind = Literal["ageing", "injection", "shortening", "tools"]
+EditKind = Literal["marks", "ageing", "injection", "shortening", "tools"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ MODES = {
         Mode("terminal", "lossless", "colours, redraws, progress bars and trailing blanks", _SAME),
         Mode("columns", "lossless", "padding in tables", _SAME),
         Mode("json", "lossless", "JSON layout, repeated keys and escapes", _SAME),
+        Mode("cache", "lossless", "nothing; places cache marks and chooses their lifetime", _SAME, edit="marks"),
         Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
         Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
         Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),

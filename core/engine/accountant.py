@@ -18,8 +18,10 @@ class Accountant:
         # While a request is under way: the results of its first calls, which can come before its usage does.
         self._early: list[HistoryEntry] | None = None
 
-    def request_sent(self) -> None:
+    def request_sent(self, event: events.Step) -> None:
         self._early = []
+        if event.cache_life_s:
+            self._meter.set_cache_life(event.cache_life_s)
 
     def result_arrived(self, entry: HistoryEntry) -> None:
         if self._early is not None:

@@ -10,6 +10,7 @@ from dopt.core.billing.tokens import Size, flat, size
 from dopt.core.engine import events
 from dopt.core.engine.accountant import Accountant
 from dopt.core.engine.ager import Ager
+from dopt.core.engine.cache_marker import CacheMarker, CacheMarks
 from dopt.core.engine.checkpoint import Checkpoint
 from dopt.core.engine.context import SessionContext
 from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory, Standing
@@ -37,6 +38,7 @@ class Agent:
         self._protocol = ProtocolSender(context)
         self.history = ResultHistory(context, worker)
         self._ager = Ager(context, self.history, self._protocol, worker)
+        self._cache_marker = CacheMarker(context, self.history)
         self._memory = SessionMemory(context)
         self._accountant = Accountant(context)
         self.open_calls: dict[str, Any] = {}  # the arguments of the calls that await their results, by id
@@ -91,7 +93,7 @@ class Agent:
             self.begin_request(event.model)
         self._is_prepared = False
         self._own_replies.clear()
-        self._accountant.request_sent()
+        self._accountant.request_sent(event)
         if self._has_restored:
             self._has_restored = False
             self._ager.start_over()
@@ -103,7 +105,11 @@ class Agent:
         reply |= self.tools.changes(is_free=is_free, is_allowed=bool(rule.reasoning), appends=event.appends_tools)
         if rule.reasoning and ("rewrite" in reply or self.tools.changed_prefix):
             reply["reasoning"] = rule.reasoning
-        return reply | _injecting(self._protocol.text_due())
+        return reply | self._cache_marker.changes() | _injecting(self._protocol.text_due())
+
+    def cache_marks(self) -> CacheMarks:
+        """Those for the request of the last step, and for any request beside it."""
+        return self._cache_marker.current()
 
     def edit_rule(self, event: events.Step) -> EditRule:
         return edit_rule(

@@ -108,6 +108,7 @@ class Ager:
         changes = self._candidates.changes(numbers, self._progress.step, context.choices.depth)
         changes += self._restored({change.entry.number for change in changes})
         self._offered = Batch(changes, copies)
+        self._state.frontier = max([self._state.frontier, *numbers])
         rewrite: Rewrite = {
             "results": {change.entry.call_id: change.text for change in changes},
             "calls": {change.entry.call_id: change.arguments for change in changes if change.arguments},

@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 from dopt.core.protocol.own_tools import Effect, ToolDefinition
 from dopt.core.providers.table import ReasoningAction
 
+OPENING = "opening"  # the place of a cache mark after the instruction files and listings
+
 
 class Replacement(TypedDict):
     old: str
@@ -64,6 +66,8 @@ class Reply(TypedDict, total=False):
     inject: str  # to append to the history
     rewrite: Rewrite
     reasoning: ReasoningAction  # for the model's earlier reasoning, when what was already sent changes
+    marks: list[str]  # the places of all of dopt's cache marks, in order: OPENING, or a call id (after its result)
+    short_tail: bool  # on the one-hour cache, what follows the last of them is cached for five minutes only
 
     # request, refused
     resend: bool  # send the request again, with all its items

@@ -13,6 +13,7 @@ EDIT_KINDS: tuple[EditKind, ...] = get_args(EditKind)
 STOPPED_DAYS = 7  # a refusal may have had another cause, and providers change
 _SCOPE = "refused"
 _STOPPED = {
+    "marks": "placing cache marks",
     "ageing": "ageing history",
     "tools": "changing its list of tools",
     "injection": "adding the protocol and notes",

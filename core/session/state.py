@@ -27,6 +27,8 @@ class Abilities:
     drop_reasoning: bool = True  # a rewrite takes earlier reasoning out of the prompt
     rewrite_notes: bool = False  # it applies `rewrite.notes`, which change text that dopt injected
     confirm_ageing: bool = False  # it answers each `rewrite` with an `aged` event
+    marks: bool = True  # it places `marks`; the planner counts on that only until the usage shows otherwise
+    short_tail: bool = True  # it applies `short_tail`, and the user has not chosen a lifetime
     add_tools: bool = False  # it can add a tool without disturbing history
     hide_at_once: bool = True  # else a tool leaves the list only when history is rewritten or summarised
     inject_at_start: bool = True
@@ -96,6 +98,7 @@ class AgeingState:
 
     rent: float = 0  # paid for stale text since the last ageing, in uncached input tokens
     last_step: int = 0  # at which history last aged
+    frontier: int = 0  # the number of the last result of the old generation; 0: there is none
 
 
 @dataclass

@@ -49,17 +49,17 @@ async def test_per_tool_has_this_session_beside_all_time(busy, workspace):
 async def test_one_grade_is_open_at_a_time_and_modes_grades_and_depth_switch(busy, workspace, choices):
     async with opened(workspace) as user:
         await user.press("v")
-        await user.sees("on 11/11", "ageing")
+        await user.sees("on 12/12", "ageing")
         await user.press("enter")
         await user.sees("columns")
         assert "ageing" not in user.screen
         await user.press("down", "down", "space")
-        await user.sees("on 10/11", "◐ 2/3", "padding in tables", "nothing to undo")
+        await user.sees("on 11/12", "◐ 3/4", "padding in tables", "nothing to undo")
         assert not choices().modes["columns"]
         await user.press("home", "space")
-        await user.sees("on 11/11")
+        await user.sees("on 12/12")
         await user.press("space", "d", "d")
-        await user.sees("on 8/11")
+        await user.sees("on 8/12")
         await user.until(lambda: choices().depth.name == "extreme")
         await user.click("○ off")
         await user.until(lambda: choices().modes["terminal"])
