@@ -140,8 +140,8 @@ class AgeingCandidates:
         listed = [] if repeated else [name for name in digest.body.names if name not in visible]
         visible.update(listed)
         text = digest.text(age, edited_since=self._has_moved(entry), repeated=repeated, names=listed)
-        grows = entry.age is Age.FRESH and len(text) >= len(candidate.shown.text) and not entry.pointers
-        return candidate.shown.text if grows else text
+        has_news = entry.age is not Age.FRESH and self._has_moved(entry) and not candidate.says_edited
+        return text if len(text) < len(candidate.shown.text) or entry.pointers or has_news else candidate.shown.text
 
     def _trimmed(self, stale: Collection[int], step: int, depth: Depth) -> Iterator[Change]:
         """Edits that stay, because the next may quote them, lose only the text that they replaced."""

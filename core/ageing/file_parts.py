@@ -7,7 +7,8 @@ from typing import Any
 
 from dopt.core.ageing.log_lines import HOST_CUT
 from dopt.core.billing.tokens import flat
-from dopt.core.calls.describe import Call, first_line_asked
+from dopt.core.calls.describe import Call
+from dopt.core.calls.file_ranges import FileRange, ranges_printed
 from dopt.core.calls.shell_syntax import simple_commands
 from dopt.core.hosts.profile import Kind
 
@@ -15,9 +16,6 @@ _GUTTER = re.compile(r" *+(\d{1,7})(?:[\t→]|[:.|] ?|\Z)")
 _TAB_GUTTER = re.compile(r" *+(\d{1,7})(?:\t|\Z)")
 # A code-mode script that prints twice, or anything but a variable, may put its own lines before the file's.
 _ADDS_TEXT = re.compile(r"(?s)\b(?:text|log)\((?:.*\b(?:text|log)\(|(?!(?:JSON\.stringify\()?[\w.]+\)))")
-_SED_RANGE = re.compile(r"(\d{1,7})(?:,(\d{1,7}|\$))?p")
-_SILENT = frozenset({"cd", "set-location", "pushd", "export", "set"})
-_WHOLE_FILE = frozenset({"cat", "type", "get-content", "gc"})
 
 
 @dataclass(frozen=True)
@@ -27,22 +25,15 @@ class FilePart:
     numbers: list[int | None]  # the file's own, for each line
 
 
-@dataclass(frozen=True)
-class _Range:
-    path: str
-    first: int
-    length: int | None  # None: to the file's end
-
-
 def file_parts(call: Call, arguments: Any, text: str, *, cut: bool, trimmed: bool) -> list[FilePart]:
     """`cut`: the text is not just what was asked for. `trimmed`: blank lines may be missing at its start."""
     lines = text.removesuffix("\n").split("\n")
     path = call.paths[0] if len(call.paths) == 1 else ""
     if call.kind is Kind.SHELL:
-        parts, ranges = _numbered_by_command(call.command, lines), _ranges_printed(call.command)
+        parts, ranges = _numbered_by_command(call.command, lines), ranges_printed(call.command)
     else:
-        first = first_line_asked(arguments)
-        parts, ranges = _numbered_by_host(path, lines), [_Range(path, first, None)] if first else []
+        first = call.first_line
+        parts, ranges = _numbered_by_host(path, lines), [FileRange(path, first, None)] if first else []
     if not (parts or cut or HOST_CUT.search(text)) and ranges:
         starts_exactly = (ranges[0].first == 1 or not trimmed) and not _ADDS_TEXT.search(flat(arguments))
         parts = _by_ranges(ranges, lines, starts_exactly)
@@ -80,7 +71,7 @@ def _numbered_by_command(command: str, lines: list[str]) -> list[FilePart]:
     return parts
 
 
-def _by_ranges(ranges: list[_Range], lines: list[str], starts_exactly: bool) -> list[FilePart]:
+def _by_ranges(ranges: list[FileRange], lines: list[str], starts_exactly: bool) -> list[FilePart]:
     """A file may end before its range does, so several ranges can be told apart only if all came in full."""
     if len(ranges) == 1 and starts_exactly and len(lines) <= (ranges[0].length or len(lines)):
         lengths = [len(lines)]
@@ -93,42 +84,3 @@ def _by_ranges(ranges: list[_Range], lines: list[str], starts_exactly: bool) -> 
         parts.append(FilePart(each.path, lines[at : at + length], list(range(each.first, each.first + length))))
         at += length
     return parts
-
-
-def _ranges_printed(command: str) -> list[_Range]:
-    """Empty if the command prints anything but ranges of files."""
-    ranges: list[_Range] = []
-    for simple in simple_commands(command):
-        if simple.words and simple.words[0].lower() not in _SILENT:
-            found = [] if simple.piped or simple.written else _printed(simple.words)
-            if not found:
-                return []
-            ranges += found
-    return ranges
-
-
-def _printed(words: list[str]) -> list[_Range]:
-    if re.search(r"[*?$]", words[-1]):
-        return []
-    match words:
-        case [program, path] if program.lower() in _WHOLE_FILE:
-            return [_Range(path, 1, None)]
-        case ["head", *options, path] if all(re.fullmatch(r"-[nc]?\d*|\d+", option) for option in options):
-            return [_Range(path, 1, None)]
-        case ["tail", "-n", start, path] if re.fullmatch(r"\+[1-9]\d{0,6}", start):
-            return [_Range(path, int(start), None)]
-        case ["sed", "-n", script, path]:
-            return _sed_ranges(script, path)
-    return []
-
-
-def _sed_ranges(script: str, path: str) -> list[_Range]:
-    ranges, reached = [], 0
-    for piece in script.strip("; ").split(";"):
-        found = _SED_RANGE.fullmatch(piece.strip())
-        if not found or int(found[1]) <= reached:  # sed prints in the file's order, whatever the script's
-            return []
-        first = int(found[1])
-        reached = 10**7 if found[2] == "$" else max(int(found[2] or first), first)
-        ranges.append(_Range(path, first, None if found[2] == "$" else reached - first + 1))
-    return ranges

@@ -30,14 +30,16 @@ class AgedForms:
 def aged_forms(host: str, entry: HistoryEntry, original: CallContent, *, stubs: bool) -> AgedForms | None:
     """None if nothing of it ever ages. `stubs`: the host can rewrite a call's arguments."""
     call, number = entry.call, entry.number
-    text_stays = len(original.text) <= SHORT_CHARS and not entry.pointers
+    is_short = len(original.text) <= SHORT_CHARS
     stub = stubbed(call, original.arguments, number) if stubs else None
-    if (text_stays and not stub) or (held := hold(host, call, original, entry.is_error)) is Hold.FOR_GOOD:
+    if is_short and not stub:
         return None
-    if held is Hold.RESULT_ONLY:
-        text_stays = True
+    held = hold(host, call, original, entry.is_error)
+    text_stays = is_short or held is Hold.RESULT_ONLY
+    if held is Hold.FOR_GOOD or (text_stays and entry.pointers):  # a pointer that stays needs its text back one day
+        return None
     digest = None if text_stays else digest_of(host, call, original, entry.is_error, number)
-    can_trim = stubs and call.kind is Kind.EDIT and held is Hold.NONE
+    can_trim = stubs and call.kind is Kind.EDIT
     trimmed = without_replaced(original.arguments, number) if can_trim else None
     arguments = flat(stub or original.arguments)
     shown: dict[Age | None, tuple[str, ...]] = {}

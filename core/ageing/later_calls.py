@@ -24,6 +24,7 @@ class LaterCalls:
         self.repeated: set[int] = set()  # the same read was made again
         self.replaced: set[int] = set()  # repeated, or its file or to-do list was written anew
         self._by_file_name: defaultdict[str, list[tuple[PureWindowsPath, HistoryEntry]]] = defaultdict(list)
+        self._last_write: HistoryEntry | None = None
         self._newest: dict[tuple[str, int], tuple[int, int]] = {}  # of each call: its result's number and size
 
     def add(self, entry: HistoryEntry, original: CallContent) -> None:
@@ -36,7 +37,12 @@ class LaterCalls:
                     self.edited.add(old.number)
                 if call.kind is Kind.WRITE and path == old_path and len(old.call.paths) == 1:
                     self.replaced.add(old.number)
-        if call.kind is Kind.TODO and is_whole_list(original.arguments):
+        if call.kind is Kind.WRITE:
+            self._last_write = entry
+        elif call.kind is Kind.INSTRUCTION and (write := self._last_write):
+            if (plan := write.call.written.strip()) and plan in original.text:  # a host quotes the plan on approval
+                self.replaced.add(write.number)
+        elif call.kind is Kind.TODO and is_whole_list(original.arguments):
             self._made_again(entry, "", 1)
         elif call.reading and call.paths and call.kind in (Kind.READ, Kind.SHELL):
             arguments = call.command or json.dumps(original.arguments, sort_keys=True)

@@ -32,7 +32,7 @@ def names(text: str) -> Counter[str]:
 def most_used(text: str) -> tuple[str, ...]:
     """A call such as `lines.push` is left out unless it recurs: a model knows its language's own."""
     ranked = names(text).most_common()
-    return tuple(name for name, uses in ranked if "." not in name or (uses > 1 and name.index(".") > 2))
+    return tuple(name for name, uses in ranked if "." not in name or name.index(".") > (2 if uses > 1 else 5))
 
 
 def telling_rows(lines: list[str], room_chars: int) -> list[int]:

@@ -28,7 +28,7 @@ _DIFF = re.compile(r"(?m)^diff --(?:git|cc) ")
 _COMPLAINT = re.compile(r"(?m)^(?:fatal|error|cat|sed|nl|head|tail|rg|grep|ls|awk|jq|\S*sh)(?::\d+)?: \S.*")
 _OF_A_COMMAND = re.compile(r"<task_type>\w*(?:bash|shell)")
 _BRIEF_CHARS = 160
-_CHARS_PER_NAME = 150  # a digest lists at most one name for so much of the original
+_CHARS_PER_NAME = 60  # a digest lists at most one name for so much of the original
 
 
 def digest_of(host: str, call: Call, original: CallContent, is_error: bool, number: int) -> Digest:
@@ -72,7 +72,7 @@ def _room(text: str, share: float, most_chars: int) -> int:
 
 
 def _names(text: str) -> tuple[str, ...]:
-    return most_used(text)[: min(4 + len(text) // _CHARS_PER_NAME, 120)]
+    return most_used(text)[: min(4 + len(text) // _CHARS_PER_NAME, 200)]
 
 
 def _is_log(call: Call, text: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dopt.core.calls.commands import Shown, examine
+from dopt.core.calls.file_ranges import ranges_printed
 from dopt.core.calls.patterns import patterns_of
 from dopt.core.calls.scripts import Script, patched_paths, patched_text
 from dopt.core.hosts.profile import Kind
@@ -49,6 +50,7 @@ class Call:
     receipt: bool = False  # it sends something to a service, which mostly echoes it
     filtered: bool = False  # the agent chose its lines, as with `| grep`
     searches: bool = False  # its text may hold search hits
+    first_line: int | None = None  # in the file, of the one range that it reads, where known
     written: str = field(default="", repr=False)  # the text that its arguments put into files
 
 
@@ -79,13 +81,13 @@ def describe(host: str, tool: str, arguments: Any) -> Call:
         summary=_one_line(_summary(kind, fields, paths)),
         answer=not is_log,
         searches=kind is Kind.SEARCH,
+        first_line=_first_line_asked(fields) if kind is Kind.READ else None,
         written=(_first(fields, _WRITTEN_KEYS) or patched_text(source)) if kind in (Kind.WRITE, Kind.EDIT) else "",
     )
 
 
-def first_line_asked(arguments: Any) -> int | None:
+def _first_line_asked(fields: dict[str, Any]) -> int | None:
     """The line at which a read starts. None if its arguments may pick lines in a way that is not known."""
-    fields = arguments if isinstance(arguments, dict) else {}
     picking = {key: value for key, value in fields.items() if key not in (*_PATH_KEYS, "limit", "end_line", "endLine")}
     if not picking:
         return 1
@@ -125,6 +127,7 @@ def _shell_call(tool: str, command: str) -> Call:
 
 
 def _command_call(tool: str, command: str, shown: list[Shown]) -> Call:
+    ranges = ranges_printed(command) if any(each.reading and each.paths for each in shown) else []
     return Call(
         tool,
         Kind.SHELL,
@@ -136,6 +139,7 @@ def _command_call(tool: str, command: str, shown: list[Shown]) -> Call:
         receipt=bool(shown) and all(each.receipt for each in shown),
         filtered=any(each.filtered for each in shown),
         searches=any(each.searches for each in shown),
+        first_line=ranges[0].first if len(ranges) == 1 else None,
     )
 
 

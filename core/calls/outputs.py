@@ -58,10 +58,13 @@ def may_be_escaped(host: str, call: Call, body: str) -> bool:
     return '"' in body and (not call.reading or call.tool in patterns_of(host).profile.envelope_tools)
 
 
-def first_line(call: Call, text: str) -> int:
-    """The number of a result's first line. A read that shows line numbers is counted by those, as a model would."""
-    found = _GUTTER.search(text, 0, 3 * _WRAPPER_CHARS) if call.kind is Kind.READ else None
-    return int(found[1]) - text.count("\n", 0, found.start()) if found and int(found[2]) == int(found[1]) + 1 else 1
+def first_line(host: str, call: Call, text: str) -> int:
+    """The number of a result's first line. A read is counted by its file's own numbers, as a model would."""
+    is_numbered = call.kind is Kind.READ or call.command.startswith(("nl ", "cat -n "))
+    found = _GUTTER.search(text, 0, 3 * _WRAPPER_CHARS) if is_numbered else None
+    if found and int(found[2]) == int(found[1]) + 1:
+        return int(found[1]) - text.count("\n", 0, found.start())
+    return call.first_line - unwrap(host, call, text, False).head.count("\n") if call.first_line else 1
 
 
 def lines(host: str, call: Call, text: str) -> list[str]:

@@ -55,7 +55,7 @@ def shorten(
     if len(text) <= least_gain or not policy.modes or _left_alone(call, text, policy.config):
         return Shortened(text)
     output = unwrap(host, call, text, is_error)
-    lines, first = output.body.split("\n"), output.head.count("\n") + first_line(call, text)
+    lines, first = output.body.split("\n"), output.head.count("\n") + first_line(host, call, text)
     escaped = "\\" in output.body and may_be_escaped(host, call, output.body)
     rows = counted(lines, first, call.reading) if escaped else numbered(lines, first)
     removed: dict[str, int] = {}

@@ -72,7 +72,7 @@ def _rows(store: Store, result: Result, wants_input: bool) -> tuple[int, list[st
     owner = sessions.find(store, result.session)
     host = owner.host if owner else ""
     call = describe(host, result.tool, original.arguments)
-    return first_line(call, original.text), lines_of(host, call, original.text)
+    return first_line(host, call, original.text), lines_of(host, call, original.text)
 
 
 def _range(lines: object, start: int, end: int, name: str) -> tuple[int, int]:

@@ -88,3 +88,13 @@ def test_a_digest_says_when_its_file_has_been_edited_since(engine, aged_first, t
     agent.use(tool, "done", **arguments)
     age(agent)
     assert ("edited since" in agent.shown(call_id)) == edits
+
+
+def test_a_written_plan_ages_once_its_approval_quotes_it(engine):
+    agent = Harness(engine)
+    written = agent.use("Write", "Written", file_path="/home/.claude/plans/a.md", content=STEPS)
+    approved = agent.use("ExitPlanMode", f"The plan is approved:\n{STEPS}")
+    agent.idle(3)
+    agent.command("age")
+    assert list(agent.step()["rewrite"]["calls"]) == [written]
+    assert STEPS in agent.shown(approved)

@@ -168,3 +168,14 @@ def test_every_original_comes_back_exactly(calls):
     agent.step()
     assert {call_id: agent.ask("original", call_id=call_id) for call_id in sent} == sent
     engine.store.close()
+
+
+def test_a_range_that_a_command_printed_is_recovered_by_the_files_own_numbers(engine):
+    agent, rows = Harness(engine, host="codex"), source(1).split("\n")
+    text = "Wall time: 1 seconds\nProcess exited with code 0\nOutput:\n" + "\n".join(rows)
+    call_id = agent.use("exec_command", text, cmd="sed -n '500,900p' a.py")
+    agent.idle(3)
+    agent.command("age")
+    agent.step()
+    assert "516: def parser_1_2(value)" in agent.shown(call_id)
+    assert recovered(agent, id="r1", lines="516-523")["text"] == "\n".join(rows[16:24])

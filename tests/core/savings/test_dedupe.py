@@ -17,7 +17,7 @@ def test_text_without_numbers_keeps_its_first_line_and_names_the_command():
     context.run("cat a.py", "\n".join(lines))
     assert context.run("sed -n 11,40p a.py", "\n".join(lines[10:40])).split("\n") == [
         lines[10],
-        "[dopt: next 29 lines as in the earlier `cat a.py`; recover r2 lines 2-30]",
+        "[dopt: next 29 lines as in the earlier `cat a.py`; recover r2 lines 12-40]",
     ]
 
 
