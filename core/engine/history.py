@@ -175,6 +175,7 @@ class ResultHistory:
         context = self._context
         for entry in [entry for entry in self.entries.values() if entry.call_id not in kept]:
             self._index.drop(self.entries.pop(entry.number).number)
+            self._index.repeats.clear()
             self._point(entry, frozenset())
             context.state.meter.forget(entry.whole, entry.saved)
         results.mark_gone(context.store, context.session.id, self.entries)

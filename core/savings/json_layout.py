@@ -18,7 +18,7 @@ _OPENINGS = ('{"', '{ "', "[{", '["', "[ ", "[[")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
-class _Number(str):
+class _WrittenNumber(str):
     """As it was written: a float would turn 1.10 into 1.1."""
 
 
@@ -26,7 +26,9 @@ class _Object(tuple[tuple[str, Any], ...]):
     pass
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_Object, parse_float=_WrittenNumber, parse_int=_WrittenNumber, parse_constant=_WrittenNumber
+)
 
 
 def compact_json(rows: list[Row]) -> list[Row]:
@@ -99,7 +101,7 @@ def _text(value: Any) -> str | None:
 
 def _written(value: Any, depth: int) -> str:
     if isinstance(value, str):
-        return value if isinstance(value, _Number) else encode_basestring(value)
+        return value if isinstance(value, _WrittenNumber) else encode_basestring(value)
     if not isinstance(value, _Object | list):
         return "null" if value is None else "true" if value else "false"
     if depth > MAX_DEPTH:

@@ -27,12 +27,15 @@ class RepeatCalls:
     def record(self, call: Call, original: str, modes: Collection[str]) -> None:
         """`modes`: those that shortened the result."""
         if call.kind in (Kind.EDIT, Kind.WRITE):
-            self._last.clear()
+            self.clear()
         elif call.command or (call.summary and call.kind is not Kind.SHELL):  # not a poll: each brings new output
             starts = (len(original) * n // SAMPLES for n in range(SAMPLES))
             samples = tuple(original[start : start + SAMPLE_CHARS] for start in starts)
             held_back = any(MODES[mode].needs_recover for mode in modes)
             self._last[call] = _Printed(_fingerprint(original), samples, held_back)
+
+    def clear(self) -> None:
+        self._last.clear()
 
     def is_repeat(self, call: Call, text: str) -> bool:
         """A first re-read, or a run that prints something new, looks for changes, which a pointer shows best."""

@@ -82,17 +82,23 @@ class Routine:
         if signs.names_place(line) or (not is_timed and forms.is_data(line)):
             return
         is_ongoing, is_active = forms.is_ongoing(template), is_timed or forms.shows_activity(line)
-        if is_ongoing and is_active:
+        only_numbers_vary = ANY not in template.words
+        if is_ongoing and (is_active or only_numbers_vary):
             self._progress.add(n)
-        elif (is_ongoing or is_active or ANY not in template.words) and not forms.is_change(line):
+        elif (is_ongoing or is_active or only_numbers_vary) and not forms.is_change(line):
             self._alike.add(n)
 
     def _may_be_the_reason(self, run: list[int]) -> bool:
-        """Whether no error follows it but the one that closes the command."""
+        """Whether it names things, and no finding or error follows it but the one that closes the command."""
+        log = self._log
+        if all(_only_counts(log.templates[n]) for n in run if not log.is_blank(n)):
+            return False
+        if any(map(signs.names_place, log.messages[run[-1] + 1 : run[-1] + 1 + CLOSING_LINES])):
+            return False
         at = bisect(self._errors, run[-1])
-        if at == len(self._errors) or self._errors[at] >= len(self._log) - CLOSING_LINES:
+        if at == len(self._errors) or self._errors[at] >= len(log) - CLOSING_LINES:
             return True
-        return bool(_EXIT_STATUS.search(self._log.messages[self._errors[at]]))
+        return bool(_EXIT_STATUS.search(log.messages[self._errors[at]]))
 
     def _is_flat(self, run: list[int]) -> bool:
         """Source code, YAML and trees repeat their lines too, but at several depths."""
@@ -109,5 +115,5 @@ class Routine:
 
 
 def _only_counts(template: Template | None) -> bool:
-    """In an answer, the names are what was asked for."""
+    """Many lines that differ only in numbers. Names may be what was asked for."""
     return template is not None and template.count >= LEAST_IN_ANSWER and ANY not in template.words

@@ -46,6 +46,16 @@ def test_a_list_that_ends_a_failed_command_is_its_reason():
     assert Context("elide").run("./lint.sh", text, is_error=True) == text
 
 
+@pytest.mark.parametrize(
+    ("form", "last"),
+    [("gcc -Wall -c src/{name}.c", "src/a.c:3:1: Fehler: kein Typ"), ("built unit_{value}.o", "error: no main")],
+)
+def test_a_failed_build_loses_the_work_before_its_error(form, last):
+    shown = Context().log("\n".join([*many(form, 1000), last]), is_error=True)
+    assert shown.endswith(last)
+    assert len(shown) < 300
+
+
 def test_what_would_come_whole_alone_comes_whole_behind_noise():
     prints = "\n".join(many("DEBUG item {name} price {value}", 100))
     assert Context().run("./report.sh", NOISE + prints).endswith(prints)
