@@ -22,6 +22,20 @@ def checkout_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)  # noqa: PTH110
 
 
+def branch_of(folder: str | Path) -> str:
+    """The branch that is checked out, or the start of a detached commit's hash. Empty outside git."""
+    if (root := checkout_of(Path(folder))) is None or root == Path.home():
+        return ""
+    try:
+        head = (git_folder(root) / "HEAD").read_text(encoding="utf-8", errors="replace").strip()
+    except (OSError, ValueError):
+        return ""
+    if not head.startswith("ref: "):
+        return head[:7]
+    branch = head.removeprefix("ref: ").removeprefix("refs/heads/")
+    return "" if branch == ".invalid" else branch  # a repository in the reftable format keeps its branch elsewhere
+
+
 def git_folder(checkout: Path) -> Path:
     """Where git keeps a checkout's index. In a worktree or submodule, `.git` is a file that names it."""
     git = checkout / ".git"

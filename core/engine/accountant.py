@@ -65,6 +65,7 @@ class Accountant:
 
     def _forecast(self, prices: Prices, output_tokens: float) -> None:
         state = self._state
+        state.window_tokens = prices.window_tokens
         if prices.usd_per_token is None:
             state.next_usd = state.next_cold_usd = None
             return

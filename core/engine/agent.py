@@ -61,6 +61,7 @@ class Agent:
             context.refresh()
         self._memory.end_turn()
         self._progress.turn += 1
+        self._progress.working = True
         self._protocol.count_message()
         context.state.meter.add(size(text))
         self.history.copied_markers.learn(text)
@@ -92,6 +93,7 @@ class Agent:
         if not (context.state.setup.replayed or (self._is_prepared and not event.model)):
             self.begin_request(event.model)
         self._is_prepared = False
+        self._progress.working = True
         self._own_replies.clear()
         self._accountant.request_sent(event)
         if self._has_restored:
@@ -126,6 +128,7 @@ class Agent:
         arguments = sum((size(flat(call.arguments)) for call in event.calls), Size())
         self._accountant.answered(event, arguments, self._progress.step + 1)
         self._progress.step += 1
+        self._progress.working = bool(event.calls)
         context.count("catalogue_tokens", self.tools.hidden_tokens)
         self.history.calls_made(arguments)
         self._ager.study()

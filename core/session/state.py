@@ -54,6 +54,7 @@ class Progress:
     step: int = 0  # requests answered
     turn: int = 0
     first_turn: int = 0  # the oldest turn that is still in context
+    working: bool = False  # a turn is under way; else the agent waits for its user
 
 
 @dataclass
@@ -109,6 +110,7 @@ class CostState:
     saved: float = 0
     next_usd: float | None = None  # the next step's prompt, if the cache is warm
     next_cold_usd: float | None = None
+    window_tokens: int | None = None  # of the model, where the price list has it
 
 
 @dataclass(frozen=True)
