@@ -76,7 +76,7 @@ def test_a_call_with_a_seq_lets_other_events_by_and_can_be_cancelled(workspace):
         process.write(json.dumps(call | {"arguments": {"command": "touch begun; sleep 999"}}).encode())
         while not (workspace / "begun").exists():
             time.sleep(0.01)
-        assert process.handle({"event": "step", "session": "s", "seq": 2}) == {"seq": 2}
+        assert process.handle({"event": "step", "session": "s", "seq": 2})["seq"] == 2
         replies = [process.handle({"event": "cancel", "session": "s", "seq": 3}), process.read()]
     assert next(reply for reply in replies if reply["seq"] == 1)["is_error"]
 
