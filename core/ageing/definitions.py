@@ -23,8 +23,8 @@ _FUNCTION = re.compile(
     r"(?P<name>[\w$][\w$.:?!-]*+)"
 )
 _ARROW = re.compile(
-    _MODIFIERS + r"(?:(?:const|let|var) )?(?P<name>[\w$#.]++)(?: ?:[^=]++)? = (?:use\w++\( ?|\w*[mM]emo\( ?)?"
-    r"(?:async )?(?:function\b|(?:<[^>]*+>)?\(.*\)(?::[^=]++)? =>|\w++ =>)"
+    _MODIFIERS + r"(?:(?:const|let|var) )?(?P<name>[\w$#.]++)(?: ?:[^=]++)? ?= (?:use\w++\( ?|\w*[mM]emo\( ?)?"
+    r"(?:async )?(?:function\b|(?:<[^>]*+>)?\(.*\)(?::[^=]++)? ?=>|\w++ =>)"
 )
 _METHOD = re.compile(
     r"(?:(?:[\w$.:<>\[\]?,*&~@]++|\([\w ,?<>\[\]]++\)) )*?[*&#~]*+(?P<name>[\w$:~-]++)\??(?:<[^()]*>)? ?\("
@@ -43,12 +43,13 @@ _BLOCK = re.compile(
 )
 _VALUE = re.compile(
     _MODIFIERS
-    + r"(?:(?:const|static|var|let|val) (?:mut )?|(?=\w++(?:: [^=]++)? = ))(?P<name>[\w$]++)(?= ?[:=]| [\w*\[])"
+    + r"(?:(?:const|static|var|let|val) (?:mut )?|(?=\w++(?:: [^=]++)? ?= ))(?P<name>[\w$]++)(?= ?[:=]| [\w*\[])"
 )
 _GROUP = re.compile(r"(?:const|var|type) \(\Z")
 _MEMBER = re.compile(r"(?:[\w<>\[\]?,.*&()]++ )*?(?P<name>[A-Za-z_$][\w$]*+)\??(?: ?[:=;,({]|\Z)")
 _GO_MEMBER = re.compile(r"\*?(?P<name>[\w.]++)")
 _WITHOUT_FUNCTION_KEYWORD = frozenset({"typescript", "csharp", "java", "cpp", "dart", "groovy", "bash"})
+_CLOSES_STRING_FIRST = re.compile(r"[^`]*+(?<=\n)`[;,)\n]")
 _MULTILINE_QUOTES = {"python": '"""', "go": "`", "typescript": "`"}
 
 
@@ -74,7 +75,11 @@ def definitions(lines: list[str], language: str, *, from_start: bool) -> list[De
     if not from_start:
         if "*/" in text.partition("/*")[0]:
             openers.append("/*")
-        if (quote := _MULTILINE_QUOTES.get(language)) and (quote in text if len(quote) > 1 else text.count(quote) % 2):
+        if language in ("go", "typescript") and _CLOSES_STRING_FIRST.match(text):
+            openers = ["`"]
+        elif (quote := _MULTILINE_QUOTES.get(language)) and (
+            quote in text if len(quote) > 1 else text.count(quote) % 2
+        ):
             openers.append(quote)
     readings = (blanked(opener + text, language)[len(opener) :].split("\n") for opener in openers)
     return max((list(_walk(lines, code, language)) for code in readings), key=len)

@@ -55,7 +55,8 @@ def excerpt(lines: list[str], room_chars: int) -> list[str]:
         headings.append(row if _HEADING.match(line) or not headings else headings[-1])
     odd = [row for row, template in enumerate(templates_of(lines[:2000])) if not template]
     sections = [row + 1 for row in dict.fromkeys(headings) if row + 1 < len(lines)]
-    wanted = [*sections[:1], *(odd if len(odd) <= _MOST_ODD_LINES else []), *sections[1:6], len(lines) - 1]
+    ends = range(len(lines))[-2:][::-1]
+    wanted = [*sections[:1], *(odd if len(odd) <= _MOST_ODD_LINES else []), *sections[1:6], *ends]
     kept: set[int] = set()
     for row in [*wanted, *range(len(lines))] if lines else ():
         new = {row, headings[row]} - kept
@@ -65,7 +66,8 @@ def excerpt(lines: list[str], room_chars: int) -> list[str]:
         kept |= new
     shown = []
     for row in sorted(kept):
-        shown.append(clipped(lines[row]))
+        indent = len(lines[row]) - len(lines[row].lstrip(" "))  # a column may have a meaning, as in `git status -s`
+        shown.append(" " * min(indent, 8) + clipped(lines[row]))
         if row + 1 not in kept and row + 1 < len(lines):
             shown.append(CUT)
     return shown

@@ -69,12 +69,9 @@ def _of_failure(lines: list[LogLine], room_chars: int, *, is_certain: bool) -> t
         rows[2:2] = [row for row in last_words[:1] if lines[row].sign >= Sign.TROUBLE or not is_certain]
         rows += complaints[: max(3 - len(rows), 0)]
     else:
-        rows = [
-            *complaints[:2],
-            *last_words[:4],
-            *complaints[2:4],
-            *_varied(lines, _rows(lines, Sign.WARNING)[::-1])[:2],
-        ]
+        warnings = _varied(lines, _rows(lines, Sign.WARNING)[::-1])
+        more = complaints[2:8] or last_words[2:4]
+        rows = [*complaints[:2], *last_words[:2], *more, *warnings[:2]]
     rows = rows or _rows(lines, Sign.AFTERMATH)[:1]
     texts: dict[str, int] = {}
     for row in rows[:_MOST_FINDINGS]:
@@ -173,6 +170,9 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
     counts = list(dict.fromkeys(clipped(line.text) for line in lines if line.sign is Sign.COUNT))
     if len(counts) > 2:  # a suite that ran nothing tells least
         counts = [line for line in counts if not re.search(r"\b0 (?:pass|test)|\Arunning ", line)] or counts
+    passes = [line.text for line in lines if is_pass(line)]
+    if len(passes) > 2 and all(count in passes or count == "PASS" for count in counts):  # no line sums them up
+        counts = [f"{len(passes)} lines of passes, the last: {clipped(passes[-1])}"]
     results = [row for row, line in enumerate(lines) if _RESULT.match(line.text)]
     complaints = _varied(lines, _rows(lines, Sign.DIAGNOSTIC, Sign.PLACED, Sign.WARNING))
     worded = [
@@ -183,7 +183,4 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
         rows += [*worded[-1:], *worded[:1], *_varied(lines, reversed(worded[-200:]))[:12]]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)
-    passes = [line.text for line in lines if is_pass(line)]
-    if len(passes) > 2 and all(count in passes or count == "PASS" for count in counts):  # no line sums them up
-        counts = [f"{len(passes)} lines of passes, the last: {clipped(passes[-1])}"]
     return Findings(tuple(counts[-2:]), tuple(details))

@@ -17,7 +17,7 @@ _PROSE = r"\.(?:mdx?|mdc|txt|rst|org)\Z"
 _PROSE_FILE = re.compile(rf"(?i){_PROSE}")
 _RULE_FILE = re.compile(
     r"(?i)(?:\A|/)(?:(?:skill|agents?|claude|gemini|qwen|memory|contributing|conventions|constitution|style(?:.?guide)?"
-    rf"|(?:[\w.-]*[._-])?(?:instructions?|rules|guidelines|prompt))(?:\.local|\.override)?{_PROSE}"
+    rf"|(?:[\w.-]*[._-])?(?:instructions?|rules|guidelines|principles|tenets|prompt))(?:\.local|\.override)?{_PROSE}"
     r"|\.\w+rules(?:/|\Z)|\.rules\Z|\.goosehints\Z"
     rf"|(?:rules|skills|memory|memories|memory-bank|steering|instructions|microagents|\.\w+/(?:commands?|agents?|prompts))"
     rf"/.*{_PROSE})"

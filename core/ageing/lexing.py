@@ -51,6 +51,13 @@ def language_of(path: str) -> str:
     return _LANGUAGES.get(PureWindowsPath(path).suffix.lower(), "")
 
 
+def guessed_language(lines: list[str]) -> str:
+    """For text from no known file. One lexer serves for all languages with braces. Empty if it is neither."""
+    if 6 * sum(line.rstrip().endswith(("{", "}", ";")) for line in lines) > len(lines):
+        return "typescript"
+    return "markdown" if sum(line.startswith(("## ", "### ")) for line in lines) > 1 else ""
+
+
 def blanked(text: str, language: str) -> str:
     """The text at its own length, with a space for each character of a comment and `"` for each one of a string."""
     pieces: list[str] = []

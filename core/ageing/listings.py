@@ -83,7 +83,10 @@ def search_hits(lines: list[str], room_chars: int) -> tuple[list[str], list[str]
     # One hit of each file in turn, so that the first file does not take all the room.
     order = sorted(range(len(hits)), key=turns.__getitem__)[:100]
     quoted = {n: _quoted(hits[n][0] if len(numbers) > 1 else "", *hits[n][1:]) for n in order}
-    kept = [quoted[n] for n in sorted(order[: len(fitting(quoted.values(), room))])]
+    chosen = sorted(order[: len(fitting(quoted.values(), room))], key=lambda n: (not hits[n][0], n))
+    kept = [quoted[n] for n in chosen]
+    if files and (unnamed := sum(not hits[n][0] for n in chosen)):
+        kept.insert(len(kept) - unnamed, "hits that name no file:")
     return files, kept if files or len(kept) == len(hits) else [*kept, f"and {len(hits) - len(kept)} more hits"]
 
 

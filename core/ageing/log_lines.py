@@ -58,7 +58,7 @@ _DIAGNOSTIC = re.compile(
     r"(?:\[\w+\]| [A-Z]+\d+| at .*)?(?::|  )\s*\S|(?:\A|[ .:\]])[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|\Z)"
     r"|\AE {2,}\S|\A(?:##\[error\]|::error|\[(?:ERROR|FATAL|error)\] +\S|(?:ERROR|FATAL|error) +\S|npm (?:ERR!|error) "
     r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|:\d+ error \S"
-    r"|\Aexpect\(.*\)\.|panicked at|undefined reference|command not found"
+    r"|\Aexpect\(.*\)\.|\Apanic:|panicked at|undefined reference|command not found"
     r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* "
 )
 _EXCEPTION = re.compile(r"[\w.]+(?:: |\Z)")

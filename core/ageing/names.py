@@ -38,7 +38,7 @@ def most_used(text: str) -> tuple[str, ...]:
 def telling_rows(lines: list[str], room_chars: int) -> list[int]:
     """The lines of code that together show the most names for their length, in their own order."""
     found = {row: set(names(line)) for row, line in enumerate(lines[:400]) if not _COMMENT.match(line)}
-    sizes = {row: len(lines[row].strip()) + 20 for row in found}
+    sizes = {row: len(lines[row].strip()) + 60 for row in found}
     rows: list[int] = []
     seen: set[str] = set()
     while found and room_chars > 0:
@@ -47,7 +47,7 @@ def telling_rows(lines: list[str], room_chars: int) -> list[int]:
             break
         rows.append(row)
         seen |= found.pop(row)
-        room_chars -= min(sizes[row], 180)
+        room_chars -= min(sizes[row] - 50, 180)
     return sorted(rows) or [row for row, line in enumerate(lines) if len(line.strip()) > 12][:3]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dopt.core.ageing.definitions import Definition, Role, definitions
-from dopt.core.ageing.documents import headings, keys
+from dopt.core.ageing.documents import headings, keys, prose_rows
 from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
 from dopt.core.ageing.file_parts import FilePart
 from dopt.core.ageing.lexing import language_of
@@ -12,6 +12,7 @@ from dopt.core.ageing.names import telling_rows
 
 _LEXED_LINES = 3000  # of one part: lexing takes about a millisecond for every 30
 _SIGNATURE_CHARS, _VALUE_CHARS = 200, 90
+_FEW_HEADINGS = 4  # they say little of a text, so its first paragraphs are quoted too
 _DATA = ("yaml", "json", "toml")
 
 
@@ -47,17 +48,17 @@ def defined_in(lines: list[str], language: str, *, from_start: bool) -> list[Def
     return definitions(lines[:_LEXED_LINES], language, from_start=from_start) if language else []
 
 
-def outline(parts: Sequence[FilePart], paths: Sequence[str], room_chars: int) -> tuple[list[str], list[str]]:
-    """The lines of a first ageing, and those of a second. `paths`: the files that a part with no path may be from."""
+def outline(parts: Sequence[FilePart], languages: Sequence[str], room_chars: int) -> tuple[list[str], list[str]]:
+    """The lines of a first ageing, and those of a second. `languages`: those that a part with no path may be in."""
     lines: list[str] = []
     lasting: list[str] = []
     total = sum(len(part.lines) for part in parts)
     for part in parts:
         room = room_chars * len(part.lines) // total
-        languages = list(dict.fromkeys(filter(None, map(language_of, [part.path] if part.path else paths))))
-        entries = _entries(part, languages)
+        own = list(dict.fromkeys(filter(None, [language_of(part.path)] if part.path else languages)))
+        entries = _entries(part, own)
         title = [f"{part.path}, {extent(part)}:".lstrip(", ")] if len(parts) > 1 else []
-        lead = _lead(part, languages, entries, room)
+        lead = _lead(part, own, entries, room)
         lines += [*title, *lead, *_fitted(entries, room)]
         main = [entry for entry in entries if entry.definition.role is not Role.VALUE] or entries
         lasting += [*title, *(listed("has", [entry.named for entry in main], room // 2) or lead[:2])]
@@ -79,6 +80,9 @@ def _entries(part: FilePart, languages: list[str]) -> list[_Entry]:
         for language in reversed(code[:2] or languages[:2])
         for found in defined_in(part.lines, language, from_start=part.numbers[0] == 1)
     }
+    if languages == ["markdown"] and 0 < len(by_row) < _FEW_HEADINGS:
+        for row in prose_rows(part.lines)[:_FEW_HEADINGS]:
+            by_row[row] = _Entry(Definition(row, 0, "", part.lines[row], Role.VALUE), part.numbers[row])
     return [by_row[row] for row in sorted(by_row)]
 
 

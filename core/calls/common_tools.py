@@ -21,5 +21,6 @@ PROFILE = Profile(
         "enter_plan_mode tool_search",
         Kind.TODO: "todowrite todoread todo_write todo_read write_todos update_plan update_todo_list",
     },
+    handles=(r"(?:[Ss]aved to|stored at|being written to|Full output): \S+",),
     tails=(r"\n\[exit code: (?P<code>-?\d{1,10})\]", rf"\n{re.escape(BACKGROUND_JOB_LINE)}"),
 )

@@ -17,6 +17,7 @@ class HostPatterns:
     tails: tuple[re.Pattern[str], ...]
     failures: tuple[str, ...]
     running: tuple[re.Pattern[str], ...]
+    handles: tuple[re.Pattern[str], ...]
     users_words: tuple[re.Pattern[str], ...]
 
 
@@ -32,5 +33,6 @@ def patterns_of(host: str) -> HostPatterns:
         tuple(re.compile(rf"(?:{tail})\n{{0,2}}\Z") for profile in joined for tail in profile.tails),
         tuple(sign for profile in joined for sign in profile.failures),
         tuple(re.compile(sign) for profile in joined for sign in profile.running),
+        tuple(re.compile(sign) for profile in joined for sign in profile.handles),
         tuple(re.compile(sign) for profile in joined for sign in profile.users_words),
     )

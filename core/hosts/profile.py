@@ -48,6 +48,8 @@ class Profile:
     tails: tuple[str, ...] = ()  # and after it; the group `code` of either is the exit code
     failures: tuple[str, ...] = ()  # text in a head or tail that means failure with no exit code
     running: tuple[str, ...] = ()  # says that a command or subagent has not ended; its one group is the id, if given
+    handles: tuple[str, ...] = ()  # how to get more: a subagent's id, or the file that has the whole output
+    command_outputs: tuple[str, ...] = ()  # text that tells a background command's output from a subagent's report
     users_words: tuple[str, ...] = ()  # comes before what the user typed, anywhere in a result
     trims_output: bool = False  # it drops the blank lines at the start of a command's output
     envelope_tools: tuple[str, ...] = ()  # their output may be escaped in a line of JSON

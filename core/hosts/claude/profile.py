@@ -43,6 +43,8 @@ PROFILE = Profile(
         r"\AAsync agent launched.*\nagentId: (\w+)",
         r"<task_id>(\w+)</task_id>\s*(?:<task_type>\w+</task_type>\s*)?<status>running",
     ),
+    handles=(r"(?m)^agentId: \w+", r"(?m)^output_file: \S+"),
+    command_outputs=("<task_type>local_bash",),
     users_words=(
         r"the user said:",
         r"The user sent (?:a new|their latest) message",

@@ -14,5 +14,6 @@ PROFILE = Profile(
     tails=(TAGGED_READ_TAIL, r"\n\n<(?:bash|shell)_metadata>[^<]*</(?:bash|shell)_metadata>"),
     failures=("terminated command after", "User aborted the command"),
     running=(r'<task id="(\w+)" state="running"',),
+    handles=(r'<task id="\w+"', r"(?m)^task_id: \w+"),
     users_words=(r"with the following feedback:", r"User has answered your questions:"),
 )

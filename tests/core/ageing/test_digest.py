@@ -141,3 +141,13 @@ def test_a_line_never_comes_without_its_heading_and_the_odd_row_stays():
     pods = [f"web-{n}a 1/1 Running" for n in range(60)]
     pods[30] = "web-30a 0/1 CrashLoopBackOff"
     assert pods[30] in digest("Bash", "\n".join(pods), command="kubectl get pods").body.lines
+
+
+def test_a_status_keeps_its_columns():
+    text = "## main\n" + "".join(f" M src/module_{n}.py\n" for n in range(30))
+    assert " M src/module_0.py" in digest("Bash", text, command="git status -sb").body.lines
+
+
+def test_hits_without_a_file_are_not_put_under_another_files_name():
+    lines = digest("Bash", "a.py:6:tax = 1\n---\n9:tax = 2", command="grep -n tax *.py; grep -n tax b.rs").body.lines
+    assert lines[-2:] == ("hits that name no file:", "9: tax = 2")

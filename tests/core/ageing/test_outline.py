@@ -63,6 +63,8 @@ def test_definitions_are_told_from_comments_strings_and_statements(path):
     [
         ("a.py", '    the end of a docstring.\n    """\n    return 1\n\ndef later():\n    """Its own."""', "later"),
         ("a.ts", "   * it's the end of a comment\n   */\n  stop(): void {\n  }\n}", "stop"),
+        ("a.js", "blue = 1\nred = 2\n`;\n\nexport const ALL: string[] = [];", "ALL"),
+        ("a.rs", "}\n\npub static LAST: Lazy<u8> = Lazy::new(f);", "LAST"),
         ("a.md", "# a shell comment\nmake\n```\n\n## Next\n\n```sh\n# another\n```", "Next"),
     ],
 )
