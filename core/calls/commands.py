@@ -19,7 +19,7 @@ _SHOWS_FILES = _names(
 )
 _SEARCHES = _names("grep egrep fgrep rg ag ack ugrep zgrep select-string sls findstr ast-grep")
 _TAKES_SCRIPT = _SEARCHES | _names("sed awk gawk jq yq tomlq")
-_PASSES_ALL = _names("cat bat batcat less more nl")
+_PASSES_ALL = _names("cat bat batcat less more nl tac")
 _COMPARES = _names("diff sdiff colordiff delta difft comm compare-object")
 _SHELLS = _names("bash sh zsh dash fish pwsh powershell cmd")
 _LEADERS = _names("sudo env time timeout nice nohup command exec builtin stdbuf do then else elif if while until ! $")

@@ -55,8 +55,12 @@ class Routine:
     def other_runs(self, failed: bool) -> list[list[int]]:
         """The longest first."""
         runs = [[n for n in run if n not in self._progress] for run in self._runs]
-        runs = [run for run in runs if len(run) >= LEAST_RUN and not (failed and self._may_be_the_reason(run))]
-        return sorted((run for run in runs if self._is_flat(run) and not self._is_listed(run)), key=len, reverse=True)
+        runs = [run for run in runs if len(run) >= LEAST_RUN and self._is_flat(run) and not self._is_listed(run)]
+        if failed:
+            templates = self._log.templates
+            work = {templates[n] for run in runs if not self._may_be_the_reason(run) for n in run}
+            runs = [run for run in runs if all(templates[n] in work or self._log.is_blank(n) for n in run)]
+        return sorted(runs, key=len, reverse=True)
 
     def _long_runs(self) -> Iterator[list[int]]:
         run: list[int] = []

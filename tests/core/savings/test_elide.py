@@ -56,6 +56,11 @@ def test_a_failed_build_loses_the_work_before_its_error(form, last):
     assert len(shown) < 300
 
 
+def test_work_that_goes_on_after_an_error_is_routine_too():
+    lines = [*many("Compiling src/{name}.c", 500), "a.c:3:1: error: no type", *many("Compiling src/{name}.c", 500, 500)]
+    assert len(Context().log("\n".join(lines), is_error=True)) < 400
+
+
 def test_what_would_come_whole_alone_comes_whole_behind_noise():
     prints = "\n".join(many("DEBUG item {name} price {value}", 100))
     assert Context().run("./report.sh", NOISE + prints).endswith(prints)
