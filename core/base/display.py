@@ -27,6 +27,16 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def duration(seconds: float) -> str:
+    """In its two largest units, down to minutes: `40s`, `7m`, `2h5m`, `3d`."""
+    if seconds < 60:
+        return f"{max(int(seconds), 0)}s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    days, hours = divmod(hours, 24)
+    units = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "m"))
+    return "".join(f"{number}{unit}" for number, unit in units if number)
+
+
 def money(usd: float | None) -> str:
     if usd is None:
         return "unknown"

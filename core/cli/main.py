@@ -80,7 +80,7 @@ def dopt(context: click.Context, session: str | None) -> None:
 
         context.obj = Scope(Store(store_path()), load_config(), str(Path.cwd()), session)
         context.call_on_close(context.obj.store.close)
-        for problem in () if context.invoked_subcommand == "status" else context.obj.config.problems:
+        for problem in () if context.invoked_subcommand in ("status", "statusline") else context.obj.config.problems:
             click.echo(f"dopt: {problem}", err=True)
 
 

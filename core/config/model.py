@@ -79,6 +79,7 @@ class Config(_Settings):
     recall_max_notes: int = Field(default=3, ge=0)
     recall_tracked: Switch = False
     retention_days: float = Field(default=30, gt=0)
+    daily_budget_usd: float | None = Field(default=None, gt=0)
     prices: dict[str, PriceOverride] = {}  # by model
 
     language: Annotated[

@@ -6,6 +6,8 @@ from typing import Any
 from dopt.core.config.model import Config
 from dopt.core.config.modes import DEPTHS, MODES, Depth
 from dopt.core.protocol.tiers import TIERS
+from dopt.core.session.back_off import BackOff, back_off_in
+from dopt.core.session.trial import TrialPlace, place_in
 from dopt.core.store import settings
 from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session
@@ -20,6 +22,16 @@ class Choices:
     hidden_tools: frozenset[str]
     rearm_asked: bool
     age_asked: bool
+    trial: TrialPlace | None = None
+    back_off: BackOff | None = None  # this agent's latest
+
+    @property
+    def held_out(self) -> bool:
+        return bool(self.trial and self.trial.held_out)
+
+    @property
+    def backed_off(self) -> bool:
+        return bool(self.back_off and not self.back_off.is_over)
 
 
 def choices_of(store: Store, config: Config, scopes: list[str], host: str = "") -> Choices:
@@ -39,6 +51,8 @@ def choices_of(store: Store, config: Config, scopes: list[str], host: str = "") 
         hidden_tools=frozenset(name for name, hide in hidden.items() if hide is True),
         rearm_asked=first("rearm_asked", False, layers[:1]),
         age_asked=first("age_asked", False, layers[:1]),
+        trial=place_in(layers, shared),
+        back_off=back_off_in(layers[0]) if layers else None,
     )
 
 

@@ -18,7 +18,14 @@ RESTART_GRACE_S = 600  # a host that still runs starts a new sidecar at its next
 _ROWS_AT_ONCE, _PAGES_AT_ONCE, _ROWS_ON_A_FULL_DISK = 500, 2000, 8
 # Every table with a `session` column, and the column that tells a session's rows apart. Edits go first: their markers
 # must not outlast the originals that they stand for.
-_KEYS_BY_TABLE = {"edits": "key", "results": "number", "steps": "step", "ledger": "number"}
+_KEYS_BY_TABLE = {
+    "edits": "key",
+    "results": "number",
+    "steps": "step",
+    "ledger": "number",
+    "misses": "step",
+    "harms": "number",
+}
 
 
 @dataclass(frozen=True)
@@ -109,8 +116,9 @@ def _has_fork(store: Store, family: list[Session]) -> bool:
 
 
 def purge_totals(store: Store) -> None:
-    """The figures by day and project, which outlast their sessions."""
+    """The figures by day and project, of the limits and of the trial, which outlast their sessions."""
     store.query("DELETE FROM totals WHERE scope NOT GLOB 'session:*'")
+    store.script("DELETE FROM limit_readings; DELETE FROM trial_units")
     _shrink(store)
 
 

@@ -61,4 +61,23 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX edits_by_key ON edits (key)",
         "ALTER TABLE results ADD COLUMN ran TEXT NOT NULL DEFAULT ''",
     ),
+    (
+        """CREATE TABLE misses (
+            session TEXT NOT NULL, step INTEGER NOT NULL, at REAL NOT NULL, cause TEXT NOT NULL, detail TEXT NOT NULL,
+            idle_s REAL NOT NULL, tokens INTEGER NOT NULL, usd REAL, PRIMARY KEY (session, step)) WITHOUT ROWID""",
+        """CREATE TABLE harms (
+            number INTEGER PRIMARY KEY, session TEXT NOT NULL, step INTEGER NOT NULL, at REAL NOT NULL,
+            kind TEXT NOT NULL, subject TEXT NOT NULL)""",
+        "CREATE INDEX harms_by_session ON harms (session, step)",
+        """CREATE TABLE limit_readings (
+            host TEXT NOT NULL, window_s INTEGER NOT NULL, at REAL NOT NULL, used_percent REAL NOT NULL,
+            resets_at REAL, PRIMARY KEY (host, window_s, at)) WITHOUT ROWID""",
+        # AUTOINCREMENT: a session must never add to a row that was made after its own was cleared.
+        """CREATE TABLE trial_units (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, held_out INTEGER NOT NULL, host TEXT NOT NULL,
+            model TEXT NOT NULL DEFAULT '', turns INTEGER NOT NULL DEFAULT 0, steps INTEGER NOT NULL DEFAULT 0,
+            usd REAL NOT NULL DEFAULT 0, unpriced_steps INTEGER NOT NULL DEFAULT 0,
+            setbacks INTEGER NOT NULL DEFAULT 0, limit_readings INTEGER NOT NULL DEFAULT 0,
+            limit_points REAL NOT NULL DEFAULT 0)""",
+    ),
 )

@@ -1,17 +1,21 @@
 """Each verb's arguments and help. The command line and a line of text are parsed by these same commands."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import click
 
+from dopt.core.base.errors import DoptError
 from dopt.core.config.modes import DEPTHS, GRADES, MODES
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.verbs import catalogue as catalogue_verbs
-from dopt.core.verbs import records, savings, tiers
+from dopt.core.verbs import records, savings, signals, tiers
 from dopt.core.verbs import stats as stats_verbs
 from dopt.core.verbs import status as status_verbs
+from dopt.core.verbs import statusline as statusline_verb
+from dopt.core.verbs import trial as trial_verb
 from dopt.core.verbs.scope import Answer, Scope
 
 VERBS: dict[str, click.Command] = {}
@@ -108,6 +112,51 @@ def catalogue(scope: Scope, action: str | None, names: tuple[str, ...], yes: boo
 def stats(scope: Scope, reset: bool, yes: bool) -> Answer:
     """Show the bill and the savings, for the session and all time."""
     return stats_verbs.reset(scope, confirmed=yes) if reset else stats_verbs.stats(scope)
+
+
+@verb
+def misses(scope: Scope) -> Answer:
+    """List cache misses, each with its cause and cost."""
+    return signals.misses(scope)
+
+
+@verb
+def limits(scope: Scope) -> Answer:
+    """Show how much of your plan's limits is used."""
+    return signals.limits(scope)
+
+
+@verb
+@click.option("--resume", is_flag=True, help="End the session's back-off now.")
+def harm(scope: Scope, resume: bool) -> Answer:
+    """Show signs that the agent lacked what dopt took out."""
+    return signals.harm(scope, resume=resume)
+
+
+@verb
+def alerts(scope: Scope) -> Answer:
+    """List alerts: the daily budget, plan limits and a back-off."""
+    return signals.alerts(scope)
+
+
+@verb
+@click.argument("action", required=False, type=click.Choice(["on", "off", "reset"], case_sensitive=False))
+@click.option(
+    "--share", metavar="PERCENT", type=click.IntRange(10, 50), help="Of new sessions to hold out. Default: 50."
+)
+@click.option("--yes", is_flag=True, help="Confirm the reset.")
+def trial(scope: Scope, action: str | None, share: int | None, yes: bool) -> Answer:
+    """Run some sessions with savings off, and compare the real bills."""
+    return trial_verb.trial(scope, action, share, yes=yes)
+
+
+@verb
+@click.option("--stdin", is_flag=True, help="Take the session from the JSON that a host gives its status line.")
+def statusline(scope: Scope, stdin: bool) -> Answer:
+    """Print one line for a prompt, tmux or a status bar."""
+    if stdin and click.get_current_context().parent is None:  # here stdin may be the bridge
+        raise DoptError("--stdin works only on the command line")
+    return statusline_verb.statusline(scope, sys.stdin.buffer.read() if stdin else None)
 
 
 @verb

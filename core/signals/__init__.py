@@ -1,0 +1,1 @@
+"""What a heavy user watches: cache misses, plan limits, signs of harm, the trial, and the alerts that follow."""
