@@ -97,6 +97,7 @@ class Item(Fields):
     is_error: bool = False
     has_media: bool = False  # a result with more than text, which is left as it is
     ran: str = ""
+    former_id: Name = ""  # of a result: what dopt 0.1 named it by, if that was not its call id
     whole: str = ""  # the whole reply of one of dopt's tools, if the host shows only a preview
 
 
@@ -172,6 +173,9 @@ class Request(SessionEvent):
     side: bool = False  # it is beside the conversation, such as for a summary
     summary: Name = ""  # any name for the host's latest summary in the history
     thinks_by_turn: bool = False
+    pressure: bool = False
+    system: str = ""  # the system prompt, if the first item stands for it and the host may change it
+    system_name: Name = ""  # any name for the agent and model that it was made for
     tools_at: Count | None = None  # the position of the item that lists the tools, if more can be appended
 
 

@@ -22,9 +22,9 @@ class Rewrite(TypedDict):
 
 
 class Injection(TypedDict):
-    """Something of dopt's to put into a request: the protocol, recalled notes, or more tools."""
+    """Something of dopt's to put into a request: the protocol, recalled notes, changed instructions, or tools."""
 
-    kind: Literal["protocol", "notes", "tools"]
+    kind: Literal["protocol", "notes", "system", "tools"]
     text: NotRequired[str]
     tools: NotRequired[list[ToolDefinition]]
 
@@ -32,7 +32,7 @@ class Injection(TypedDict):
 class ItemEdit(TypedDict, total=False):
     """How one item of a request differs from the host's own."""
 
-    text: str  # of a result
+    text: str  # of a result, or of the system prompt
     arguments: Any  # of a call
     drop: bool  # it is reasoning, to leave out
     append: list[Injection]

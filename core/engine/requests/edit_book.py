@@ -9,6 +9,7 @@ from dopt.core.store import edits as stored
 from dopt.core.store.database import Store
 
 _PROGRESS_KEY = "progress"  # no item has this key
+SYSTEM_PREFIX = "system "  # of the keys under which first system prompts are kept
 
 
 class LastRequest(TypedDict):

@@ -1,5 +1,6 @@
 """Turns one request into one step of an agent, and the agent's decisions into stored edits."""
 
+from dopt.core.billing.tokens import size
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.replies import Reply, Rewrite
@@ -8,6 +9,7 @@ from dopt.core.engine.requests.forks import find_source
 from dopt.core.engine.requests.intake import Intake
 from dopt.core.engine.requests.outline import Outline
 from dopt.core.engine.requests.safety_net import SafetyNet, edits_by_position
+from dopt.core.engine.requests.steady_system import keep_steady
 
 
 class RequestEditor:
@@ -38,6 +40,7 @@ class RequestEditor:
         self._safety_net.begin(event, outline, is_answered=outline.after_model() > event.base)
         fresh_from = event.base or max(outline.after_model(), event.sent)
         intake.take_in(fresh_from)
+        has_restored = intake.restore_unrecoverable()
 
         reply = agent.step(self._step(event, outline), is_confirmed_later=True)
         if "rewrite" in reply:
@@ -45,7 +48,11 @@ class RequestEditor:
             self._age(outline, reply["rewrite"])
         if "inject" in reply:
             book.append(intake.anchor, {"kind": "protocol", "text": reply["inject"]})
+        if event.system:
+            self._keep_system(event, outline, intake.anchor)
         self._declare_tools(event, outline, intake.anchor)
+        if has_restored and agent.edit_rule(self._step(event, outline)).reasoning == "drop":
+            book.drop_reasoning(outline)
         if reply.get("reasoning") == "drop" or self._edits_before_reasoning(event, outline, fresh_from):
             book.drop_reasoning(outline)
 
@@ -87,6 +94,7 @@ class RequestEditor:
         return events.Step(
             session=event.session,
             at=event.at,
+            pressure=event.pressure,
             has_reasoning=any(not edits.get(place.key, {}).get("drop") for place in outline.of_kind("reasoning")),
             mid_turn_thinking=event.thinks_by_turn and mid_turn,
             appends_tools=event.tools_at is not None,
@@ -100,6 +108,12 @@ class RequestEditor:
                 self._book.change(outline.places[place.call_at].key, {"arguments": rewrite["calls"][place.name]})
         for each in rewrite.get("notes", ()):
             self._book.replace_injected(outline, each["old"], each["new"])
+
+    def _keep_system(self, event: events.Request, outline: Outline, anchor: str) -> None:
+        context = self._context
+        is_on = "cache" in context.modes and "injection" not in context.refused
+        if injected := keep_steady(self._book, outline, event, anchor, is_on=is_on):
+            context.state.meter.inject(size(injected))
 
     def _declare_tools(self, event: events.Request, outline: Outline, anchor: str) -> None:
         """Where tools are items of the history, new ones are appended. With no cache to lose they join the host's."""

@@ -2,9 +2,10 @@
 
 import time
 
+from dopt.core.base.markers import result_numbers_in
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
-from dopt.core.engine.requests.edit_book import EditBook
+from dopt.core.engine.requests.edit_book import SYSTEM_PREFIX, EditBook
 from dopt.core.engine.requests.forks import find_source
 from dopt.core.engine.requests.outline import Outline, Place
 from dopt.core.store import results
@@ -28,6 +29,7 @@ class Intake:
         if not self._outline.after_model():
             return
         if self._agent.context.state.progress.step:  # dopt 0.1 ran it, and kept no edits by item
+            self._rename_results()
             return
         found = find_source(self._store, self._session, self._outline)
         self._agent.take_over(found and found[0], self._agent.edit_rule(step))
@@ -36,6 +38,9 @@ class Intake:
             for place in self._outline.places:
                 if place.key in theirs.edits:
                     self._book.put(place.key, theirs.edits[place.key])
+            for key, edit in theirs.edits.items():
+                if key.startswith(SYSTEM_PREFIX):
+                    self._book.put(key, edit)
             self._book.last_request = theirs.last_request and {**theirs.last_request, "last_key": ""}
 
     def report_losses(self) -> None:
@@ -77,11 +82,33 @@ class Intake:
                 if "inject" in reply:
                     self._book.append(self.anchor, {"kind": "notes", "text": reply["inject"]})
 
+    def restore_unrecoverable(self) -> bool:
+        """The user may hand a session to an agent that has no `recover`. Gives whether any original came back."""
+        if self._request.base or self._agent.context.state.can.recover:
+            return False
+        book, has_restored = self._book, False
+        for place in self._outline.of_kind("result"):
+            call_key = "" if place.call_at is None else self._outline.places[place.call_at].key
+            edit, call_edit = book.edits.get(place.key, {}), book.edits.get(call_key, {})
+            if "arguments" in call_edit or any(result_numbers_in(edit.get("text", ""))):
+                self._agent.restore(place.name)
+                book.put(place.key, {"append": edit["append"]} if "append" in edit else {})
+                if call_edit:
+                    book.put(call_key, {})
+                has_restored = True
+        return has_restored
+
     @property
     def anchor(self) -> str:
         """The key of the item after which text is injected."""
         places = self._outline.places
         return next((place.key for place in reversed(places) if place.kind != "system"), places[-1].key)
+
+    def _rename_results(self) -> None:
+        for place, item in zip(self._outline.places, self._request.items, strict=True):
+            stored = results.by_call(self._store, self._session.id, item.former_id) if item.former_id else None
+            if stored and stored.age is not Age.GONE:
+                self._agent.history.rename(stored.number, place.name)
 
     def _result(self, place: Place, item: events.Item, *, is_fresh: bool) -> None:
         book, text = self._book, item.whole or item.text
