@@ -53,7 +53,9 @@ def answer_body(call: Call, text: str) -> Body:
         return Body((*fields, *files), (*listings.json_fields(text, _BRIEF_CHARS), *files))
     files, hits = listings.search_hits(lines, room) if call.searches or call.kind is Kind.RECOVER else ([], [])
     if files or hits:
-        return Body((*files, *hits), tuple(files or hits[:1]), _names(text))
+        return Body(
+            (*files, *hits), (*files, *hits[:1]) if len("".join(files)) < _BRIEF_CHARS else tuple(files), _names(text)
+        )
     if call.kind is Kind.RECOVER or (
         call.reading and guessed_language(lines) == "typescript" and not is_json_like(text)
     ):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from dopt.core.calls.templates import templates_of
 
@@ -49,7 +50,7 @@ def excerpt(lines: list[str], room_chars: int) -> list[str]:
 
     Gaps are marked, and a line never comes without the heading over it.
     """
-    lines = [line.rstrip() for line in lines if any(map(str.isalnum, line))]
+    lines = [line for line, _ in groupby(map(str.rstrip, lines)) if any(map(str.isalnum, line))]
     headings: list[int] = []  # for each line, the row of the nearest one at or above it
     for row, line in enumerate(lines):
         headings.append(row if _HEADING.match(line) or not headings else headings[-1])

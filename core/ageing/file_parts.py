@@ -53,7 +53,9 @@ def _numbered_by_command(command: str, lines: list[str]) -> list[FilePart]:
     paths = []
     for simple in simple_commands(command):
         match simple.words:
-            case ["nl", "-ba", path] | ["nl", "-b", "a", path] | ["cat", "-n", path] if "*" not in path:
+            case ["nl", "-ba", path] | ["nl", "-b", "a", path] | ["cat", "-n", path] if not re.search(
+                r"\A-|[*?$]", path
+            ):
                 paths.append(path)
             case ["nl", *_] | ["cat", "-n" | "-b", *_]:  # these numbers are not one file's own
                 return []

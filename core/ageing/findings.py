@@ -18,7 +18,9 @@ _NEAR_LINES = 25  # a failed test's message is this close to its name
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
 _POSITION = re.compile(r"\d+:\d+ ")
 _DETAIL = re.compile(r"(?i)(?:[#E] +)?(?:expected|received|actual|left|right|got|want|but was|symbol|error message)\b")
-_RESULT = re.compile(r"https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\w\S* +-> \S+\Z|\* \[new |# \S+ (?:will|must) be ")
+_RESULT = re.compile(
+    r"(?:remote: +)?https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\w\S* +-> \S+\Z|\* \[new |# \S+ (?:will|must) be "
+)
 _BOILERPLATE = re.compile(
     r"npm notice|travis_fold|make\S*: (?:Leaving|Entering)|\$ |##\[|remote:|Note: |\[notice\]|\(use \"git "
 )

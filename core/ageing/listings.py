@@ -77,6 +77,8 @@ def search_hits(lines: list[str], room_chars: int) -> tuple[list[str], list[str]
         turns.append(len(numbers.setdefault(path, [])))
         numbers[path].append(number)
     files = listed("hits", [_hits_in(path, each) for path, each in numbers.items() if path], 2 * room_chars)
+    if not files:
+        files = listed("hits at lines", [number for _, number, _ in hits], _VALUE_CHARS)
     room = room_chars - len("".join(files))
     if files and room < 80:
         return files, []
@@ -85,9 +87,9 @@ def search_hits(lines: list[str], room_chars: int) -> tuple[list[str], list[str]
     quoted = {n: _quoted(hits[n][0] if len(numbers) > 1 else "", *hits[n][1:]) for n in order}
     chosen = sorted(order[: len(fitting(quoted.values(), room))], key=lambda n: (not hits[n][0], n))
     kept = [quoted[n] for n in chosen]
-    if files and (unnamed := sum(not hits[n][0] for n in chosen)):
+    if len(numbers) > 1 and (unnamed := sum(not hits[n][0] for n in chosen)):
         kept.insert(len(kept) - unnamed, "hits that name no file:")
-    return files, kept if files or len(kept) == len(hits) else [*kept, f"and {len(hits) - len(kept)} more hits"]
+    return files, kept
 
 
 def _hits_in(path: str, numbers: list[str]) -> str:

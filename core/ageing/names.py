@@ -14,6 +14,8 @@ _COINED = re.compile(r"[_.]|[a-z][A-Z]|[A-Za-z]\d")
 _NUMBER = re.compile(r"[\da-fA-F_-]+|\d.*")  # and hashes, and times
 _WORD_WITH_SLASH = re.compile(r"(?<![^\s\"'`(<=,|*])(?:[A-Za-z]:)?[\w.@~+\[\]-]*+(?:[/\\][\w.@+\[\]-]++)++")
 _EXTENSION = re.compile(r"\w\.[a-z][a-z\d]{0,7}\Z")
+_ABSOLUTE = re.compile(r"[A-Za-z]:|[/~]")
+_ESCAPED_BREAK = re.compile(r"(?![A-Za-z]:)(?=.*/).*\\[nt]")
 _COMMENT = re.compile(r"\s*(?://|#|/?\*|--|import |using |use )")
 _DEPENDENCY = re.compile(r"node_modules|site-packages|\.cargo[/\\]registry|[/\\]pkg[/\\]mod[/\\]|\A/rustc/|\A\.\.\.")
 
@@ -53,8 +55,16 @@ def telling_rows(lines: list[str], room_chars: int) -> list[int]:
 
 def paths(text: str) -> list[str]:
     """The project's files that a text names with their folders, each exactly as written."""
-    found = dict.fromkeys(word.rstrip(".") for word in _WORD_WITH_SLASH.findall(text))
-    return [path for path in found if _EXTENSION.search(path) and not _DEPENDENCY.search(path)]
+    found: dict[str, None] = {}
+    folder_end = -2
+    for word in _WORD_WITH_SLASH.finditer(text):
+        path = word[0].rstrip(".")
+        is_rest = word.start() == folder_end + 1 and text[folder_end] == " " and not _ABSOLUTE.match(path)
+        if not _EXTENSION.search(path):
+            folder_end = word.end()  # a path with a space in it may go on from here
+        elif not (is_rest or _DEPENDENCY.search(path) or _ESCAPED_BREAK.match(path)):
+            found[path] = None
+    return list(found)
 
 
 @lru_cache(maxsize=16_384)

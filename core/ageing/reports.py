@@ -9,6 +9,7 @@ _CHATTER = re.compile(
     r"(?:Now|Perfect|Excellent|Great|Good|OK|Okay|Done)\b.*\b(?:[Ll]et me|I have|I'll|[Hh]ere)|Let me |Here(?:'s| is) "
     r"|I (?:now )?have (?:all|enough|now|everything|a )|好的|(?:Perfect|Excellent|Great)[.!]"
 )
+_SHORT_CHARS = 80
 _OVERDRAFT_CHARS = 600  # beyond the room, for headings and the conclusion
 _LABEL = re.compile(r"\*\*[^*]{1,24}\*\*|(?!\d+[.)] |[-*+] )\S.{0,80}[:：](?:\*\*)?")
 _EMPHASISED = re.compile(r"(?:[-*+] |\d+[.)] )?\*\*")
@@ -41,7 +42,8 @@ def report(lines: list[str], room_chars: int) -> list[str]:
         elif is_first or row == paragraphs[-1]:
             ranks[row] = 2
         else:
-            ranks[row] = 3 if _EMPHASISED.match(line) else 4
+            is_sentence = len(line) > _SHORT_CHARS  # a page's menus and code come in short lines
+            ranks[row] = 3 if _EMPHASISED.match(line) else 4 if is_sentence else 5
         is_first = False
     kept: dict[int, str] = {}
     for row in sorted(ranks, key=lambda row: (ranks[row], row)):

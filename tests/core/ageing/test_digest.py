@@ -39,7 +39,7 @@ def test_a_diff_that_was_cut_gets_no_counts():
     ],
 )
 def test_a_search_keeps_whole_paths_and_line_numbers(text):
-    assert digest("Grep", text, pattern="tax").text(Age.BRIEF).endswith("\nhits: src/a.py:3, src/b.py:9,12")
+    assert digest("Grep", text, pattern="tax").text(Age.BRIEF).split("\n")[1] == "hits: src/a.py:3, src/b.py:9,12"
 
 
 def test_a_list_says_how_many_entries_it_leaves_out():
@@ -95,6 +95,7 @@ def test_names_and_paths_are_those_that_cannot_be_guessed():
     assert {"sums.py", "parseOrder"} <= set(names(text))
     assert not {"ordinary", "ab12" * 10} & set(names(text))
     assert paths(text) == ["src\\sums.py"]
+    assert paths("C:\\Program Files\\Git\\git.exe and START\\nsrc/a.py") == []
 
 
 PATHS = st.lists(st.from_regex(r"\A/?([a-z]{1,9}/){1,4}[a-z_]{1,12}\.(py|ts)\Z"), min_size=1, max_size=40)

@@ -126,3 +126,8 @@ def test_what_is_shown_at_a_line_is_at_that_line(file, first, count, way):
         assert word.partition("(")[0].rstrip("…") in lines[int(number) - 1]
     for name, number in re.findall(r"(?:has:|,) ([\w.]+) (\d+)(?=,|$)", "".join(made.body.lasting)):
         assert name in lines[int(number) - 1]
+
+
+def test_numbers_that_a_pipe_adds_are_not_taken_for_a_files():
+    made = digest("Bash", with_gutter("def total():\n    pass", 7), command="tail a.py | nl -ba -v7")
+    assert (made.file_name, made.extent) == ("", "2 lines")
