@@ -100,11 +100,12 @@ def _files(text: str, shown: list[str], room_chars: int) -> list[str]:
 
 
 def _added(lines: list[str], room_chars: int) -> list[str]:
-    """The signatures and headings that a diff adds or changes."""
+    """The signatures and headings that a diff adds or changes; failing those, its first changed lines."""
     signatures = (
         f"+ {clipped(found.signature)}"
         for path, added in listings.added_lines(lines).items()
         for found in defined_in(added, language_of(path), from_start=False)
         if found.role is not Role.VALUE
     )
-    return fitting(signatures, room_chars)
+    changed = (line for line in lines if line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- ")))
+    return fitting(signatures, room_chars) or opening(changed, room_chars // 2)

@@ -16,6 +16,7 @@ _PER_TEMPLATE = 8
 _MOST_FINDINGS = 40
 _NEAR_LINES = 25  # a failed test's message is this close to its name
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
+_COMPILER_ERROR = re.compile(r"\S+[:(]\d+\S* (?:fatal )?error\b|error\[\w+\]: ")
 _POSITION = re.compile(r"\d+:\d+ ")
 _DETAIL = re.compile(r"(?i)(?:[#E] +)?(?:expected|received|actual|left|right|got|want|but was|symbol|error message)\b")
 _RESULT = re.compile(
@@ -39,8 +40,10 @@ def findings(text: str, room_chars: int, *, failed: bool, only_failures: bool = 
     signs = Counter(line.sign for line in lines)
     step_failed = has_failed_step(lines)
     tests_failed = any(map(_is_test_failure, lines))
-    has_errors = signs[Sign.DIAGNOSTIC] or signs[Sign.FAILED_COUNT] or signs[Sign.AFTERMATH]
-    if failed or step_failed or tests_failed or (has_errors and not only_failures and not _ends_well(lines)):
+    has_errors = bool(signs[Sign.DIAGNOSTIC] or signs[Sign.FAILED_COUNT] or signs[Sign.AFTERMATH])
+    if only_failures:
+        has_errors = any(line.sign is Sign.DIAGNOSTIC and _COMPILER_ERROR.match(line.text) for line in lines)
+    if failed or step_failed or tests_failed or (has_errors and not _ends_well(lines)):
         studied = failed_steps(lines) if step_failed else lines
         outcome, details = _of_failure(studied, 2 * room_chars, is_certain=failed or step_failed or tests_failed)
         return Findings(outcome, details, tests_failed or step_failed)
@@ -182,7 +185,11 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
     ]
     rows = [*_varied(lines, results)[:4], *[row for row in complaints if _is_worded(lines[row].text)][:2]]
     if not counts:
-        rows += [*worded[-1:], *worded[:1], *_varied(lines, reversed(worded[-200:]))[:12]]
+        closing = _varied(lines, reversed(worded[-200:]))[:12]
+        verbs = Counter(lines[row].text.split()[0] for row in worded)
+        closing = [row for row in closing if verbs[lines[row].text.split()[0]] <= _PER_TEMPLATE]
+        short = [row for row in closing[:3] if len(lines[row].text) < 60]  # a summary, in whatever language
+        rows = [*short, *rows, *worded[-1:], *worded[:1], *closing]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)
     return Findings(tuple(counts[-2:]), tuple(details))

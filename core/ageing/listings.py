@@ -13,6 +13,7 @@ _DIFF_FILE = re.compile(r"diff --(?:git \"?(?:\w/)?.+? \"?(?:[bw]/)(?P<path>.+?)
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@ ?(.*)")
 _HIT = re.compile(r"((?:[A-Za-z]:)?(?:[^\s:]{1,300}\.\w{1,8}|[^\s:]*/[^\s:]+?)):(?:(\d+):)?(.*)")
 _CONTEXT_LINE = re.compile(r"\S+?\.\w{1,8}-\d+-|--\Z|\d+-")
+_NO_HIT = re.compile(r"\s*\Z| (?:No such file|Is a directory|Permission denied|binary file)")
 _GROUPED_HIT = re.compile(r" *(?:Line )?(\d+):(.*)")
 _FILE_HEADING = re.compile(r"(\S*[./]\S*\w):?\Z")
 _LONG_ENTRY = re.compile(r"[-dl][-rwxsStT]{9}.*? (?:\d\d:\d\d|\d\d? +\d{4}) (.+)")
@@ -65,7 +66,7 @@ def search_hits(lines: list[str], room_chars: int) -> tuple[list[str], list[str]
             context += 1
         elif found := _GROUPED_HIT.match(line):
             hits.append((heading, found[1], found[2]))
-        elif (found := _HIT.match(line)) and (found[2] or found[3].strip()):
+        elif (found := _HIT.match(line)) and (found[2] or not _NO_HIT.match(found[3])):
             hits.append((found[1], found[2] or "", found[3]))
         elif line.strip():
             heading = found[1] if (found := _FILE_HEADING.match(line)) else ""

@@ -21,7 +21,7 @@ _STUDIED_CHARS = 400_000  # of a longer text, only the two ends are looked at
 _LOG_FILE = re.compile(r"(?i)\.(?:log|out|output|err)\Z|log[^/\\]*\.txt\Z|tool-(?:results|output)[/\\]")
 _CUT_BY_HOST = re.compile(r"(?i)truncated|<output_head>|\[Showing lines [2-9]|\[Showing lines 1\d")
 _DIFF = re.compile(r"(?m)^diff --(?:git|cc) ")
-_COMPLAINT = re.compile(r"(?m)^(?:fatal|error|cat|sed|nl|head|tail|rg|grep|ls|awk|jq|\S*sh)(?::\d+)?: \S.*")
+_COMPLAINT = re.compile(r"(?m)^(?:fatal|error|cat|sed|nl|head|tail|rg|grep|ls|awk|jq|\S*sh)(?::\d+)?: (?!\S+:\d+:)\S.*")
 
 
 def digest_of(host: str, call: Call, original: CallContent, is_error: bool, number: int) -> Digest:

@@ -100,3 +100,8 @@ def test_errors_that_passing_tests_print_do_not_make_a_failure():
 def test_source_code_that_speaks_of_failures_has_none():
     made = digest("Bash", 'EXPECTED = """\nFAILED a.py::test_x\n1 failed\n"""', command="cat test_report.py")
     assert made.outcome.lines == () and not made.outcome.reports_failures
+
+
+def test_a_build_that_fails_after_a_read_in_the_same_command_keeps_its_error():
+    text = "fn total() {\n}\nsrc/a.rs:20:8: error: expected a value\nerror: could not compile `a`"
+    assert "expected a value" in digest("Bash", text, command="cat src/a.rs; cargo check").text(Age.BRIEF)
