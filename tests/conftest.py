@@ -40,7 +40,16 @@ def dopt_home(tmp_path, monkeypatch):
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("DOPT_HOME", str(tmp_path / "dopt"))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "NO_COLOR"):
+    for name in (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "DSH_HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "OPENCODE_DB",
+        "PI_CODING_AGENT_DIR",
+        "NO_COLOR",
+    ):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "dopt"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from dopt.core.billing.meter import Charge
+from dopt.core.billing.meter import Charge, Usage
 from dopt.core.billing.prices import Prices
 from dopt.core.store.totals import Sums, Tally
 
@@ -20,12 +20,21 @@ class Bill:
     unpriced_steps: int
     estimated_steps: int  # for which the host reported no cache figures
     raw_percent: float | None  # of prompt tokens removed
-    net_percent: float | None  # of the prompt bill; signed, and an estimate
+    net_percent: float | None  # saved, of the whole bill that there would have been without dopt; an estimate
     net_usd: float | None
 
 
-def count(counted: Tally, model: str, charge: Charge, prices: Prices) -> float | None:
-    """Add a request to a tally, and give what it cost in dollars."""
+def whole_cost(usage: Usage, prices: Prices) -> float:
+    """Prompt and output, in uncached input tokens."""
+    return usage.prompt_cost(prices) + prices.output * usage.output
+
+
+def usd_of(usage: Usage, prices: Prices) -> float | None:
+    return None if prices.usd_per_token is None else prices.usd_per_token * whole_cost(usage, prices)
+
+
+def count(counted: Tally, model: str, charge: Charge, prices: Prices, prices_without: Prices) -> float | None:
+    """Add a request to a tally, and give what it cost in dollars. A longer prompt may have higher prices."""
     cost, cost_without = charge.paid.prompt_cost(prices), charge.without.prompt_cost(prices)
     measures = asdict(charge.paid) | {
         "steps": 1,
@@ -34,18 +43,23 @@ def count(counted: Tally, model: str, charge: Charge, prices: Prices) -> float |
         "cache_read_without": charge.without.cache_read,
         "cost": cost,
         "cost_without": cost_without,
+        "extra_output": charge.paid.output - charge.without.output,
     }
     if (usd := prices.usd_per_token) is not None:
         measures |= {
             "priced_steps": 1,
-            "prompt_usd": usd * cost,
-            "prompt_usd_without": usd * cost_without,
-            "usd": usd * (cost + prices.output * charge.paid.output),
-            "usd_without": usd * (cost_without + prices.output * charge.without.output),
+            "usd": usd * whole_cost(charge.paid, prices),
+            "usd_without": usd_of(charge.without, prices_without) or 0,
         }
     for measure, value in measures.items():
         counted["model", model, measure] += value
     return measures.get("usd")
+
+
+def count_beside(counted: Tally, model: str, usage: Usage, prices: Prices) -> float | None:
+    """Likewise for tokens that were billed with a request, and are no step of their own."""
+    counted["model", model, "beside"] += 1
+    return count(counted, model, Charge(usage, usage, estimated=False), prices, prices)
 
 
 def bill_of(sums: Sums, model: str | None = None) -> Bill:
@@ -59,9 +73,12 @@ def bill_of(sums: Sums, model: str | None = None) -> Bill:
 
     prompt = total("input", "cache_read", "cache_write", "cache_write_1h")
     unpriced = round(total("steps") - total("priced_steps"))
-    cost = "prompt_usd" if total("prompt_usd_without") and not unpriced else "cost"
+    paid, without = total("usd"), total("usd_without")
+    if unpriced or not without:  # dollars would leave requests out, so all are weighed by their tokens
+        paid = total("cost") + Prices.output * total("output")
+        without = total("cost_without") + Prices.output * (total("output") - total("extra_output"))
     return Bill(
-        steps=round(total("steps")),
+        steps=round(total("steps") - total("beside")),
         uncached_tokens=round(total("input")),
         cache_read_tokens=round(total("cache_read")),
         cache_write_tokens=round(total("cache_write", "cache_write_1h")),
@@ -72,6 +89,6 @@ def bill_of(sums: Sums, model: str | None = None) -> Bill:
         unpriced_steps=unpriced,
         estimated_steps=round(total("estimated_steps")),
         raw_percent=percent(total("prompt_without") - prompt, total("prompt_without")),
-        net_percent=percent(total(f"{cost}_without") - total(cost), total(f"{cost}_without")),
+        net_percent=percent(without - paid, without),
         net_usd=total("usd_without") - total("usd") if total("priced_steps") else None,
     )

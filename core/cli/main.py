@@ -93,6 +93,8 @@ def _print(outcome: "tuple[Answer, bool] | None", session: str | None) -> None:
     from dopt.core.base.display import inert
 
     answer, as_json = outcome
+    for warning in answer.warnings:
+        click.echo(f"dopt: {inert(warning)}", err=True)
     if as_json:
         click.echo(json.dumps(answer.data, indent=2))
     elif answer.exact and not sys.stdout.isatty():

@@ -23,6 +23,7 @@ def purge(context: click.Context, session: str | None, older_than: float | None,
     from dopt.core.base.home import home
     from dopt.core.config.model import Config
     from dopt.core.memory.retention import PurgedNotes, purge_notes
+    from dopt.core.report.index import delete_index
     from dopt.core.store import disk, retention, sessions
     from dopt.core.store.database import Store, store_path
     from dopt.core.verbs.scope import Scope
@@ -39,6 +40,7 @@ def purge(context: click.Context, session: str | None, older_than: float | None,
         purged = retention.purge(store, idle_days=older_than or 0, only=chosen.id if chosen else None)
         if not (chosen or older_than):
             retention.purge_totals(store)
+            delete_index()
         notes = PurgedNotes()
         if not keep_notes:
             deleted = [each.id for each in purged.deleted]

@@ -3,13 +3,14 @@
 from dopt.core.ageing.entry import HistoryEntry
 from dopt.core.billing import bill
 from dopt.core.billing.meter import Charge, Usage
-from dopt.core.billing.prices import Prices
+from dopt.core.billing.prices import Prices, fast_name, prices_of
 from dopt.core.billing.tokens import Size, size
 from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
 from dopt.core.protocol.own_tools import is_extra
 from dopt.core.providers.table import provider_of
-from dopt.core.store import steps
+from dopt.core.store import spending, steps
+from dopt.core.store.spending import SpendingRecord
 
 
 class Accountant:
@@ -34,7 +35,7 @@ class Accountant:
         answer = size(event.text) + arguments
         with meter.without(sum((each.text for each in early), Size()), sum((each.saved for each in early), Size())):
             aged = meter.aged
-            self._record(self._charge(event, usage), event.time, step, aged=aged)
+            self._record(event, self._charge(event, usage), step, aged=aged)
             meter.answered(answer, usage.output)
         meter.count_reasoning(usage.output, answer, len(event.calls))
 
@@ -51,10 +52,14 @@ class Accountant:
         host_would_summarise = meter.prompt_tokens < setup.compacts_at_tokens < meter.without_tokens
         return meter.summarise_without(charge) if host_would_summarise and not (setup.replayed or needless) else charge
 
-    def _record(self, charge: Charge, at: float, step: int, *, aged: bool) -> None:
+    def _record(self, event: events.Assistant, charge: Charge, step: int, *, aged: bool) -> None:
         context, state, meter = self._context, self._state, self._meter
-        prices = context.prices()
-        usd = bill.count(context.counted, context.model, charge, prices)
+        model, at = fast_name(context.model) if event.fast else context.model, event.time
+        prices = context.prices(model, at)
+        usd = bill.count(context.counted, model, charge, prices, context.prices(model, at, charge.without.prompt))
+        self._keep_spending(at, model, charge.paid, usd)
+        for other in event.also_billed:
+            self._record_other(other.model or model, Usage(**other.model_dump(exclude={"model"})), at)
         state.spent += charge.paid.prompt_cost(prices)
         state.saved += charge.without.prompt_cost(prices) - charge.paid.prompt_cost(prices)
         record = steps.StepRecord(
@@ -62,6 +67,17 @@ class Accountant:
         )
         steps.add(context.store, context.session.id, record)
         self._forecast(prices, charge.paid.output)
+
+    def _record_other(self, model: str, usage: Usage, at: float) -> None:
+        """It is taken to cost the same with dopt and without."""
+        prices = prices_of(model, round(usage.prompt), self._context.config.prices, at)
+        self._keep_spending(at, model, usage, bill.count_beside(self._context.counted, model, usage, prices))
+
+    def _keep_spending(self, at: float, model: str, usage: Usage, usd: float | None) -> None:
+        session = self._context.session
+        if not self._context.state.setup.replayed:
+            record = SpendingRecord(at, session.host, session.workspace, model, round(usage.prompt), usd, **vars(usage))
+            spending.add(self._context.store, record)
 
     def _forecast(self, prices: Prices, output_tokens: float) -> None:
         state = self._state

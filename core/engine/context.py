@@ -50,8 +50,10 @@ class SessionContext:
             return False
         return not MODES[mode].needs_recover or (self.config.recovery and can.recover)
 
-    def prices(self) -> Prices:
-        listed = prices_of(self.model, round(self.state.meter.prompt_tokens), self.config.prices)
+    def prices(self, billed_as: str = "", at: float = 0, prompt_tokens: float = 0) -> Prices:
+        """By default, for the session's model and prompt, now."""
+        tokens = round(prompt_tokens or self.state.meter.prompt_tokens)
+        listed = prices_of(billed_as or self.model, tokens, self.config.prices, at)
         given = self.state.setup.price_multiples
         return replace(listed, **given) if given else listed  # type: ignore[arg-type]
 

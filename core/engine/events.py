@@ -76,6 +76,12 @@ class ReportedUsage(Fields):
     output: Number = 0
 
 
+class OtherUsage(ReportedUsage):
+    """Billed with a request, but no part of its prompt: an advisor's tokens, say."""
+
+    model: Name = ""
+
+
 class PriceMultiples(Fields):
     cache_read: Number | None = None
     cache_write: Number | None = None
@@ -197,6 +203,8 @@ class Assistant(SessionEvent):
     calls: list[ToolCall] = []
     model: Name = ""
     usage: ReportedUsage | None = None
+    fast: bool = False
+    also_billed: list[OtherUsage] = []
     prompt_tokens: Number = 0
     output_tokens: Number = 0
 

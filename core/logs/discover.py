@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dopt.core.base.errors import DoptError
 from dopt.core.logs.log import SessionLog
-from dopt.core.logs.reader import readers
+from dopt.core.logs.reader import database_readers, readers
 
 _ENDINGS = tuple(f".jsonl{packing}" for packing in ("", ".gz", ".zst", ".zstd"))
 
@@ -28,20 +28,30 @@ def log_folders() -> list[Path]:
     return [folder for reader in readers() for folder in reader.folders()]
 
 
-def logs_under(folder: Path | str, skipped: list[str]) -> Iterator[tuple[str, os.stat_result]]:
+def log_places() -> list[Path]:
+    """The folders, and the databases that exist."""
+    return log_folders() + [path for reader in database_readers() for path in reader.databases()]
+
+
+def logs_under(
+    folder: Path | str, skipped: list[str], unreadable: list[str] | None = None
+) -> Iterator[tuple[str, os.stat_result]]:
     """Files that are named like logs, at any depth. A warning for each other file is appended to `skipped`.
 
-    Links to folders are not followed: they can form a loop.
+    Links to folders are not followed: they can form a loop. A folder that cannot be read is named in
+    `unreadable`, if that is given.
     """
     try:
         entries = list(os.scandir(folder))
+    except FileNotFoundError:
+        return
     except OSError as error:
-        skipped.append(f"{folder}: {error.strerror}")
+        (skipped if unreadable is None else unreadable).append(f"{folder}: {error.strerror}")
         return
     for entry in entries:
         with suppress(OSError):  # it was deleted meanwhile
             if entry.is_dir(follow_symlinks=False):
-                yield from logs_under(entry.path, skipped)
+                yield from logs_under(entry.path, skipped, unreadable)
             elif entry.name.lower().endswith(_ENDINGS) and entry.is_file():
                 yield entry.path, entry.stat()
             elif not _is_side_file(entry):

@@ -46,6 +46,8 @@ class LoggedStep:
     text: str = ""
     calls: list[Json] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    fast: bool = False
+    also_billed: list[tuple[str, Usage]] = field(default_factory=list)  # by model: what is not of this prompt
 
     def add_text(self, text: str) -> None:
         self.text += f"\n{text}" if self.text and text else text
@@ -78,6 +80,19 @@ class LoggedTools:
 LogEntry = LoggedMessage | LoggedResult | LoggedStep | LoggedCompaction | LoggedTools
 
 
+@dataclass(slots=True)
+class LoggedRequest:
+    """What one request used, without its text."""
+
+    identity: object  # its repr is the same in every copy of the request, and in no other of this host
+    at: float
+    model: str  # as it is billed
+    usage: Usage
+    workspace: str
+    host_usd: float = 0  # what the host reckons it cost; 0: it does not say
+    repository: int = 0  # the same for all checkouts of one remote repository; 0: the log does not say
+
+
 class UnknownRow(ValueError):
     """A row that is not of this format."""
 
@@ -100,6 +115,9 @@ class OpenStep:
         ready = [self.step, *self.after] if self.step else []
         self.step, self.after = step, []
         return ready
+
+
+WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError)  # what reading a row of another shape raises
 
 
 def string(value: object) -> str:

@@ -15,6 +15,7 @@ from dopt.core.base.zstd import zstd
 from dopt.core.logs.entries import Json
 
 MAX_LINE_BYTES = 16_000_000
+BROKEN_OFF = (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError)  # what a damaged or unfinished packed file raises
 
 
 class JsonLines:
@@ -27,8 +28,8 @@ class JsonLines:
     def __iter__(self) -> Iterator[Json | None]:
         try:
             with self.path.open("rb") as file:
-                yield from self._rows(_unpacked(file))
-        except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError):
+                yield from self._rows(unpacked(file))
+        except BROKEN_OFF:
             yield None
         except OSError as error:
             raise DoptError(f"{self.path}: {error.strerror}") from error
@@ -39,12 +40,11 @@ class JsonLines:
             self.bytes_read += len(line)
             cut = len(line) == MAX_LINE_BYTES and not line.endswith(b"\n")
             if not (inside_long_line or line.isspace()):
-                row = None if cut else _parsed(line)
-                yield row if isinstance(row, dict) else None
+                yield None if cut else parsed(line)
             inside_long_line = cut
 
 
-def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
+def unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
     start = file.peek(4)
     if start.startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=file)
@@ -53,12 +53,12 @@ def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
     return file
 
 
-def _parsed(line: bytes) -> object:
+def parsed(line: bytes) -> Json | None:
     try:
-        return orjson.loads(line)
+        row = orjson.loads(line)
     except orjson.JSONDecodeError:
-        pass
-    try:  # orjson refuses the half of an emoji that JavaScript leaves when it cuts a string
-        return json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None
+        try:  # orjson refuses the half of an emoji that JavaScript leaves when it cuts a string
+            row = json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+        except (ValueError, RecursionError):
+            return None
+    return row if isinstance(row, dict) else None

@@ -84,6 +84,8 @@ class LogPlayer:
             calls=step.calls,
             model=step.model,
             usage=vars(usage),
+            fast=step.fast,
+            also_billed=[vars(other) | {"model": model} for model, other in step.also_billed],
             output_tokens=usage.output,
         )
         if recovered := self._recoveries.answer(step):

@@ -57,11 +57,14 @@ def storable(text: str) -> str:
 class Store:
     """One connection, opened on first use and again after `close`. Every failure is a StoreError.
 
-    `path` None is a store in memory.
+    `path` None is a store in memory. With other `migrations` it is a database of another layout.
     """
 
-    def __init__(self, path: Path | None, *, busy_s: float = BUSY_S) -> None:
+    def __init__(
+        self, path: Path | None, *, busy_s: float = BUSY_S, migrations: Sequence[Sequence[str]] = MIGRATIONS
+    ) -> None:
         self.path = path
+        self._migrations = migrations
         self._busy_s = busy_s
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -171,7 +174,7 @@ class Store:
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST; "
             f"PRAGMA wal_autocheckpoint = {disk.MAX_LOG_PAGES}"
         )
-        if self._version(connection) == len(MIGRATIONS):
+        if self._version(connection) == len(self._migrations):
             return
         give_up = time.monotonic() + self._busy_s
         while True:
@@ -183,16 +186,16 @@ class Store:
                     raise
                 time.sleep(0.005)
         with self.transaction():
-            for step in MIGRATIONS[self._version(connection) :]:
+            for step in self._migrations[self._version(connection) :]:
                 for statement in step:
                     connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
+        if version > len(self._migrations):
             raise VersionError(
                 f"the store {self.path} has format {version}, from a newer dopt; this one reads up to "
-                f"{len(MIGRATIONS)} and has left it as it is. Upgrade dopt, or set DOPT_HOME to another folder"
+                f"{len(self._migrations)} and has left it as it is. Upgrade dopt, or set DOPT_HOME to another folder"
             )
         return version

@@ -119,11 +119,12 @@ def purge_totals(store: Store) -> None:
     """The figures by day and project, of the limits and of the trial, which outlast their sessions."""
     store.query("DELETE FROM totals WHERE scope NOT GLOB 'session:*'")
     store.script("DELETE FROM limit_readings; DELETE FROM trial_units")
+    store.query("DELETE FROM spending")
     _shrink(store)
 
 
 def size_bytes() -> int:
-    paths = [path for pattern in ("store.db*", "memory/*", "notes/*.md") for path in home().glob(pattern)]
+    paths = [path for pattern in ("store.db*", "report.db*", "memory/*", "notes/*.md") for path in home().glob(pattern)]
     return sum(path.lstat().st_size for path in paths)
 
 

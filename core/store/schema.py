@@ -80,4 +80,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             setbacks INTEGER NOT NULL DEFAULT 0, limit_readings INTEGER NOT NULL DEFAULT 0,
             limit_points REAL NOT NULL DEFAULT 0)""",
     ),
+    (
+        """CREATE TABLE spending (
+            number INTEGER PRIMARY KEY, at REAL NOT NULL, host TEXT NOT NULL, workspace TEXT NOT NULL,
+            model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, usd REAL, input REAL NOT NULL,
+            cache_read REAL NOT NULL, cache_write REAL NOT NULL, cache_write_1h REAL NOT NULL, output REAL NOT NULL)""",
+        "CREATE INDEX spending_by_time ON spending (at)",
+        "INSERT INTO spending SELECT NULL, at, host, workspace, steps.model, prompt_tokens, usd, 0, 0, 0, 0, 0 "
+        "FROM steps JOIN sessions ON id = session ORDER BY at",
+    ),
 )

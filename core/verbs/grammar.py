@@ -115,6 +115,22 @@ def stats(scope: Scope, reset: bool, yes: bool) -> Answer:
 
 
 @verb
+@click.option(
+    "--by",
+    type=click.Choice(["day", "week", "project", "model", "host"], case_sensitive=False),
+    default="day",
+    help="What a row is. Default: day.",
+)
+@click.option("--since", metavar="DATE", help="From this day on: 2026-03-01, today, or 7d for the last seven days.")
+@click.option("--csv", "as_csv", is_flag=True, help="Answer in CSV.")
+def report(scope: Scope, by: Any, since: str | None, as_csv: bool) -> Answer:
+    """Show all spending, with dopt or without, from the hosts' logs."""
+    from dopt.core.verbs.report import report  # it loads every host's log reader
+
+    return report(scope, by, since, as_csv=as_csv)
+
+
+@verb
 def misses(scope: Scope) -> Answer:
     """List cache misses, each with its cause and cost."""
     return signals.misses(scope)

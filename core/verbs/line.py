@@ -22,7 +22,9 @@ def run_line(scope: Scope, line: str) -> Answer:
         answer, as_json = Answer(error.format_message(), is_error=True), False
     except DoptError as error:
         answer, as_json = Answer(str(error), is_error=True), False
-    return replace(answer, text=json.dumps(answer.data) if as_json else inert(answer.text))
+    return replace(
+        answer, text=json.dumps(answer.data) if as_json else inert("\n".join([answer.text, *answer.warnings]))
+    )
 
 
 def _run(scope: Scope, line: str) -> tuple[Answer, bool]:

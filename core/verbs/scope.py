@@ -19,6 +19,7 @@ class Answer:
     data: dict[str, Any] = field(default_factory=dict)
     is_error: bool = False
     exact: bool = False  # the text is an original: a pipe gets it byte for byte
+    warnings: tuple[str, ...] = ()  # they go to stderr, so that the text can be piped
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _ROWS: dict[str, Callable[[Figures], object]] = {
     "bill": lambda each: (
         money(each["bill"]["usd"]) + (" +unknown" if each["bill"]["usd"] and each["bill"]["unpriced_steps"] else "")
     ),
-    "net saving, of the prompt bill*": lambda each: percent(each["bill"]["net_percent"], signed=True),
+    "net saving, of the whole bill*": lambda each: percent(each["bill"]["net_percent"], signed=True),
     "net saving*": lambda each: money(each["bill"]["net_usd"]),
     "uncached tokens": lambda each: amount(each["bill"]["uncached_tokens"]),
     "cache read tokens": lambda each: amount(each["bill"]["cache_read_tokens"]),

@@ -57,7 +57,7 @@ def _cost(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) 
 
 def _net(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     usd = "" if bill["net_usd"] is None else money(bill["net_usd"])
-    note = " · ".join(filter(None, [say("of the prompt bill"), usd]))
+    note = " · ".join(filter(None, [say("of the whole bill"), usd]))
     label = say("Would save, est.") if summary.outside else say("Prompt saved, est.")
     value = percent(bill["net_percent"], signed=True)
     return Card(

@@ -94,7 +94,7 @@ def bill(summary: SessionSummary, width: int) -> list[Line]:
         row(say("bill"), [(dollars(each["usd"]), "bold") for each in bills], ""),
         row(say("net saving, est."), [(dollars(each["net_usd"]), signed(each["net_usd"])) for each in bills], ""),
         row(
-            f"  {say('of the prompt bill')}",
+            f"  {say('of the whole bill')}",
             [(percent(each["net_percent"], signed=True), signed(each["net_percent"])) for each in bills],
         ),
         row(say("steps"), [(f"{each['steps']:,}", "") for each in bills]),

@@ -1,16 +1,19 @@
 """Codex's rollout: the conversation's items in order, with each request's usage somewhere near its answer."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from dopt.core.billing.meter import Usage
+from dopt.core.billing.prices import fast_name
 from dopt.core.calls.user_text import typed
 from dopt.core.logs.entries import (
     Json,
     LogEntry,
     LoggedCompaction,
     LoggedMessage,
+    LoggedRequest,
     LoggedResult,
     LoggedStep,
     LogHeader,
@@ -32,13 +35,12 @@ _OUR_SERVER = re.compile(r"^- mcp__dopt\b", re.MULTILINE)
 
 class CodexLogReader(LogReader):
     host = "codex"
+    usage_words = (b'"token_', b'"session_meta"', b'"turn_context"', b'"task_started"', b'"thread_settings_applied"')
 
     def __init__(self) -> None:
         super().__init__()
         self._open_step = OpenStep()
-        self._model = ""
-        self._total: object = None  # of the session's usage so far; None until the log gives any
-        self._has_records = False
+        self._carried: Json = {}
         self._answering = False  # the open step already has some of the model's output
         self._complete = False  # its usage followed that output, so the next item starts a new step
 
@@ -57,6 +59,17 @@ class CodexLogReader(LogReader):
             return LogHeader(string(row["id"]))
         return None
 
+    @staticmethod
+    def requests(row: Json, carried: Json) -> Iterator[LoggedRequest]:
+        if billed := _follow(row.get("type", ""), row.get("payload") or {}, carried):
+            name, usage = billed
+            # A fork copies its source's rows with new times. Within a turn no two requests are of one size.
+            identity = (carried.get("turn") or name, usage.prompt, usage.cache_read, usage.output)
+            model = carried.get("model", "")
+            model = fast_name(model) if carried.get("fast") and model else model
+            at, workspace = seconds(row.get("timestamp")), carried.get("workspace", "")
+            yield LoggedRequest(identity, at, model, usage, workspace, repository=carried.get("repository", 0))
+
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         if "record_type" in row or ("type" not in row and "instructions" in row):
             return
@@ -67,19 +80,9 @@ class CodexLogReader(LogReader):
         return (("", entry) for entry in self._open_step.replace(None))
 
     def _entries(self, kind: str, payload: Json, at: float) -> Iterator[LogEntry]:
-        if kind == "event_msg":
-            info = payload.get("info") if payload.get("type") == "token_count" and not self._has_records else None
-            if info and info["total_token_usage"] != self._total:  # it is repeated whenever a rate limit changes
-                self._total = info["total_token_usage"]
-                yield from self._take_usage(
-                    _usage(info["last_token_usage"]), str(count(info["total_token_usage"], "total_tokens")), at
-                )
-        elif kind == "token_usage_record":
-            self._has_records, self._total = True, payload["usage"]
-            self._model = string(payload.get("model") or self._model)
-            yield from self._take_usage(_usage(payload["usage"]), string(payload.get("response_id") or ""), at)
-        elif kind == "turn_context":
-            self._model = string(payload.get("model") or self._model)
+        if kind in ("event_msg", "token_usage_record", "turn_context"):
+            if billed := _follow(kind, payload, self._carried):
+                yield from self._take_usage(*billed, at)
         elif kind == "compacted":
             yield from self._open_step.replace(None)
             yield LoggedCompaction(at)
@@ -102,9 +105,9 @@ class CodexLogReader(LogReader):
         elif kind in ("message", "reasoning") or kind.endswith("_call"):
             step = self._open_step.step
             # A tool may end while the model is still writing its next call, so a result alone does not end a step.
-            is_next_step = self._open_step.after and (not kind.endswith("_call") or self._total is None)
+            is_next_step = self._open_step.after and (not kind.endswith("_call") or "total" not in self._carried)
             if not step or self._complete or is_next_step:
-                yield from self._open_step.replace(step := LoggedStep("", at, self._model))
+                yield from self._open_step.replace(step := LoggedStep("", at, self._carried.get("model", "")))
             self._answering, self._complete = True, False
             if kind == "message":
                 step.add_text(text_of(item["content"]))
@@ -114,15 +117,41 @@ class CodexLogReader(LogReader):
         elif kind not in _IGNORED_TYPES:
             raise UnknownRow
 
-    def _take_usage(self, usage: Usage, name: str, at: float) -> Iterator[LogEntry]:
-        if not usage.prompt:
-            return
+    def _take_usage(self, name: str, usage: Usage, at: float) -> Iterator[LogEntry]:
         step = self._open_step.step
         if not step or (step.usage.prompt and not (name and step.id == name)):  # some versions log usage first
             yield from self._open_step.replace(step := LoggedStep(name, at))
             self._answering = False
-        step.id, step.usage, step.model = name, usage, self._model
+        step.id, step.usage = name, usage
+        step.model, step.fast = self._carried.get("model", ""), self._carried.get("fast", False)
         self._complete = self._answering
+
+
+def _follow(kind: str, payload: Json, carried: Json) -> tuple[str, Usage] | None:
+    """Keep the settings that a row changes. If it reports a new request, give a name for it and its usage."""
+    event = payload.get("type") if kind == "event_msg" else kind
+    name, usage = "", Usage()
+    if event == "token_count":
+        info = None if carried.get("has_records") else payload.get("info")
+        # The event is repeated whenever a rate limit changes.
+        if info and (total := str(info["total_token_usage"])) != carried.get("total"):
+            carried["total"] = total
+            name, usage = str(count(info["total_token_usage"], "total_tokens")), _usage(info["last_token_usage"])
+    elif event == "token_usage_record":
+        carried |= {"has_records": True, "total": ""}
+        name, usage = string(payload.get("response_id") or ""), _usage(payload["usage"])
+    elif event == "session_meta":
+        carried.setdefault("workspace", string(payload.get("cwd", "")))
+        address = str((payload.get("git") or {}).get("repository_url") or "")  # not kept: it may hold a password
+        carried.setdefault("repository", zlib.crc32(address.rpartition("@")[2].encode(errors="replace")))
+    elif event == "task_started":
+        carried["turn"] = string(payload.get("turn_id") or "")
+    if event in ("turn_context", "token_usage_record", "thread_settings_applied"):
+        settings = payload.get("thread_settings", payload)
+        carried["model"] = string(settings.get("model") or carried.get("model", ""))
+        if "service_tier" in settings or event == "thread_settings_applied":
+            carried["fast"] = settings.get("service_tier") in ("priority", "fast")
+    return (name, usage) if usage.prompt else None
 
 
 def _usage(usage: Json) -> Usage:

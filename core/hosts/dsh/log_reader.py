@@ -9,6 +9,7 @@ from dopt.core.logs.entries import (
     LogEntry,
     LoggedCompaction,
     LoggedMessage,
+    LoggedRequest,
     LoggedResult,
     LoggedStep,
     LogHeader,
@@ -24,6 +25,7 @@ from dopt.core.logs.reader import LogReader, host_folder
 
 class DshLogReader(LogReader):
     host = "dsh"
+    usage_words = (b'"assistant/message"', b'"request/header"', b'"createdAt"')
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,6 +40,18 @@ class DshLogReader(LogReader):
         if row.get("type") != "session" or "createdAt" not in row:
             return None
         return LogHeader(string(row["id"]), string(row.get("cwd", "")), string(row.get("parentSession") or "") or None)
+
+    @staticmethod
+    def requests(row: Json, carried: Json) -> Iterator[LoggedRequest]:
+        kind = row.get("type")
+        if kind == "session":
+            carried["workspace"] = string(row.get("cwd", ""))
+        elif kind == "request/header":
+            carried["model"] = _header_model(row["data"])
+        elif kind == "assistant/message" and not isinstance(row.get("surfaceOp"), dict):  # else it replaces a row
+            step = _step(row["data"], seconds(row.get("time")), carried.get("model", ""))
+            identity = (step.id or step.at, step.usage.prompt)
+            yield LoggedRequest(identity, step.at, step.model, step.usage, carried.get("workspace", ""))
 
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         return (("", entry) for entry in self._entries(row["type"], row, seconds(row.get("time"))))
@@ -56,28 +70,34 @@ class DshLogReader(LogReader):
             if source.get("kind", "user") == "user":
                 yield LoggedMessage(at, text_of(data["content"]))
         elif kind == "assistant/message":
-            yield self._step(data.get("message", data), data.get("usage") or {}, at)
+            yield _step(data, at, self._model)
         elif kind == "tool/result":
             message = data.get("message", data)
             for result in [block for block in message["content"] if "toolCallId" in block] or [message]:
                 call_id = string(result.get("toolCallId") or result["callId"])
                 yield LoggedResult(at, call_id, text_of(result["content"]), bool(result.get("isError")))
         elif kind == "request/header":
-            self._model = string(data["header"]["config"]["model"])
+            self._model = _header_model(data)
             if isinstance(tools := data["header"].get("tools"), list):
                 yield catalogue(tools)
         elif "/" not in kind and not kind.endswith("-chunks"):  # any plugin may add events of its own
             raise UnknownRow
 
-    def _step(self, message: Json, used: Json, at: float) -> LoggedStep:
-        read, written = count(used, "cacheReadTokens"), count(used, "cacheWriteTokens")
-        usage = Usage(count(used, "inputTokens"), read, written, 0, count(used, "outputTokens"))
-        model = string((message.get("source") or {}).get("model") or self._model)
-        step = LoggedStep(string(message.get("id", "")), at, model, text_of(message["content"]), usage=usage)
-        for block in message["content"]:
-            if block["type"] == "tool-call":
-                step.add_call(block["id"], block["name"], block.get("arguments"))
-        return step
+
+def _header_model(data: Json) -> str:
+    return string(data["header"]["config"]["model"])
+
+
+def _step(data: Json, at: float, last_model: str) -> LoggedStep:
+    message, used = data.get("message", data), data.get("usage") or {}
+    read, written = count(used, "cacheReadTokens"), count(used, "cacheWriteTokens")
+    usage = Usage(count(used, "inputTokens"), read, written, 0, count(used, "outputTokens"))
+    model = string((message.get("source") or {}).get("model") or last_model)
+    step = LoggedStep(string(message.get("id", "")), at, model, text_of(message["content"]), usage=usage)
+    for block in message["content"]:
+        if block["type"] == "tool-call":
+            step.add_call(block["id"], block["name"], block.get("arguments"))
+    return step
 
 
 READER = DshLogReader

@@ -9,6 +9,7 @@ from dopt.core.logs.entries import (
     LogEntry,
     LoggedCompaction,
     LoggedMessage,
+    LoggedRequest,
     LoggedResult,
     LoggedStep,
     LogHeader,
@@ -27,6 +28,7 @@ _IGNORED_TYPES = frozenset(
 
 class PiLogReader(LogReader):
     host = "pi"
+    usage_words = (b'"usage"', b'"cwd"')
 
     @staticmethod
     def folders() -> list[Path]:
@@ -37,6 +39,15 @@ class PiLogReader(LogReader):
         if row.get("type") != "session" or not row.keys() >= {"id", "timestamp", "cwd"}:
             return None
         return LogHeader(string(row["id"]), string(row["cwd"]))
+
+    @staticmethod
+    def requests(row: Json, carried: Json) -> Iterator[LoggedRequest]:
+        message = row.get("message") or {}
+        if row.get("type") == "session":
+            carried["workspace"] = string(row.get("cwd", ""))
+        elif message.get("role") == "assistant" and (step := _step(row, message, seconds(row.get("timestamp")))):
+            usd = count((message.get("usage") or {}).get("cost") or {}, "total")
+            yield LoggedRequest(step.id, step.at, step.model, step.usage, carried.get("workspace", ""), usd)
 
     def read(self, row: Json) -> Iterator[tuple[str, LogEntry]]:
         kind, at = row["type"], seconds(row.get("timestamp"))

@@ -21,7 +21,7 @@ def played(workspace, config):
         engine.handle({"event": "command", "session": "s", "text": "level 0"})
         list(player.session(agent, 4))
         sums = totals.read(store, totals.ALL_TIME)
-        return bill_of(sums), sum(row["prompt_usd"] for row in sums["model"].values())
+        return bill_of(sums), sum(row["usd"] for row in sums["model"].values())
 
 
 def test_the_saving_that_it_shows_is_what_the_same_session_without_dopt_gives(tmp_path):

@@ -2,6 +2,8 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -174,4 +176,38 @@ def lines(rows):
 def save(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(lines(rows)))
+    return path
+
+
+def as_progress(rows, agent="a1"):
+    """A subagent's rows, as some versions of Claude Code write them into its parent's log."""
+    return [
+        {"type": "progress", "sessionId": "s1", "timestamp": row["timestamp"], "data": {"agentId": agent, "message": row}}
+        for row in rows
+    ]
+
+
+def opencode(path, played, session="s1", parent=None):
+    """Adds a session to a database, with the columns that are read."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(
+            "CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, time_updated);"
+            "CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);"
+            "CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, data);"
+        )
+        database.execute("REPLACE INTO session VALUES (?, ?, ?, ?)", (session, parent, WORKSPACE, START * 1000))
+        messages = [(START - 1, {"role": "user"}, [{"type": "text", "text": "Fix the cart"}])]
+        for move in played:
+            tokens = {"input": move.fresh, "output": 30, "reasoning": 10, "cache": {"read": move.cached, "write": 0}}
+            state = {"status": "completed", "input": {"command": move.command}, "output": move.output}
+            call = {"type": "tool", "tool": "bash", "callID": f"call-{move.id}", "state": state}
+            answer = {"role": "assistant", "modelID": move.model, "tokens": tokens}
+            messages.append((move.at, answer, [{"type": "text", "text": move.text}, call]))
+        for place, (at, message, parts) in enumerate(messages):
+            name, data = f"{session}-{place:05}", json.dumps(message | {"time": {"created": at * 1000}})
+            database.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", (name, session, at * 1000, at * 1000, data))
+            for number, part in enumerate(parts):
+                row = (f"{name}-{number}", name, session, json.dumps(part))
+                database.execute("REPLACE INTO part VALUES (?, ?, ?, ?)", row)
     return path

@@ -1,0 +1,134 @@
+"""What was spent: in rows for a report, or today's sum alone."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any, Literal
+
+from dopt.core.config.model import Config
+from dopt.core.report.from_logs import take_from_logs
+from dopt.core.report.from_store import is_logged, last_taken, take_from_store
+from dopt.core.report.index import SpendingIndex, delete_index, index_path
+from dopt.core.store import spending
+from dopt.core.store.database import Store, StoreError
+
+Grouping = Literal["day", "week", "project", "model", "host"]
+
+_QUICK_BUSY_S = 0.05
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_KEYS: dict[Grouping, str] = {
+    "day": "date(at, 'unixepoch', 'localtime')",
+    "week": "date(at, 'unixepoch', 'localtime', '-6 days', 'weekday 1')",  # its Monday
+    "project": "project",
+    "model": "model",
+    "host": "host",
+}
+# A worktree that was gone when it was first seen joins another checkout of its repository, where the logs name that.
+_WITH_PROJECTS = """WITH projects AS (
+    SELECT number, iif(was_gone AND repository, first_value(project) OVER checkouts, project) AS project FROM folders
+    WINDOW checkouts AS (PARTITION BY repository ORDER BY was_gone, length(project), project))"""
+_SUMS = (
+    "count(*), total(input), total(cache_read), total(cache_write + cache_write_1h), total(output), "
+    "sum(usd), count(*) - count(usd)"
+)
+
+
+@dataclass(frozen=True)
+class SpendingRow:
+    key: str
+    requests: int
+    input_tokens: int  # neither read from the cache nor written to it
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    usd: float | None  # of the requests whose price is known; None: there is none
+    unpriced_requests: int
+
+
+@dataclass(frozen=True)
+class SpendingReport:
+    rows: list[SpendingRow]  # days and weeks in order, anything else the costliest first
+    total: SpendingRow
+    unpriced_models: list[str]
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SpentToday:
+    usd: float
+    requests: int
+    unpriced_requests: int  # `usd` leaves them out
+
+
+def spending_report(store: Store, config: Config, by: Grouping, since: date | None = None) -> SpendingReport:
+    """Brings the index up to date first."""
+    start = _midnight(since) if since else 0
+
+    def using(path: Path | None, *problems: str) -> SpendingReport:
+        with closing(SpendingIndex(path, config.prices)) as index:
+            return _report(index, by, start, [*problems, *_update(index, store, start)])
+
+    try:
+        return using(index_path())
+    except StoreError as error:
+        if getattr(error.__cause__, "sqlite_errorname", "") not in _DAMAGED:
+            return using(None, f"the logs were read without the index, so deleted ones are left out: {error}")
+    delete_index()
+    return using(index_path(), f"{index_path()} was damaged, and has been made anew from the logs that are left")
+
+
+def spent_today(store: Store) -> SpentToday:
+    """By every host since local midnight. It takes milliseconds, and reads no log and no price list.
+
+    Sessions with dopt count up to their last request. Others count up to the last report or `refresh_today`.
+    """
+    start = _midnight(date.today())
+    with closing(SpendingIndex(index_path() if index_path().exists() else None, {}, busy_s=_QUICK_BUSY_S)) as index:
+        sums = "SELECT total(usd), count(*), count(usd) FROM requests WHERE at >= ?"
+        usd, requests, priced = index.database.query(sums, start)[0]
+        newer = [each for _, each in spending.after(store, last_taken(index, store), since=start)]
+        prices = [each.usd for each in newer if not is_logged(index, each)]
+    unpriced = requests - priced + prices.count(None)
+    return SpentToday(usd + sum(filter(None, prices)), requests + len(prices), unpriced)
+
+
+def refresh_today(store: Store, config: Config) -> None:
+    """Add to the index what is new in the logs that changed today."""
+    spending_report(store, config, "host", date.today())
+
+
+def _update(index: SpendingIndex, store: Store, since: float) -> list[str]:
+    index.update_prices()
+    problems = take_from_logs(index, since)
+    try:
+        take_from_store(index, store)
+    except StoreError as error:
+        problems.append(str(error))
+    return problems
+
+
+def _report(index: SpendingIndex, by: Grouping, start: float, problems: list[str]) -> SpendingReport:
+    # Without the `+` SQLite would go through its index of times, which is slower where most rows are wanted.
+    chosen = "requests WHERE at >= ?" if start else "requests WHERE +at >= ?"
+    order = "1" if by in ("day", "week") else "7 DESC, 1"
+    grouped = f"projects, {chosen} AND number = folder" if by == "project" else chosen
+    found = index.database.query(
+        f"{_WITH_PROJECTS} SELECT {_KEYS[by]}, {_SUMS} FROM {grouped} GROUP BY 1 ORDER BY {order}", start
+    )
+    rows = [_row(*each) for each in found]
+    columns = [sum(each[column] or 0 for each in found) for column in range(1, 8)]
+    requests, *tokens, usd, unpriced = columns
+    total = _row("total", requests, *tokens, None if requests and unpriced == requests else usd, unpriced)
+    models = index.database.query(f"SELECT DISTINCT model FROM {chosen} AND usd IS NULL", start) if unpriced else []
+    return SpendingReport(rows, total, sorted(model for (model,) in models), problems)
+
+
+def _row(key: str, *sums: Any) -> SpendingRow:
+    requests, uncached, read, written, output, usd, unpriced = sums
+    usd = None if usd is None else round(usd, 6)
+    return SpendingRow(key, requests, round(uncached), round(read), round(written), round(output), usd, unpriced)
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, time()).timestamp()
