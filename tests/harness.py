@@ -142,4 +142,6 @@ class Harness:
         return [part[2] for part in self.history if part[0] == "note"]
 
     def cost(self):
-        return sum(0.1 * usage["cache_read"] + 1.25 * usage["cache_write"] for usage in self.usages)
+        return sum(
+            0.1 * usage["cache_read"] + 1.25 * usage["cache_write"] + 5 * usage["output"] for usage in self.usages
+        )

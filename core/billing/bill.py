@@ -1,5 +1,6 @@
 """The bill and the net saving: adds each request to the totals, and turns totals into a `Bill`."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 
 from dopt.core.billing.meter import Charge, Usage
@@ -62,6 +63,23 @@ def count_beside(counted: Tally, model: str, usage: Usage, prices: Prices) -> fl
     return count(counted, model, Charge(usage, usage, estimated=False), prices, prices)
 
 
+def without_dopt(counted: Tally) -> Tally:
+    """The same requests with no saving. The tokens that were not read from the cache all count as input."""
+    plain = counted.copy()
+    for model in {name for topic, name, _ in counted if topic == "model"}:
+        row = {measure: value for (topic, name, measure), value in counted.items() if (topic, name) == ("model", model)}
+        row = defaultdict(float, row)
+        changes = {
+            "input": row["prompt_without"] - row["cache_read_without"],
+            "cache_read": row["cache_read_without"],
+            "output": row["output"] - row["extra_output"],
+            "cost": row["cost_without"],
+            "usd": row["usd_without"],
+        } | dict.fromkeys(("cache_write", "cache_write_1h", "extra_output"), 0)
+        plain.update({("model", model, measure): value for measure, value in changes.items()})
+    return plain
+
+
 def bill_of(sums: Sums, model: str | None = None) -> Bill:
     rows = [row for name, row in sums.get("model", {}).items() if model in (None, name)]
 
@@ -73,10 +91,7 @@ def bill_of(sums: Sums, model: str | None = None) -> Bill:
 
     prompt = total("input", "cache_read", "cache_write", "cache_write_1h")
     unpriced = round(total("steps") - total("priced_steps"))
-    paid, without = total("usd"), total("usd_without")
-    if unpriced or not without:  # dollars would leave requests out, so all are weighed by their tokens
-        paid = total("cost") + Prices.output * total("output")
-        without = total("cost_without") + Prices.output * (total("output") - total("extra_output"))
+    paid, without = _weighed(rows)
     return Bill(
         steps=round(total("steps") - total("beside")),
         uncached_tokens=round(total("input")),
@@ -92,3 +107,19 @@ def bill_of(sums: Sums, model: str | None = None) -> Bill:
         net_percent=percent(without - paid, without),
         net_usd=total("usd_without") - total("usd") if total("priced_steps") else None,
     )
+
+
+def _weighed(rows: list[dict[str, float]]) -> tuple[float, float]:
+    """The whole bill with dopt and without. Tokens with no known price weigh as much as the average one that has."""
+    all_free = not any(row.get("usd_without") for row in rows)
+    usd = usd_without = priced_cost = cost = cost_without = 0.0
+    for row in (defaultdict(float, each) for each in rows):
+        output_without = Prices.output * (row["output"] - row["extra_output"])
+        if row["priced_steps"] >= row["steps"] and not all_free:
+            usd, usd_without = usd + row["usd"], usd_without + row["usd_without"]
+            priced_cost += row["cost_without"] + output_without
+        else:
+            cost += row["cost"] + Prices.output * row["output"]
+            cost_without += row["cost_without"] + output_without
+    usd_per_token = usd_without / priced_cost if usd_without and priced_cost else 1
+    return usd + usd_per_token * cost, usd_without + usd_per_token * cost_without

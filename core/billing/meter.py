@@ -74,6 +74,8 @@ class Meter:
     answer_tokens: float = 0
     at: float = 0
     cache_life_s: float = 0
+    cached_model: str = ""  # the model that `cache_life_s` is for
+    hourly: bool = False  # the last write to the cache was for an hour
     cold_streak: int = 0
     rewritten: bool = False  # since the last request, dopt has changed something that was already sent
     aged: bool = False  # and that was an ageing
@@ -134,9 +136,12 @@ class Meter:
         self.reasoning_tokens += max(output_tokens - self.tokens(answer) - CALL_FRAME_TOKENS * calls, 0)
         self.reasoning_tokens = min(self.reasoning_tokens, self.unseen_tokens)  # not every host sends it back
 
-    def assume_cache_life(self, seconds: float) -> None:
-        """Until the usage shows a longer one."""
-        self.cache_life_s = self.cache_life_s or seconds
+    def assume_cache_life(self, model: str, seconds: float, reported: Usage) -> None:
+        """Until the usage shows a longer one. A change of model ends that, and so does a fall from the hour's cache."""
+        has_fallen = self.hourly and reported.cache_write and not reported.cache_write_1h
+        if model != self.cached_model or has_fallen:
+            self.cached_model, self.cache_life_s, self.hourly = model, seconds, False
+        self.hourly = self.hourly or bool(reported.cache_write_1h)
 
     def set_cache_life(self, seconds: float) -> None:
         """The harness has read it from the host's own marks."""

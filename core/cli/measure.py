@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from dopt.core.config.modes import DEPTHS
 from dopt.core.hosts.registry import hosts_with, profile_of
 
 if TYPE_CHECKING:
+    from dopt.core.logs.discover import LogSize
     from dopt.core.measure.survey import Survey, SurveyOptions
 
 MISSED_TARGET = 2
@@ -28,7 +30,7 @@ _READABLE = ", ".join(profile_of(host).title for host in hosts_with("log_reader"
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--json", "json_file", metavar="FILE", help="Also write every figure to FILE; - prints them instead.")
 @click.option("--max-lines", type=click.IntRange(1), default=100, metavar="N", help="Limit the report. Default: 100.")
-@click.option("--target", metavar="PERCENT", help="Exit with 2 if less of the prompt bill is saved.")
+@click.option("--target", metavar="PERCENT", help="Exit with 2 if less of the whole bill is saved.")
 @click.option("--depth", type=click.Choice(list(DEPTHS), case_sensitive=False), help="Default: the config's.")
 @click.option(
     "--budget", "budgets", metavar="[TOOL=]CHARS", multiple=True, help="The size at which command output is cut."
@@ -52,9 +54,9 @@ def measure(
     include_live: bool,
     compare_placement: bool,
 ) -> None:
-    """Show what dopt would have saved in your past sessions.
+    """Show where past sessions' money went, and what dopt would have saved.
 
-    Replays your agents' own logs through dopt's engine. A PATH is a log or a folder of them;
+    Replays your agents' own logs through dopt's engine. A PATH is a log, a folder of them or a database;
     with none, each host's own folder is searched. Nothing is stored or sent.
     """
     from dopt.core.measure.figures import figures_of
@@ -64,7 +66,7 @@ def measure(
     target_percent = None if target is None else _percentage(target)
     config = _config_from_options(depth, budgets, off={"elide": no_elide, "ageing": no_ageing})
     tools = frozenset(name.lower() for names in only for name in names.replace(",", " ").split())
-    options = SurveyOptions(config, tools, compare_placement, include_live or bool(paths))
+    options = SurveyOptions(config, tools, compare_placement, include_live or bool(paths), _attached_sessions())
     files = _files(paths)
     if json_file not in (None, "-"):
         _check_output(Path(str(json_file)), files)
@@ -81,7 +83,7 @@ def measure(
         _print(report, max_lines)
         if json_file:
             _write(Path(json_file), report)
-    if target_percent is not None and (net := report["total"]["net_percent"] or 0) < target_percent:
+    if target_percent is not None and (net := report["headline"]["net_percent"] or 0) < target_percent:
         _warn([f"{net:g}% is below the target of {percent(target_percent)}"])
         sys.exit(MISSED_TARGET)
 
@@ -110,36 +112,47 @@ def _config_from_options(depth: Any, budgets: tuple[str, ...], off: dict[str, bo
     return config
 
 
-def _files(paths: tuple[Path, ...]) -> dict[Path, os.stat_result]:
-    from dopt.core.logs.discover import log_folders, logs_under
+def _files(paths: tuple[Path, ...]) -> "dict[Path, LogSize]":
+    from dopt.core.logs.discover import log_places, logs_at
 
-    files: dict[Path, os.stat_result] = {}
+    files: dict[Path, LogSize] = {}
     skipped: list[str] = []
-    for path in (path.expanduser() for path in paths or log_folders()):
-        if os.path.isfile(path):  # noqa: PTH113 - Path's own tests raise on a folder that may not be read
-            files[path] = path.stat()
-        elif os.path.isdir(path):  # noqa: PTH112
-            files |= {Path(name): stat for name, stat in logs_under(path, skipped)}
-        elif paths:
+    for path in (path.expanduser() for path in paths or log_places()):
+        if paths and not os.path.exists(path):  # noqa: PTH110 - Path's own test raises in a folder that may not be read
             raise DoptError(f"{path}: no such file or folder")
+        files |= logs_at(path, skipped)
     _warn(skipped if paths else [])
     if not files:
-        places = ", ".join(map(str, paths or log_folders()))
+        places = ", ".join(map(str, paths or log_places()))
         raise DoptError(f"no logs in {places}. Name a log or a folder of them: dopt measure PATH")
     return files
 
 
-def _check_output(path: Path, logs: dict[Path, os.stat_result]) -> None:
+def _attached_sessions() -> frozenset[str]:
+    from dopt.core.store.database import Store, StoreError, store_path
+
+    if not os.path.exists(store_path()):  # noqa: PTH110
+        return frozenset()
+    try:
+        with closing(Store(store_path())) as store:
+            return frozenset(name for (name,) in store.query("SELECT id FROM sessions"))
+    except StoreError as error:
+        _warn([str(error)])
+        return frozenset()
+
+
+def _check_output(path: Path, logs: "dict[Path, LogSize]") -> None:
     """Checked before the replay. Only here does `--json` take a file, so a user may give it a log by mistake."""
+    from dopt.core.logs.database import is_database
     from dopt.core.logs.log import is_log
 
-    if path.is_file() and (path in logs or is_log(path)):
+    if path.is_file() and (path in logs or is_log(path) or is_database(path)):
         raise DoptError(f"--json names the file to write, and {path} is a log; use --json - to print")
     if path.is_dir() or not path.parent.is_dir():
         raise DoptError(f"--json names the file to write, and {path} cannot be one; use --json - to print")
 
 
-def _survey_with_progress(files: dict[Path, os.stat_result], options: "SurveyOptions") -> "Survey":
+def _survey_with_progress(files: "dict[Path, LogSize]", options: "SurveyOptions") -> "Survey":
     from rich import progress
     from rich.console import Console
 
@@ -156,7 +169,7 @@ def _survey_with_progress(files: dict[Path, os.stat_result], options: "SurveyOpt
         refresh_per_second=4,
         disable=not console.is_terminal,
     ) as bar:
-        task = bar.add_task("", total=sum(stat.st_size for stat in files.values()))
+        task = bar.add_task("", total=sum(size.bytes for size in files.values()))
         return survey(files, options, lambda size: bar.advance(task, size))
 
 

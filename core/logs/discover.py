@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from dopt.core.base.errors import DoptError
+from dopt.core.logs.database import is_database, sessions_in
 from dopt.core.logs.log import SessionLog
 from dopt.core.logs.reader import database_readers, readers
 
@@ -22,6 +24,24 @@ class LogFile:
     session: str  # as the host names it
     workspace: str
     modified: float
+
+
+class LogSize(NamedTuple):
+    bytes: int
+    modified: float
+
+
+def logs_at(path: Path, skipped: list[str]) -> dict[Path, LogSize]:
+    """The logs in a folder or a host's database, or else the file itself. `skipped`: as in `logs_under`."""
+    if is_database(path):
+        try:
+            return {name: LogSize(size, modified) for name, size, modified in sessions_in(path)}
+        except DoptError as error:
+            skipped.append(str(error))
+            return {}
+    if os.path.isfile(path):  # noqa: PTH113 - Path's own tests raise on a folder that may not be read
+        return {path: LogSize(path.stat().st_size, path.stat().st_mtime)}
+    return {Path(name): LogSize(stat.st_size, stat.st_mtime) for name, stat in logs_under(path, skipped)}
 
 
 def log_folders() -> list[Path]:

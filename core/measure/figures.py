@@ -1,11 +1,16 @@
 """The results of a survey as plain data: the JSON report, from which the printed one is made."""
 
+from dataclasses import asdict, replace
 from datetime import datetime
 
-from dopt.core.billing.bill import bill_of
+from dopt.core.billing.bill import bill_of, without_dopt
+from dopt.core.hosts.registry import hosts_with
 from dopt.core.logs.entries import Json
+from dopt.core.measure.advice import HostFindings, advise
+from dopt.core.measure.split import PARTS, BillShares
 from dopt.core.measure.survey import RecordedSession, Survey, SurveyOptions
 from dopt.core.store import totals
+from dopt.core.verbs.catalogue import is_core
 from dopt.core.verbs.stats import figures
 
 CHARS_PER_TOKEN = 4
@@ -13,21 +18,37 @@ CHARS_PER_TOKEN = 4
 
 def figures_of(found: Survey, options: SurveyOptions) -> Json:
     sessions = list(found.sessions.values())
-    overall = figures(_nested(found.counted))
+    sums, launchers = _nested(found.counted), hosts_with("launcher")
+    overall, never_called = figures(sums), _never_called(found)
     rows = [_session(session) for session in sessions]
-    hosts = {
-        host: [each for each in sessions if each.host == host] for host in sorted({each.host for each in sessions})
-    }
+    by_host = {host: [each for each in sessions if each.host == host] for host in {each.host for each in sessions}}
+    hosts = {host: _group(members) | {"attachable": host in launchers} for host, members in by_host.items()}
+    hosts = dict(sorted(hosts.items(), key=lambda item: (not item[1]["attachable"], -(item[1]["usd"] or 0), item[0])))
+    findings = [
+        HostFindings(
+            host,
+            _nested(_sum(by_host[host])),
+            (row["net_percent"] or 0) / 100,
+            _unused_tokens(never_called, host) / row["requests"],
+        )
+        for host, row in hosts.items()
+        if row["attachable"]
+    ]
+    as_it_would_be = [
+        each if each.host in launchers else replace(each, counted=without_dopt(each.counted)) for each in sessions
+    ]
     report = {
         "method": "replayed, not billed",
         "depth": options.config.depth,
-        "total": _group(sessions) | {name: overall[name] for name in ("ageings", "recoveries", "results")},
-        "hosts": {host: _group(members) for host, members in hosts.items()},
+        "headline": _group([each for each in sessions if each.host in launchers]),
+        "total": _group(as_it_would_be) | {name: overall[name] for name in ("ageings", "recoveries", "results")},
+        "hosts": hosts,
+        "advice": list(map(asdict, advise(sums, findings))),
         "sessions": sorted(rows, key=lambda row: (-(row["usd"] or 0), -row["prompt_tokens"], row["id"])),
         "unpriced_models": sorted(name for name, bill in overall["models"].items() if bill["unpriced_steps"]),
         "tools": {name: row for name, row in overall["tools"].items() if name != "recover"},
         "modes": overall["modes"],
-        "never_called": _never_called(found),
+        "never_called": never_called,
         "left_out": {reason: list(map(str, paths)) for reason, paths in found.left_out.items()},
         "unreadable": found.unreadable,
         "skipped_lines": {
@@ -54,12 +75,32 @@ def _session(session: RecordedSession) -> Json:
 
 
 def _group(sessions: list[RecordedSession]) -> Json:
+    counted, requests = _sum(sessions), sum(session.requests for session in sessions)
+    return {"sessions": len(sessions), "requests": requests, **_priced(counted), "split": _split(_nested(counted))}
+
+
+def _sum(sessions: list[RecordedSession]) -> totals.Tally:
     counted = totals.tally()
     for session in sessions:
         for key, value in session.counted.items():
             counted[key] += value
-    requests = sum(session.requests for session in sessions)
-    return {"sessions": len(sessions), "requests": requests, **_priced(counted)}
+    return counted
+
+
+def _split(sums: totals.Sums) -> Json:
+    shares, parts, is_priced = BillShares(sums), sums.get("part", {}), bill_of(sums).usd is not None
+    return {
+        name: {
+            "usd": round(parts.get(name, {}).get("usd", 0), 6) if is_priced else None,
+            "percent": round(100 * shares.of(parts.get(name, {})), 2) if parts else None,
+        }
+        for name in PARTS
+    }
+
+
+def _unused_tokens(never_called: list[Json], host: str) -> float:
+    rows = [row for row in never_called if row["host"] == host and not is_core(host, row["tool"])]
+    return float(sum(row["tokens_per_request"] * row["requests"] for row in rows))
 
 
 def _priced(counted: totals.Tally) -> Json:

@@ -1,5 +1,9 @@
 """Plays one agent's entries to the engine, as its adapter would have sent them."""
 
+from dataclasses import replace
+
+from dopt.core.billing.meter import CALL_FRAME_TOKENS, Usage
+from dopt.core.billing.tokens import flat
 from dopt.core.engine.engine import Engine
 from dopt.core.engine.replies import Reply
 from dopt.core.hosts.registry import profile_of
@@ -13,19 +17,22 @@ from dopt.core.logs.entries import (
     LoggedTools,
 )
 from dopt.core.measure.recoveries import RecoveryEstimator
+from dopt.core.measure.split import BillSplitter
 from dopt.core.store import totals
 from dopt.core.store.results import Age
 
 SHRUNK_SHARE = 0.7  # a prompt this much smaller than the last was rewound or cleared, whatever the log says
 MAX_HISTORY_CHARS = 12_000_000  # more than any context window holds
 RECOVER_OUTPUT_TOKENS = 150
+_MAX_CHARS_PER_TOKEN, _USUAL_CHARS_PER_TOKEN = 8, 3.5
 
 
 class LogPlayer:
     def __init__(self, engine: Engine, session: str, host: str, parent: str | None, *, keep: bool) -> None:
         """`keep`: results stay in the store after they have left the context."""
         self._engine, self.session, self._keep = engine, session, keep
-        self._recoveries = RecoveryEstimator()
+        self._recoveries = RecoveryEstimator(host)
+        self._host, self._splitter = host, BillSplitter(engine.config.prices)
         self._calls: dict[str, Json] = {}
         self._prompt_tokens = 0.0
         self._counting = True
@@ -68,11 +75,12 @@ class LogPlayer:
         return self._counted
 
     def _step(self, step: LoggedStep) -> None:
-        usage = step.usage
+        usage = step.usage = _with_whole_output(step)
         if 0 < usage.prompt < SHRUNK_SHARE * self._prompt_tokens or self._recoveries.chars > MAX_HISTORY_CHARS:
             self._compact()
         self._prompt_tokens = usage.prompt or self._prompt_tokens
         self.steps += 1
+        self._splitter.add(step, self._counted if self._counting else totals.tally())
         if self.age_only_at in (None, self.steps):
             reply = self._send("step", pressure=self.age_only_at is not None)
             if "rewrite" in reply:
@@ -99,7 +107,7 @@ class LogPlayer:
         self._send("assistant", calls=[call], output_tokens=RECOVER_OUTPUT_TOKENS)
 
     def _result(self, result: LoggedResult) -> None:
-        call = self._calls.pop(result.call_id, {"name": "unknown", "arguments": {}})
+        call = self._calls.pop(result.call_id, {"id": result.call_id, "name": "unknown", "arguments": {}})
         reply = self._send(
             "result",
             call_id=result.call_id,
@@ -108,11 +116,12 @@ class LogPlayer:
             text=result.text,
             is_error=result.is_error,
         )
-        self._recoveries.add(("results", result.call_id), result.text, reply.get("text", result.text))
+        self._recoveries.add_result(call, result.text, reply.get("text", result.text))
 
     def _compact(self) -> None:
         self._send("compacted")
-        self._recoveries, self._prompt_tokens = RecoveryEstimator(), 0
+        self._recoveries, self._prompt_tokens = RecoveryEstimator(self._host), 0
+        self._splitter.summarised()
         if not self._keep:
             self._engine.store.query("DELETE FROM results WHERE session = ? AND age = ?", self.session, Age.GONE)
 
@@ -122,3 +131,11 @@ class LogPlayer:
         if "error" in reply:
             self.failures += 1
         return reply
+
+
+def _with_whole_output(step: LoggedStep) -> Usage:
+    """Some logs hold the usage from the start of the answer, with next to no output. That would inflate the saving."""
+    chars = len(step.text) + sum(len(flat(call["arguments"])) for call in step.calls)
+    if not step.usage.prompt or step.usage.output >= chars / _MAX_CHARS_PER_TOKEN:
+        return step.usage
+    return replace(step.usage, output=round(chars / _USUAL_CHARS_PER_TOKEN) + CALL_FRAME_TOKENS * len(step.calls))

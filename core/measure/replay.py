@@ -47,14 +47,22 @@ def replay(path: Path, config: Config, store: Store) -> LogMeasurement:
 
 
 def measure_log(
-    path: Path, config: Config, *, only: frozenset[str] = frozenset(), copied: Container[int] = (), late: bool = False
+    path: Path,
+    config: Config,
+    *,
+    only: frozenset[str] = frozenset(),
+    copied: Container[int] = (),
+    late: bool = False,
+    attached: Container[str] = (),
 ) -> LogMeasurement:
     """Keeps nothing but the figures.
 
     `only`: the tools to work on, in lower case. `copied`: requests that another log has counted. `late`: nothing
-    is shortened on arrival, and history is rewritten once.
+    is shortened on arrival, and history is rewritten once. `attached`: the sessions that are known to have
+    run with dopt.
     """
     log, steps = SessionLog(path), dict[str, int]()
+    log.with_dopt = log.header.session in attached or log.header.parent in attached
     others: set[str] = set()
     for agent, entry in log if only or late else ():
         if isinstance(entry, LoggedStep):

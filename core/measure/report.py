@@ -1,4 +1,4 @@
-"""The printed report: the tables first and the summary last, so that the summary stays on screen."""
+"""The printed report: the answer first, and then tables of sessions and tools."""
 
 import re
 import textwrap
@@ -8,10 +8,10 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from dopt.core.base.display import amount, counted, inert, money, percent, table
-from dopt.core.hosts.registry import hosts_with
+from dopt.core.hosts.registry import profile_of
 from dopt.core.logs.entries import Json
+from dopt.core.measure.split import PARTS
 
-_BAR_COLUMNS = 30
 _LEFT_OUT = {
     "with_dopt": "already ran with dopt (see `dopt stats`)",
     "live": "still being written (--include-live)",
@@ -37,20 +37,20 @@ class _ReportTable:
 
 
 def render(report: Json, max_lines: int, columns: int) -> list[Text]:
-    summary = _summary(report, min(columns, 100))[:max_lines]
+    width = min(columns, 110)
+    lines = [*_answer(report, width), *_wrapped(_remarks(report), width, "dim"), Text()][:max_lines]
     tables = [each for each in _tables(report, columns) if each.rows]
-    lines_left, lines = max_lines - len(summary), []
     for place, each in enumerate(tables):
+        lines_left = max_lines - len(lines)
         share = lines_left * each.weight // sum(other.weight for other in tables[place:])
-        lines += (shown := each.lines(min(max(share, 4), lines_left, each.weight * max(max_lines, 100) // 100)))
-        lines_left -= len(shown)
-    return lines + summary
+        lines += each.lines(min(max(share, 4), lines_left, each.weight * max(max_lines, 100) // 100))
+    return lines if lines[-1] else lines[:-1]
 
 
 def _tables(report: Json, columns: int) -> list[_ReportTable]:
-    priced = ["steps", "bill", "tokens", "saved"]
+    priced = ["steps", "bill", "tokens cut", "saved"]
     sessions = [
-        [(row["started"] or "")[:10], row["host"], *_cells(row), _subject(row, max(columns - 60, 12))]
+        [(row["started"] or "")[:10], row["host"], *_cells(row), _subject(row, max(columns - 64, 12))]
         for row in report["sessions"]
     ]
     tools: list[list[object]] = [
@@ -67,19 +67,15 @@ def _tables(report: Json, columns: int) -> list[_ReportTable]:
     unused: list[list[object]] = [
         [_clipped(row["tool"], 40), row["host"], amount(row["tokens_per_request"])] for row in report["never_called"]
     ]
-    hosts = [[host, row["sessions"], *_cells(row)] for host, row in report["hosts"].items()]
     return [
-        _ReportTable(["Session", "host", *priced, ""], "  >>>>", sessions, 28),
-        _ReportTable(["Tool", "results", "shortened", "aged", "characters", "tokens removed"], " >>>>>", tools, 15),
-        _ReportTable(["Never called", "host", "tokens a request"], "  >", unused, 11),
-        _ReportTable(["Host", "sessions", *priced], " >>>>>", hosts if len(hosts) > 1 else [], 10),
+        _ReportTable(["Session", "host", *priced, ""], "  >>>>", sessions, 13),
+        _ReportTable(["Tool", "results", "shortened", "aged", "characters", "tokens removed"], " >>>>>", tools, 8),
+        _ReportTable(["Never called", "host", "tokens a request"], "  >", unused, 7),
     ]
 
 
 def _cells(row: Json) -> list[object]:
-    """Tokens are shown as a change (negative is fewer), and the bill as a saving (positive is cheaper)."""
-    raw = row["raw_percent"] and -row["raw_percent"]
-    return [f"{row['requests']:,}", _bill(row, "usd"), percent(raw, signed=True), percent(row["net_percent"])]
+    return [f"{row['requests']:,}", _bill(row, "usd"), percent(row["raw_percent"]), percent(row["net_percent"])]
 
 
 def _bill(row: Json, name: str) -> str:
@@ -98,58 +94,71 @@ def _clipped(text: str, columns: int) -> str:
 
 def _with_colour(line: str) -> Text:
     text = Text(line)
-    text.highlight_regex(r"(?<= )\d+\.\d%(?= {2}|$)", "green")
+    text.highlight_regex(r"(?<= )-\d+\.\d%(?= {2}|$)", "red")
     return text
 
 
-def _summary(report: Json, columns: int) -> list[Text]:
-    total = report["total"]
-    net, usd = total["net_percent"] or 0, total["usd_saved"]
-    colour = "green" if net >= 0 else "red"
-    outcome = f"{'saved' if net >= 0 else 'added'} {percent(abs(net))}"
-    worth = f" ({money(abs(usd))}{'+' if total['unpriced'] else ''})" if usd and (usd >= 0) == (net >= 0) else ""
-    headline = f" {'of' if net >= 0 else 'to'} the prompt bill{worth} in {counted(total['sessions'], 'session')}."
-    compared = [("recorded", total, ""), ("with dopt", total, "_with_dopt")]
-    compared += [("one late rewrite", report["late_rewrite"], "_with_dopt")] if "late_rewrite" in report else []
-    rows = [
-        [name, _bill(row, f"usd{side}"), amount(row[f"prompt_tokens{side}"]), percent(row[f"hit_percent{side}"])]
-        for name, row, side in compared
+def _answer(report: Json, columns: int) -> list[Text]:
+    hosts: list[list[object]] = [
+        [
+            profile_of(host).title,
+            _bill(row, "usd"),
+            *("-" if (share := row["split"][part]["percent"]) is None else f"{share:.0f}%" for part in PARTS),
+            percent(row["net_percent"]) if row["attachable"] else f"({percent(row['net_percent'])})",
+        ]
+        for host, row in report["hosts"].items()
     ]
-    first, *rest = table([["", "whole bill", "prompt tokens", "cache hits"], *rows], " >>>").split("\n")
-    shares = [100 - (row["net_percent"] or 0) if side else 100 for _, row, side in compared]
-    width = min(_BAR_COLUMNS, columns - len(first) - 8)
-    bars = [
-        Text(f" {share:4.0f}% " + "█" * round(width * share / max(shares)), style)
-        for share, style in zip(shares, ("dim", colour, "yellow"), strict=False)
-    ]
-    remarks = [Text(line, "dim") for remark in _remarks(report) for line in textwrap.wrap(inert(remark), columns)]
-    hosts = sorted(report["hosts"], key=lambda host: -report["hosts"][host]["prompt_tokens"])
-    launch = next((host for host in hosts if host in hosts_with("launcher")), None)
-    hint = [Text.assemble("To attach it: ", (f"dopt run {launch}", "bold"))] if launch and net > 0 else []
-    return [
-        Text.assemble("dopt would have ", (outcome, f"bold {colour}"), headline),
+    lines = [
+        _verdict(report),
         Text(),
-        Text(f"{first}  prompt bill", "bold"),
-        *(Text(line) + bar for line, bar in zip(rest, bars, strict=True)),
-        Text(),
-        *remarks,
-        *hint,
+        *_ReportTable(["Host", "bill", *PARTS, "dopt saves"], " >>>>>>>", hosts, 100).lines(100),
     ]
+    if report["advice"]:
+        numbered = [f"{place}. {advice['text']}" for place, advice in enumerate(report["advice"], 1)]
+        lines += [Text("What to do", "bold"), *_wrapped(numbered, columns, indent="   "), Text()]
+    if "late_rewrite" in report:
+        late = report["late_rewrite"]
+        lines += [Text(f"With one late rewrite instead, the saving would be {percent(late['net_percent'])}."), Text()]
+    return lines
+
+
+def _verdict(report: Json) -> Text:
+    headline = report["headline"]
+    if not headline["sessions"]:
+        return Text(f"dopt would have saved nothing, as it cannot attach to {_cannot_attach(report)}.")
+    net, usd = headline["net_percent"] or 0, headline["usd_saved"]
+    outcome = (f"saved {percent(net)}", "bold green") if net >= 0 else (f"added {percent(-net)}", "bold red")
+    worth = f" ({money(abs(usd))} of {_bill(headline, 'usd')})" if usd and (usd >= 0) == (net >= 0) else ""
+    rest = f" {'of' if net >= 0 else 'to'} the whole bill{worth} in {counted(headline['sessions'], 'session')}."
+    return Text.assemble("dopt would have ", outcome, rest)
+
+
+def _cannot_attach(report: Json) -> str:
+    return " or ".join(profile_of(host).title for host, row in report["hosts"].items() if not row["attachable"])
+
+
+def _wrapped(paragraphs: list[str], columns: int, style: str = "", indent: str = "") -> list[Text]:
+    lines = (line for each in paragraphs for line in textwrap.wrap(inert(each), columns, subsequent_indent=indent))
+    return [Text(line, style) for line in lines]
 
 
 def _remarks(report: Json) -> list[str]:
     total = report["total"]
     rewrites, recoveries = counted(total["ageings"], "cache rewrite"), counted(total["recoveries"], "extra request")
     remarks = [
+        "Reads and writes are of the prompt cache; misses are text paid for again after the cache was lost; the head "
+        "is each agent's first request.",
         f"Replayed, not billed: {counted(total['requests'], 'request')} at list prices and depth {report['depth']}, "
         f"after paying for {rewrites} and {recoveries} to recover text. "
-        "A replay cannot show how the agent would have behaved."
+        "A replay cannot show how the agent would have behaved.",
     ]
+    if others := _cannot_attach(report):
+        remarks.append(f"dopt cannot attach to {others}, so the figure in brackets is not in the first line.")
     if models := report["unpriced_models"]:
         names = ", ".join(_clipped(name, 40) or "an unnamed model" for name in models[:3]) + (
             ", …" if len(models) > 3 else ""
         )
-        remarks.append(f"No price is known for {names}: dollars leave that out (+), and percentages weigh by tokens.")
+        remarks.append(f"No price is known for {names}: dollars leave that out (+), and percentages use an average.")
     remarks += omissions(report)
     if report["faults"]:
         remarks.append(f"dopt failed on {counted(report['faults'], 'event')}, which went unchanged.")

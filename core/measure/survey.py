@@ -14,6 +14,8 @@ from pathlib import Path
 
 from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
+from dopt.core.hosts.registry import hosts_with
+from dopt.core.logs.discover import LogSize
 from dopt.core.logs.log import EmptyLog
 from dopt.core.measure.replay import LogMeasurement, measure_log
 from dopt.core.store import totals
@@ -30,6 +32,7 @@ class SurveyOptions:
     only: frozenset[str] = frozenset()  # tools, in lower case
     compare_placement: bool = False
     include_live: bool = True
+    attached: frozenset[str] = frozenset()  # the ids of the sessions in dopt's own store
 
 
 @dataclass
@@ -43,7 +46,7 @@ class RecordedSession:
     started: float = 0
     requests: int = 0
     paths: list[Path] = field(default_factory=list)
-    counted: totals.Tally = field(default_factory=totals.tally)  # by model only
+    counted: totals.Tally = field(default_factory=totals.tally)  # the bill only
 
 
 @dataclass
@@ -72,9 +75,9 @@ class Survey:
         session.paths.append(log.path)
         for key, value in log.counted.items():
             self.counted[key] += value
-            if key[0] == "model":
+            if key[0] in ("model", "part", "cause"):
                 session.counted[key] += value
-        for key, value in late.counted.items() if late else ():
+        for key, value in late.counted.items() if late and log.host in hosts_with("launcher") else ():
             self.late[key] += value
         for tool, chars in log.offered_chars.items():
             self.offered_chars[log.host, tool] = chars
@@ -87,14 +90,14 @@ _Job = tuple[Path, SurveyOptions, set[int]]
 _Outcome = tuple[LogMeasurement, LogMeasurement | None] | DoptError
 
 
-def survey(files: dict[Path, os.stat_result], options: SurveyOptions, advance: Callable[[int], object]) -> Survey:
+def survey(files: dict[Path, LogSize], options: SurveyOptions, advance: Callable[[int], object]) -> Survey:
     """`advance` is told the size of each file that is done."""
     found, seen, now = Survey(), set[int](), time.time()
-    oldest_first = sorted(files, key=lambda path: (files[path].st_mtime, path))
+    oldest_first = sorted(files, key=lambda path: (files[path].modified, path))
     forks: list[_Job] = []
-    with _job_runner(len(files) > 1 and sum(stat.st_size for stat in files.values()) > PARALLEL_FROM_BYTES) as run_jobs:
+    with _job_runner(len(files) > 1 and sum(size.bytes for size in files.values()) > PARALLEL_FROM_BYTES) as run_jobs:
         for path, outcome in zip(oldest_first, run_jobs((path, options, set()) for path in oldest_first), strict=True):
-            advance(files[path].st_size)
+            advance(files[path].bytes)
             if isinstance(outcome, EmptyLog):
                 found.leave_out("empty", path)
                 continue
@@ -105,7 +108,7 @@ def survey(files: dict[Path, os.stat_result], options: SurveyOptions, advance: C
             found.bytes_read += log.bytes_read
             if log.torn_lines or log.unknown_lines:
                 found.damaged[path] = log.torn_lines, log.unknown_lines
-            live = not options.include_live and now - min(log.ended or now, files[path].st_mtime) < LIVE_S
+            live = not options.include_live and now - min(log.ended or now, files[path].modified) < LIVE_S
             copied = log.fingerprints & seen
             if log.with_dopt or live or not log.requests:
                 found.leave_out("with_dopt" if log.with_dopt else "live" if live else "empty", path)
@@ -167,7 +170,7 @@ def _measure(job: _Job) -> _Outcome:
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        measured = measure_log(path, options.config, only=options.only, copied=copied)
+        measured = measure_log(path, options.config, only=options.only, copied=copied, attached=options.attached)
         late = options.compare_placement and measure_log(
             path, options.config, only=options.only, copied=copied, late=True
         )

@@ -44,7 +44,7 @@ def host_tools(scope: Scope) -> list[HostTool]:
             name,
             tokens,
             calls(name),
-            core=_is_core(host, name),
+            core=is_core(host, name),
             hidden=name in choices.hidden_tools,
             pending=is_live and (name in to_hide) != (name in hidden_now),
         )
@@ -69,7 +69,7 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
             raise DoptError(
                 f"none of {seen} calls was to {', '.join(names)}. To hide these in every project of {host}, add --yes"
             )
-    elif action == "hide" and not yes and (core := [name for name in names if _is_core(host, name)]):
+    elif action == "hide" and not yes and (core := [name for name in names if is_core(host, name)]):
         raise DoptError(f"{host} needs {', '.join(core)} for its usual work. To hide it in every project, add --yes")
 
     known = {tool.name for tool in tools} | scope.choices().hidden_tools
@@ -80,7 +80,7 @@ def catalogue(scope: Scope, action: str | None = None, names: tuple[str, ...] = 
     return _report(scope, host, action, chosen, set(names) - set(chosen))
 
 
-def _is_core(host: str, name: str) -> bool:
+def is_core(host: str, name: str) -> bool:
     """The host's profile names it, or it has one of the names that such tools have everywhere."""
     names = [profile_of(host).core_tools, *common_tools.PROFILE.tools.values()]
     return name.lower() in " ".join(names).split()

@@ -20,8 +20,6 @@ _NOT_TEXT = re.compile(r"\s*(?:[-=+@＝＋－＠]|[.$(]?\d|(?:true|false)\s*$)",
 
 
 def report(scope: Scope, by: Grouping, since: str | None, *, as_csv: bool) -> Answer:
-    if scope.name:
-        raise DoptError("a report covers every session; `dopt stats --session ID` gives one session's bill")
     first_day = None if since is None else _day(since)
     found = spending_report(scope.store, scope.config, by, first_day)
     data = {"by": by, "since": first_day and first_day.isoformat(), **asdict(found)}

@@ -39,9 +39,9 @@ def work(rig, first, count):
             yield reading(rig, number)
 
 
-def prompt_cost(requests):
+def whole_cost(requests):
     replies = [request.reply for request in requests]
-    return sum(0.1 * each.cache_read + 1.25 * each.cache_write for each in replies)
+    return sum(0.1 * each.cache_read + 1.25 * each.cache_write + 5 * each.output_tokens for each in replies)
 
 
 def summaries(rig):
@@ -66,14 +66,14 @@ def test_a_long_run_ages_by_itself_loses_nothing_and_counts_truly(rig):
     host = [*flags(), "--model", MODEL]
     rig.script(long_run, cache=True)
     rig.run("claude", *host, dopt=False)
-    without = prompt_cost(rig.model.steps)
+    without = whole_cost(rig.model.steps)
     for made in rig.workspace.glob("made*.py"):
         made.unlink()
 
     rig.script(long_run, cache=True)
     rig.run("claude", *host, level=1)
     steps, stats = rig.model.steps, rig.dopt("stats", "--json")["session"]
-    net = 100 * (1 - prompt_cost(steps) / without)
+    net = 100 * (1 - whole_cost(steps) / without)
     print(f"logged {net:.1f}%, counted {stats['bill']['net_percent']:.1f}%, ageings at {breaks(steps)}")
     assert len(steps) == 61 and 2 <= len(breaks(steps)) == stats["ageings"] <= 8 and not summaries(rig)
     assert not any("THOUGHT" in steps[n].text for n in breaks(steps))

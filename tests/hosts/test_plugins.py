@@ -158,8 +158,10 @@ def long_play(rig, host, recover=True):
     return play(*first, *map(work, range(2, 60)), *([go_back] if recover else []))
 
 
-def prompt_bill(requests):
-    return sum(3 * (each.reply.input_tokens - 0.9 * each.reply.cache_read) for each in requests)
+def whole_bill(requests):
+    return sum(
+        3 * (each.reply.input_tokens - 0.9 * each.reply.cache_read) + 15 * each.reply.output_tokens for each in requests
+    )
 
 
 def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
@@ -177,7 +179,7 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     assert 2 <= len(breaks(requests)) == stats["ageings"] <= 8
     assert len(requests[-1].results["call_p0s2n0"]) < len(answers(rig)[2]) / 2
     assert answers(rig)[60] == answers(rig)[2]
-    true_percent = 100 * (1 - prompt_bill(requests) / prompt_bill(alone.model.steps))
+    true_percent = 100 * (1 - whole_bill(requests) / whole_bill(alone.model.steps))
     print(f"net {stats['bill']['net_percent']}, by the requests {true_percent:.2f}; aged at {breaks(requests)}")
     assert true_percent > 15
     if host == "opencode":

@@ -23,7 +23,7 @@ async def test_the_overview_has_the_bill_the_saving_the_ageings_and_the_countdow
     busy.step(ScriptedStep("Done."))
     bill = bill_of(totals.read(store, totals.of_session("first")))
     async with opened(workspace) as user:
-        await user.sees(money(bill.usd), percent(bill.net_percent, signed=True), "Prompt saved, est.", "head", "prose")
+        await user.sees(money(bill.usd), percent(bill.net_percent, signed=True), "Saved, est.", "head", "prose")
         assert "▲" in next(line for line in user.screen.split("\n") if "0└" in line)
         await user.sees("Cache cold in")
         clock = user.board.query_one("#cache").text

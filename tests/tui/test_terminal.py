@@ -47,7 +47,7 @@ def test_a_tier_pressed_beside_claude_code_reaches_its_next_request(tmp_path):
 def test_the_demo_plays_answers_a_tier_and_leaves_nothing_even_when_killed(tmp_path):
     with Rig(tmp_path) as rig, Terminal(rig, [DASHBOARD, "--demo"], rig.env, 60, 24) as terminal:
         terminal.wait_for("DEMO")
-        terminal.wait_for("Prompt saved, est.")
+        terminal.wait_for("Saved, est.")
         terminal.press("3")
         terminal.wait_for("3 deep · rearm off")
         terminal.press("n12", "Enter")  # in one burst, as over a slow link

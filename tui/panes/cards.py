@@ -58,7 +58,7 @@ def _cost(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) 
 def _net(summary: SessionSummary, context: ContextUsage, bill: dict[str, Any]) -> Card:
     usd = "" if bill["net_usd"] is None else money(bill["net_usd"])
     note = " · ".join(filter(None, [say("of the whole bill"), usd]))
-    label = say("Would save, est.") if summary.outside else say("Prompt saved, est.")
+    label = say("Would save, est.") if summary.outside else say("Saved, est.")
     value = percent(bill["net_percent"], signed=True)
     return Card(
         label,

@@ -31,7 +31,7 @@ class Seen:
 
 class OverviewPane(Pane[Seen]):
     HELP = (
-        "The bill comes from the usage that the host reports. The net saving is an estimate: it compares the prompt "
+        "The bill comes from the usage that the host reports. The net saving is an estimate: it compares the whole "
         "bill with what the host alone would have sent, after dopt's own text, recoveries and cache rewrites, so it "
         "can be negative. In the plot the solid area was sent, the faint one was kept out, and ▲ is an ageing. Head is "
         "the system prompt and tools; prose is messages and reasoning. Once the cache is cold, the next step pays for "

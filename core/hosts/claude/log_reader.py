@@ -145,11 +145,13 @@ class ClaudeLogReader(LogReader):
                 yield from open_step.add(LoggedMessage(at, text))
         elif kind == "attachment":
             attachment = row["attachment"]
-            self.with_dopt |= attachment.get("plugin") == "dopt"
+            self.with_dopt |= attachment.get("plugin") == "dopt" or _names_dopt(attachment.get("addedNames") or [])
             if attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
                 yield from open_step.add(LoggedMessage(at, text_of(attachment["prompt"])))
         elif kind == "api-request-shape":
-            yield catalogue(row["shape"].get("tools") or [])
+            tools = row["shape"].get("tools") or []
+            self.with_dopt |= _names_dopt([tool.get("name", "") for tool in tools])
+            yield catalogue(tools)
         elif row.get("subtype") == "compact_boundary":
             yield from open_step.replace(None)
             yield LoggedCompaction(at)
@@ -176,6 +178,11 @@ class ClaudeLogReader(LogReader):
         for block in () if isinstance(message["content"], str) else message["content"]:
             if block.get("type") == "tool_use":
                 step.add_call(block["id"], block["name"], block.get("input"))
+
+
+def _names_dopt(names: list[str]) -> bool:
+    """Of tools or MCP servers. dopt edits only the request, so the conversation in the log shows no sign of it."""
+    return any(name == "dopt" or name.startswith("mcp__dopt__") for name in names)
 
 
 def _is_same(step: LoggedStep, usage: Usage) -> bool:

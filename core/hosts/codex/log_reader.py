@@ -8,6 +8,7 @@ from pathlib import Path
 from dopt.core.billing.meter import Usage
 from dopt.core.billing.prices import fast_name
 from dopt.core.calls.user_text import typed
+from dopt.core.hosts.codex.profile import FAST_TIERS
 from dopt.core.logs.entries import (
     Json,
     LogEntry,
@@ -150,7 +151,7 @@ def _follow(kind: str, payload: Json, carried: Json) -> tuple[str, Usage] | None
         settings = payload.get("thread_settings", payload)
         carried["model"] = string(settings.get("model") or carried.get("model", ""))
         if "service_tier" in settings or event == "thread_settings_applied":
-            carried["fast"] = settings.get("service_tier") in ("priority", "fast")
+            carried["fast"] = settings.get("service_tier") in FAST_TIERS
     return (name, usage) if usage.prompt else None
 
 

@@ -2,6 +2,8 @@
 
 from dopt.core.hosts.profile import Kind, Profile
 
+FAST_TIERS = ("priority", "fast")  # the values of `service_tier` in fast mode
+
 PROFILE = Profile(
     name="codex",
     title="Codex",

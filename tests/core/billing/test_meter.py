@@ -6,6 +6,7 @@ from dopt.core.billing.prices import prices_of
 from dopt.core.config.model import Config, PriceOverride
 from dopt.core.config.modes import MODES
 from dopt.core.engine.engine import Engine
+from dopt.core.session.state import load_state
 from dopt.core.store.database import Store
 from tests.harness import Harness, build_log
 
@@ -113,3 +114,20 @@ def test_reset_takes_two_steps_and_clears_only_all_time(engine):
     assert results() == (2, 2)
     agent.command("stats --reset --yes")
     assert results() == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "written", "life_s"),
+    [
+        ("claude-opus-5", {"cache_write_1h": 50}, 3600),
+        ("claude-opus-5", {"input": 50}, 3600),
+        ("claude-opus-5", {"cache_write": 50}, 300),
+        ("claude-haiku-4-5", {"input": 50}, 300),
+        ("deepseek-flash", {"input": 50}, 86_400),
+    ],
+)
+def test_the_caches_life_follows_the_model_and_the_last_write(engine, model, written, life_s):
+    engine.handle({"event": "start", "session": "s", "model": "claude-opus-5"})
+    engine.handle({"event": "assistant", "session": "s", "usage": {"cache_write_1h": 9000}})
+    engine.handle({"event": "assistant", "session": "s", "model": model, "usage": {"cache_read": 9000} | written})
+    assert load_state(engine.store, "s").meter.cache_life_s == life_s

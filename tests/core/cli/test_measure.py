@@ -11,8 +11,11 @@ from click.testing import CliRunner
 
 from dopt.core.base.errors import DoptError
 from dopt.core.cli.measure import measure
+from dopt.core.config.model import Config
 from dopt.core.measure import survey
-from tests.core.logs.writers import START, claude, codex, dsh, moves, pi, save
+from dopt.core.report.spending import spending_report
+from dopt.core.store.database import Store
+from tests.core.logs.writers import START, as_progress, claude, claude_rows, codex, dsh, moves, opencode, pi, save
 
 LONG = moves(45)
 
@@ -57,7 +60,7 @@ def test_each_model_and_cache_life_has_its_own_price(tmp_path, dopt_home):
 
 
 def test_an_unknown_price_is_not_zero(tmp_path):
-    path = save(tmp_path / "a.jsonl", pi([replace(move, model="home-made") for move in moves(3)]))
+    path = save(tmp_path / "a.jsonl", dsh([replace(move, model="home-made") for move in moves(3)]))
     assert figures(path)["total"]["usd"] is None
     assert "No price is known for home-made" in run(path).stdout
 
@@ -188,3 +191,72 @@ def test_a_logs_text_stays_text(tmp_path):
     rows[0]["cwd"], rows[1]["message"]["content"] = "", "[red]\x1b[2J"
     printed = run(save(tmp_path / "a.jsonl", rows)).stdout
     assert "[red]␛[2J" in printed and "\x1b" not in printed
+
+
+def test_a_host_that_dopt_cannot_attach_to_never_raises_the_headline(log):
+    alone = figures(log)
+    other = save(log.with_name("pi.jsonl"), pi(moves(90, seed=1)))
+    both = figures(log.parent)
+    assert both["headline"] == alone["headline"] and both["hosts"]["pi"]["net_percent"] > 0
+    assert both["total"]["usd_saved"] == pytest.approx(alone["total"]["usd_saved"], abs=1e-5)
+    assert both["total"]["usd"] == pytest.approx(sum(row["usd"] for row in both["hosts"].values()))
+    assert run(other).stdout.startswith("dopt would have saved nothing, as it cannot attach to pi.")
+
+
+def test_the_saving_is_a_share_of_the_whole_bill(tmp_path):
+    rows = claude(LONG)
+    quiet = figures(save(tmp_path / "a.jsonl", rows))["total"]
+    rows[-2]["message"]["usage"]["output_tokens"] = 500_000
+    wordy = figures(save(tmp_path / "a.jsonl", rows))["total"]
+    assert wordy["net_percent"] == pytest.approx(100 * wordy["usd_saved"] / wordy["usd"], abs=0.01)
+    assert 0 < wordy["net_percent"] < quiet["net_percent"] / 2
+
+
+def test_the_bill_is_split_and_the_advice_names_what_a_pause_cost(tmp_path):
+    first, second, third = moves(3, lines=1)
+    played = [
+        replace(first, cached=0, fresh=10_000),
+        replace(second, cached=10_000, fresh=2000),
+        replace(third, cached=0, fresh=13_000, at=START + 3000),
+    ]
+    report = figures(save(tmp_path / "a.jsonl", claude(played)))
+    split = {name: part["usd"] * 1e6 for name, part in report["hosts"]["claude"]["split"].items()}
+    expected = {"reads": 3000, "writes": 3000 * 3.75, "misses": 12_000 * 3.75, "head": 37_500, "output": 120 * 15}
+    assert split == pytest.approx(expected) and sum(split.values()) == pytest.approx(report["total"]["usd"] * 1e6)
+    advice = report["advice"][0]
+    assert (advice["kind"], advice["usd"]) == ("pause", pytest.approx(12_000 * (3.75 - 0.3) / 1e6))
+
+
+def test_fast_mode_an_advisor_and_a_subagent_in_progress_rows_are_priced_as_in_the_report(tmp_path):
+    played = [replace(move, model="claude-opus-4-8") for move in moves(3, lines=1)]
+    rows = claude(played) + as_progress([row for move in moves(2, seed=1, lines=1) for row in claude_rows(move)])
+    half = {"type": "message", "cache_creation_input_tokens": 6000, "output_tokens": 20}
+    advisor = {"type": "advisor_message", "model": "claude-opus-5", "input_tokens": 90_000, "output_tokens": 900}
+    rows[4]["message"]["usage"] |= {"speed": "fast", "iterations": [half, advisor, half]}
+    path = save(Path.home() / ".claude/projects/shop/a.jsonl", rows)
+    total, reported = figures(path), spending_report(Store(None), Config(), "day").total
+    assert total["total"]["requests"] == 5 and total["total"]["usd"] == pytest.approx(reported.usd)
+    assert sum(part["usd"] for part in total["total"]["split"].values()) == pytest.approx(reported.usd, abs=1e-5)
+    assert "fast" in [advice["kind"] for advice in total["advice"]]
+
+
+def test_output_that_a_log_has_not_counted_is_estimated(tmp_path):
+    path = save(tmp_path / "a.jsonl", claude([replace(moves(1)[0], text="A long answer. " * 1000)]))
+    assert 3000 < figures(path)["total"]["split"]["output"]["usd"] / 15e-6 < 5000
+
+
+def test_opencodes_sessions_are_measured_from_its_database():
+    path = opencode(Path.home() / ".local/share/opencode/opencode.db", LONG)
+    opencode(path, LONG[:9], "a-fork")
+    opencode(path, [replace(move, at=move.at + 1) for move in moves(3, seed=1)], "child", parent="s1")
+    total = figures()["hosts"]["opencode"]
+    assert total["requests"] == 48 and total["net_percent"] > 0
+    assert figures(path)["hosts"]["opencode"] == total
+
+
+def test_a_session_in_dopts_store_is_left_out_with_its_subagents(log, engine):
+    save(log.parent / "s1/subagents/agent-a.jsonl", claude(moves(5, seed=1), isSidechain=True, agentId="a"))
+    save(log.with_name("b.jsonl"), claude(moves(2, seed=2), "s2"))
+    engine.handle({"event": "start", "session": "s1", "host": "claude"})
+    report = figures(log.parent)
+    assert report["total"]["requests"] == 2 and len(report["left_out"]["with_dopt"]) == 2

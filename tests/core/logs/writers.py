@@ -182,7 +182,12 @@ def save(path, rows):
 def as_progress(rows, agent="a1"):
     """A subagent's rows, as some versions of Claude Code write them into its parent's log."""
     return [
-        {"type": "progress", "sessionId": "s1", "timestamp": row["timestamp"], "data": {"agentId": agent, "message": row}}
+        {
+            "type": "progress",
+            "sessionId": "s1",
+            "timestamp": row["timestamp"],
+            "data": {"agentId": agent, "message": row},
+        }
         for row in rows
     ]
 

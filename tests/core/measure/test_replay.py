@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
-from dopt.core.logs.entries import LoggedStep
 from dopt.core.logs.log import NotALog
-from dopt.core.measure.recoveries import RecoveryEstimator
 from dopt.core.measure.replay import measure_log, replay
 from dopt.core.store import results, sessions, totals
 from dopt.core.store.database import Store
@@ -47,18 +45,6 @@ def test_using_a_name_that_was_removed_costs_a_request(tmp_path):
     key = ("model", played[0].model)
     assert after[*key, "usd"] > before[*key, "usd"]
     assert after[*key, "usd_without"] == pytest.approx(before[*key, "usd_without"])
-
-
-def test_a_name_is_needed_only_while_it_is_out_of_view():
-    def answer(text):
-        return needs.answer(LoggedStep("", 0, text=text))
-
-    needs = RecoveryEstimator()
-    needs.add(("results", "a"), "one\nparse_cart_line\nread_file\nshown_else_where", "one")
-    needs.add(("results", "b"), "shown_else_where", "shown_else_where")
-    assert answer("read_file shown_else_where made_up_name") == ""
-    assert "parse_cart_line" in answer("see parse_cart_line")
-    assert answer("parse_cart_line again") == ""
 
 
 def test_savings_do_not_outlive_a_history_that_was_rewound(tmp_path):

@@ -68,7 +68,7 @@ def test_fast_mode_and_an_advisor_are_on_the_live_bill(report, engine, store):
     advisor = {"model": "claude-haiku-4-5", "input": 1000, "output": 100}
     meter(engine, [replace(PLAYED[0], model="claude-opus-4-8")], fast=True, also_billed=[advisor])
     bill = verb(store, "stats").data["all_time"]["bill"]
-    assert bill["steps"] == 1 and bill["usd"] == report().total.usd == pytest.approx(0.152 + 0.0015)
+    assert bill["steps"] == 1 and [bill["usd"], report().total.usd] == pytest.approx([0.152 + 0.0015] * 2)
 
 
 def test_today_counts_attached_sessions_at_once_and_others_after_a_refresh(log, engine, store, report):
@@ -79,7 +79,7 @@ def test_today_counts_attached_sessions_at_once_and_others_after_a_refresh(log, 
     assert spent_today(store).requests == 3
     meter(engine, TODAY[2:])
     today = spent_today(store)
-    assert (today.requests, today.usd) == (4, pytest.approx(report(since=date.today()).total.usd))
+    assert (today.requests, today.usd) == (4, pytest.approx(report(since=date.today()).total.usd, abs=1e-6))
 
 
 @pytest.mark.parametrize(

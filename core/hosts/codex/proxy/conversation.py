@@ -7,6 +7,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.engine import events
 from dopt.core.engine.engine import Engine
 from dopt.core.engine.replies import Reply
+from dopt.core.hosts.codex.profile import FAST_TIERS
 from dopt.core.hosts.codex.proxy.editing import NAMESPACE
 from dopt.core.hosts.codex.proxy.items import items_from
 from dopt.core.hosts.codex.proxy.request import CALLS, CodexRequest, Json, arguments_of, tool_name
@@ -79,8 +80,9 @@ class Conversation:
         ]
         text = "\n".join(text_of(item["content"]) for item in items if item.get("role"))
         usage = events.ReportedUsage(**vars(response.usage)) if response.usage else None
+        fast = request.body.get("service_tier") in FAST_TIERS
         self._engine.handle(
-            events.Assistant(session=self._thread, text=text, calls=calls, model=request.model, usage=usage)
+            events.Assistant(session=self._thread, text=text, calls=calls, model=request.model, usage=usage, fast=fast)
         )
         if request.is_turn and request.tools != self._catalogued:
             self._catalogued = request.tools

@@ -56,7 +56,7 @@ export function registerConversation(on) {
   on('turn.step', async function* ($, e, next) {
     const loop = loopOf(e.agentId)
     if (!loop) return yield* next(e)
-    const step = { model: e.model, at: Date.now() / 1000, calls: new Map(), isSeen: false }
+    const step = { model: e.model, at: Date.now() / 1000, calls: new Map(), isSeen: false, isFast: false }
     loop.step = step
     const stream = next(e)
     try {
@@ -106,6 +106,7 @@ async function answered($, loop, step, { answer, usage, toolUses }) {
     text: answer,
     calls: [...step.calls.values()].map(({ id, name }, at) => ({ id, name, arguments: toolUses[at]?.input })),
     model: usage.model,
+    fast: step.isFast,
     usage: {
       input: usage.input_tokens,
       cache_read: usage.cache_read_input_tokens,

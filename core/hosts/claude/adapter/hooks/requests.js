@@ -28,8 +28,10 @@ async function formed($, { init }) {
   if (loop.step) loop.step.isSeen = true
   if (loop.cannotEdit === 'guarded') await setCannotEdit($, undefined) // it is not hidden after all
   if (header('x-amz-date')) await setCannotEdit($, 'signed')
-  if (loop.cannotEdit) return undefined
   const body = JSON.parse(init.body)
+  // The usage that a mod is given does not say whether it was fast mode's.
+  if (loop.step && loop.agentId === agentId) loop.step.isFast ||= body.speed === 'fast'
+  if (loop.cannotEdit) return undefined
   if (body.thread) return setCannotEdit($, 'threaded')
 
   const side = !loop.step || loop.agentId !== agentId || isBesideConversation(body)
