@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from dopt.core.billing.prices import Prices
 from dopt.core.billing.tokens import NOTHING, Calibration, Size
-from dopt.core.providers.table import LONG_CACHE_S
+from dopt.core.providers.table import LONG_CACHE_S, SHORT_CACHE_S
 
 WARM_SHARE = 0.7  # a request that read less of the last one than this found the cache cold
 SUMMARY_TOKENS = 4000  # the assumed size of a host's own summary
@@ -75,7 +75,8 @@ class Meter:
     at: float = 0
     cache_life_s: float = 0
     cached_model: str = ""  # the model that `cache_life_s` is for
-    hourly: bool = False  # the last write to the cache was for an hour
+    life_is_told: bool = False  # by the harness, so nothing is assumed
+    hourly: bool = False  # the host's last write to the cache was for an hour
     cold_streak: int = 0
     rewritten: bool = False  # since the last request, dopt has changed something that was already sent
     aged: bool = False  # and that was an ageing
@@ -136,16 +137,20 @@ class Meter:
         self.reasoning_tokens += max(output_tokens - self.tokens(answer) - CALL_FRAME_TOKENS * calls, 0)
         self.reasoning_tokens = min(self.reasoning_tokens, self.unseen_tokens)  # not every host sends it back
 
-    def assume_cache_life(self, model: str, seconds: float, reported: Usage) -> None:
-        """Until the usage shows a longer one. A change of model ends that, and so does a fall from the hour's cache."""
-        has_fallen = self.hourly and reported.cache_write and not reported.cache_write_1h
-        if model != self.cached_model or has_fallen:
-            self.cached_model, self.cache_life_s, self.hourly = model, seconds, False
+    def assume_cache_life(self, model: str, seconds: float) -> None:
+        """Until the usage shows a longer one, and anew for each model."""
+        if model != self.cached_model and not self.life_is_told:
+            self.cached_model, self.cache_life_s = model, seconds
+
+    def follow_host_writes(self, reported: Usage) -> None:
+        """For a request whose cache marks are the host's own: it may have fallen back from the one-hour cache."""
+        if self.hourly and reported.cache_write and not reported.cache_write_1h and not self.life_is_told:
+            self.cache_life_s, self.hourly = SHORT_CACHE_S, False
         self.hourly = self.hourly or bool(reported.cache_write_1h)
 
     def set_cache_life(self, seconds: float) -> None:
         """The harness has read it from the host's own marks."""
-        self.cache_life_s = seconds
+        self.cache_life_s, self.life_is_told = seconds, True
 
     def shrink(self, less: Size) -> None:
         """dopt has made the history smaller than the host's own."""

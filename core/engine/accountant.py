@@ -46,7 +46,9 @@ class Accountant:
     def _charge(self, event: events.Assistant, usage: Usage) -> Charge:
         meter, setup = self._meter, self._context.state.setup
         needless = bool(event.calls) and all(is_extra(call.name) for call in event.calls)
-        meter.assume_cache_life(self._context.model, provider_of(self._context.model).cache_life_s, usage)
+        meter.assume_cache_life(self._context.model, provider_of(self._context.model).cache_life_s)
+        if setup.replayed or not (setup.can.short_tail and "cache" in self._context.modes):
+            meter.follow_host_writes(usage)
         has_cache = event.billed is not None
         charge = meter.charge(usage, event.time, has_cache=has_cache, replayed=setup.replayed, needless=needless)
         host_would_summarise = meter.prompt_tokens < setup.compacts_at_tokens < meter.without_tokens

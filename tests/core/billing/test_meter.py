@@ -127,7 +127,14 @@ def test_reset_takes_two_steps_and_clears_only_all_time(engine):
     ],
 )
 def test_the_caches_life_follows_the_model_and_the_last_write(engine, model, written, life_s):
-    engine.handle({"event": "start", "session": "s", "model": "claude-opus-5"})
+    engine.handle({"event": "start", "session": "s", "model": "claude-opus-5", "can": {"short_tail": False}})
     engine.handle({"event": "assistant", "session": "s", "usage": {"cache_write_1h": 9000}})
     engine.handle({"event": "assistant", "session": "s", "model": model, "usage": {"cache_read": 9000} | written})
     assert load_state(engine.store, "s").meter.cache_life_s == life_s
+
+
+def test_our_own_short_tail_is_no_fall_from_the_one_hour_cache(engine):
+    engine.handle({"event": "start", "session": "s", "model": "claude-opus-5"})
+    for usage in ({"cache_write_1h": 9000}, {"cache_read": 9000, "cache_write": 50}):
+        engine.handle({"event": "assistant", "session": "s", "usage": usage})
+    assert load_state(engine.store, "s").meter.cache_life_s == 3600
