@@ -5,7 +5,7 @@ import re
 from dopt.core.ageing import listings
 from dopt.core.ageing.definitions import Role
 from dopt.core.ageing.digest import Body
-from dopt.core.ageing.excerpts import clipped, excerpt, fitting, listed, opening
+from dopt.core.ageing.excerpts import clipped, excerpt, fitting, indented, listed, opening
 from dopt.core.ageing.file_parts import FilePart, file_parts
 from dopt.core.ageing.findings import Findings
 from dopt.core.ageing.lexing import guessed_language, language_of
@@ -51,6 +51,13 @@ def answer_body(call: Call, text: str) -> Body:
     if fields := listings.json_fields(text, room):
         files = _files(text, fields, room)
         return Body((*fields, *files), (*listings.json_fields(text, _BRIEF_CHARS), *files))
+    longest = max(range(len(lines)), key=lambda row: len(lines[row]))
+    if 2 * len(lines[longest]) > len(text) and (
+        fields := listings.json_fields(lines[longest], room)
+    ):  # amid other output
+        return Body(
+            (*opening(lines[:longest], room // 2), *fields), tuple(listings.json_fields(lines[longest], _BRIEF_CHARS))
+        )
     files, hits = listings.search_hits(lines, room) if call.searches or call.kind is Kind.RECOVER else ([], [])
     if files or hits:
         return Body(
@@ -76,7 +83,7 @@ def answer_body(call: Call, text: str) -> Body:
         shown = excerpt(lines, room)
     files = _files(text, shown, room)
     return Body(
-        (*shown, *files), (*fitting(map(clipped, shown), _BRIEF_CHARS), *files), _names(text) if call.reading else ()
+        (*shown, *files), (*fitting(map(indented, shown), _BRIEF_CHARS), *files), _names(text) if call.reading else ()
     )
 
 

@@ -22,6 +22,11 @@ def clipped(line: str, limit: int = LINE_CHARS) -> str:
     return f"{line[:blank].rstrip()} {CUT}" if blank > 0 else line[:limit] + CUT
 
 
+def indented(line: str) -> str:
+    """Clipped, with its indentation: that has a meaning in YAML, or in `git status -s`."""
+    return " " * min(len(line) - len(line.lstrip(" ")), 12) + clipped(line)
+
+
 def fitting(items: Iterable[str], room_chars: int) -> list[str]:
     """The first items, as many as fit. There is always room for one."""
     kept: list[str] = []
@@ -42,7 +47,7 @@ def listed(label: str, items: Sequence[str], room_chars: int) -> list[str]:
 
 def opening(lines: Iterable[str], room_chars: int) -> list[str]:
     """The first lines that hold a letter or a digit."""
-    return fitting((clipped(line) for line in lines if any(map(str.isalnum, line))), room_chars)
+    return fitting((indented(line) for line in lines if any(map(str.isalnum, line))), room_chars)
 
 
 def excerpt(lines: list[str], room_chars: int) -> list[str]:
@@ -55,7 +60,8 @@ def excerpt(lines: list[str], room_chars: int) -> list[str]:
     for row, line in enumerate(lines):
         headings.append(row if _HEADING.match(line) or not headings else headings[-1])
     odd = [row for row, template in enumerate(templates_of(lines[:2000])) if not template]
-    sections = [row + 1 for row in dict.fromkeys(headings) if row + 1 < len(lines)]
+    distinct = {lines[row]: row for row in reversed(headings)}
+    sections = [row + 1 for row in sorted(distinct.values()) if row + 1 < len(lines)]
     ends = range(len(lines))[-2:][::-1]
     wanted = [*sections[:1], *(odd if len(odd) <= _MOST_ODD_LINES else []), *sections[1:6], *ends]
     kept: set[int] = set()
@@ -67,8 +73,7 @@ def excerpt(lines: list[str], room_chars: int) -> list[str]:
         kept |= new
     shown = []
     for row in sorted(kept):
-        indent = len(lines[row]) - len(lines[row].lstrip(" "))  # a column may have a meaning, as in `git status -s`
-        shown.append(" " * min(indent, 8) + clipped(lines[row]))
+        shown.append(indented(lines[row]))
         if row + 1 not in kept and row + 1 < len(lines):
             shown.append(CUT)
     return shown

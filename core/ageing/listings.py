@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from dopt.core.ageing.excerpts import clipped, fitting, listed
+from dopt.core.ageing.log_lines import HOST_CUT
 
 _DIFF_FILE = re.compile(r"diff --(?:git \"?(?:\w/)?.+? \"?(?:[bw]/)(?P<path>.+?)\"?|cc (?P<merged>.+))\Z")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@ ?(.*)")
@@ -123,6 +124,8 @@ def json_fields(text: str, room_chars: int) -> list[str]:
     if at * 2 < len(text) or not values:
         return []
     fields = list(islice(_fields(values[0] if len(values) == 1 else values), 200))
+    if HOST_CUT.search(text):  # a cut from one string into another leaves valid JSON with fewer items
+        fields = [(0, "the host had cut it"), *fields]
     fields.sort(key=lambda field: field[0])
     kept = fitting((field for _, field in fields), room_chars)
     return ["; ".join(kept) + ("; …" if len(kept) < len(fields) else "")] if kept else []

@@ -61,7 +61,7 @@ def outline(parts: Sequence[FilePart], languages: Sequence[str], room_chars: int
         lead = _lead(part, own, entries, room)
         lines += [*title, *lead, *_fitted(entries, room)]
         main = [entry for entry in entries if entry.definition.role is not Role.VALUE] or entries
-        lasting += [*title, *(listed("has", [entry.named for entry in main], room // 2) or lead[:2])]
+        lasting += [*title, *(listed("has", list(dict.fromkeys(entry.named for entry in main)), room // 2) or lead[:2])]
     return lines, lasting
 
 

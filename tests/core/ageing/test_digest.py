@@ -28,7 +28,7 @@ def test_a_diff_names_its_files_and_what_it_defines():
 
 def test_a_diff_that_was_cut_gets_no_counts():
     text = diff("a.py", "abcdef").removesuffix("+e\n+f\n")
-    assert digest("Bash", text, command="git diff | head -9").text().endswith("\nchanges: a.py")
+    assert digest("Bash", text, command="git diff | head -9").body.lines[0] == "changes: a.py"
 
 
 @pytest.mark.parametrize(
