@@ -77,6 +77,7 @@ class Meter:
     cached_model: str = ""  # the model that `cache_life_s` is for
     life_is_told: bool = False  # by the harness, so nothing is assumed
     hourly: bool = False  # the host's last write to the cache was for an hour
+    warmed_at: float = 0  # of the last keep-alive
     cold_streak: int = 0
     rewritten: bool = False  # since the last request, dopt has changed something that was already sent
     aged: bool = False  # and that was an ageing
@@ -147,6 +148,10 @@ class Meter:
         if self.hourly and reported.cache_write and not reported.cache_write_1h and not self.life_is_told:
             self.cache_life_s, self.hourly = SHORT_CACHE_S, False
         self.hourly = self.hourly or bool(reported.cache_write_1h)
+
+    def kept_warm(self, now: float) -> None:
+        """A keep-alive has renewed our cache. The host's alone would have gone on ageing."""
+        self.warmed_at = now
 
     def set_cache_life(self, seconds: float) -> None:
         """The harness has read it from the host's own marks."""

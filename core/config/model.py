@@ -73,6 +73,8 @@ class Config(_Settings):
     leave_alone: Names = ()
     hidden_tools: Names = ()
     recovery: Switch = True
+    warm_when_idle: Switch = False
+    warm_after_s: float | None = Field(default=None, gt=0)  # None: just before the cache would lapse
 
     memory_in_workspace: Switch = False
     recall_max_chars: int = Field(default=1200, ge=0)

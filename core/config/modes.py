@@ -32,6 +32,16 @@ MODES = {
         Mode("columns", "lossless", "padding in tables", _SAME),
         Mode("json", "lossless", "JSON layout, repeated keys and escapes", _SAME),
         Mode("cache", "lossless", "nothing; places cache marks and chooses their lifetime", _SAME, edit="marks"),
+        Mode(
+            "defer",
+            "lossless",
+            "big, rarely used tools and MCP instructions, until they are needed",
+            "the model loads them",
+            edit="tools",
+        ),
+        Mode(
+            "warm", "lossless", "nothing; keeps the cache alive while the agent waits for a tool", _SAME, edit="marks"
+        ),
         Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
         Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
         Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),

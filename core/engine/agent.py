@@ -13,7 +13,9 @@ from dopt.core.engine.ager import Ager
 from dopt.core.engine.cache_marker import CacheMarker, CacheMarks
 from dopt.core.engine.checkpoint import Checkpoint
 from dopt.core.engine.context import SessionContext
+from dopt.core.engine.deferral import Deferral
 from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory, Standing
+from dopt.core.engine.keep_warm import KeepWarm
 from dopt.core.engine.protocol_sender import ProtocolSender
 from dopt.core.engine.replies import Injection, Reply, Rewrite
 from dopt.core.engine.session_memory import SessionMemory
@@ -40,6 +42,8 @@ class Agent:
         self._ager = Ager(context, self.history, self._protocol, worker)
         self._cache_marker = CacheMarker(context, self.history)
         self._memory = SessionMemory(context)
+        self.deferral = Deferral(context)
+        self._keep_warm = KeepWarm(context)
         self._accountant = Accountant(context)
         self.open_calls: dict[str, Any] = {}  # the arguments of the calls that await their results, by id
         self._own_replies: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
@@ -139,7 +143,7 @@ class Agent:
             context.counted["call", call.name, "total"] += 1
         if not event.calls:
             self._memory.end_turn()
-        return {}
+        return self._keep_warm.answered(is_waiting=bool(event.calls) or event.is_waiting)
 
     def result(self, event: events.ToolResult) -> Reply:
         context, call_id, text = self.context, event.call_id, event.text
@@ -215,7 +219,14 @@ class Agent:
 
     def catalogue(self, event: events.Catalogue) -> Reply:
         self.tools.learn_catalogue({tool.name: round(tool.chars / 4) for tool in event.tools})
+        self.tools.learn_head(event.head)
         return {}
+
+    def defer(self, event: events.Defer) -> Reply:
+        return self.deferral.decide(event)
+
+    def warmed(self, event: events.Warmed) -> Reply:
+        return self._keep_warm.warmed(event)
 
     def notice(self, event: events.Notice) -> Reply:
         self.context.notice(event.topic, event.text)
@@ -230,6 +241,7 @@ class Agent:
             inherit_choices(context.store, source, context.session)
             context.refresh()
         self.tools.take_over(theirs.tools, can_change=bool(rule.reasoning))
+        self.deferral.take_over(theirs.deferral)
         self._protocol.go_back(theirs.protocol)
         self._memory.go_back(theirs.memory)
 

@@ -55,6 +55,8 @@ class Engine:
             events.Kept: self._by_agent(Agent.kept),
             events.Saved: self._by_agent(Agent.saved),
             events.Catalogue: self._by_agent(Agent.catalogue),
+            events.Defer: self._by_agent(Agent.defer),
+            events.Warmed: self._by_agent(Agent.warmed),
             events.Notice: self._by_agent(Agent.notice),
             events.Check: self._check,
             events.OwnToolCall: self._call,

@@ -66,6 +66,7 @@ class ToolCall(Fields):
 class ToolSize(Fields):
     name: RequiredName
     chars: Number = 0
+    mcp: bool = False
 
 
 class ReportedUsage(Fields):
@@ -91,6 +92,14 @@ class PriceMultiples(Fields):
 ItemKind = Literal["input", "system", "answer", "reasoning", "call", "result"]
 
 
+class Section(Fields):
+    """A part of an item's text that may be held back: an MCP server's instructions, or a listing."""
+
+    name: str
+    text: str
+    tool_prefix: str = ""  # of that server's tools; empty for a listing
+
+
 class Item(Fields):
     """One piece of a request's history."""
 
@@ -101,6 +110,8 @@ class Item(Fields):
     tool: Name = ""
     arguments: Any = {}
     is_error: bool = False
+    sections: list[Section] = []
+    loads: list[str] = []  # the names of the tools that it loads
     has_media: bool = False  # a result with more than text, which is left as it is
     ran: str = ""
     former_id: Name = ""  # of a result: what dopt 0.1 named it by, if that was not its call id
@@ -182,6 +193,7 @@ class Request(SessionEvent):
     pressure: bool = False
     system: str = ""  # the system prompt, if the first item stands for it and the host may change it
     system_name: Name = ""  # any name for the agent and model that it was made for
+    cache_life_s: Number = 0
     tools_at: Count | None = None  # the position of the item that lists the tools, if more can be appended
 
 
@@ -207,6 +219,7 @@ class Assistant(SessionEvent):
     also_billed: list[OtherUsage] = []
     prompt_tokens: Number = 0
     output_tokens: Number = 0
+    is_waiting: bool = False  # it made no call, but a subagent in the background will wake it
 
     @property
     def billed(self) -> Usage | None:
@@ -282,6 +295,19 @@ class Saved(SessionEvent):
 class Catalogue(SessionEvent):
     kind = "catalogue"
     tools: list[ToolSize] = []
+    head: dict[str, Number] = {}  # the tokens of the request's head, by part
+
+
+class Defer(SessionEvent):
+    kind = "defer"
+    tools: list[ToolSize] = []  # all of the host's; MCP tools only where the host has no tool search
+    loaded: list[str] = []  # those that the model has just loaded
+    already_sent: bool = False  # the new ones among `tools` have been in an earlier request
+
+
+class Warmed(SessionEvent):
+    kind = "warmed"
+    usage: ReportedUsage
 
 
 class Notice(SessionEvent):

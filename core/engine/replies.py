@@ -22,23 +22,37 @@ class Rewrite(TypedDict):
 
 
 class Injection(TypedDict):
-    """Something of dopt's to put into a request: the protocol, recalled notes, changed instructions, or tools."""
+    """Something to put into a request: the protocol, notes, instructions that were held back or changed, or tools."""
 
-    kind: Literal["protocol", "notes", "system", "tools"]
+    kind: Literal["protocol", "notes", "instructions", "system", "tools"]
     text: NotRequired[str]
     tools: NotRequired[list[ToolDefinition]]
+
+
+class HeldBack(TypedDict):
+    """An MCP server's instructions, which an item no longer shows whole."""
+
+    name: str
+    tool_prefix: str
+    number: int  # by which they are stored
+
+
+class MarkPositions(TypedDict):
+    after: list[int]  # the items that get a cache mark
+    short_tail: bool
 
 
 class ItemEdit(TypedDict, total=False):
     """How one item of a request differs from the host's own."""
 
-    text: str  # of a result, or of the system prompt
+    text: str  # of a result, of an item with sections, or of the system prompt
     arguments: Any  # of a call
     drop: bool  # it is reasoning, to leave out
     append: list[Injection]
+    held_back: list[HeldBack]  # for the engine alone
 
 
-FallbackName = Literal["previous", "without_reasoning", "unedited"]
+FallbackName = Literal["without_reasoning", "without_marks", "previous", "unedited"]
 
 
 class ToolList(TypedDict, total=False):
@@ -54,6 +68,7 @@ class Fallback(TypedDict):
     name: FallbackName
     edits: dict[str, ItemEdit]  # all of them
     tool_list: ToolList
+    has_marks: bool
 
 
 class Reply(TypedDict, total=False):
@@ -73,7 +88,15 @@ class Reply(TypedDict, total=False):
     resend: bool  # send the request again, with all its items
     edits: dict[str, ItemEdit]  # by position: all from `base` on, and the earlier ones that have changed
     tool_list: ToolList
+    mark_positions: MarkPositions
     fallbacks: list[Fallback]
+
+    # defer
+    defer: list[str]  # all of the host's tools that wait until they are loaded
+    loaded: list[str]  # those of them that have been
+
+    # assistant, warmed
+    warm_after_s: float  # send a keep-alive so long after the last request began, unless another has begun
 
     # result, call, command, original
     id: str  # to recover the original by

@@ -110,6 +110,9 @@ class ToolOffer:
                 settings.write(self._context.store, self._catalogue_scope, name, tokens)
                 self._tokens_by_tool[name] = tokens
 
+    def learn_head(self, tokens_by_part: dict[str, float]) -> None:
+        self._state.head = tokens_by_part or self._state.head
+
     def add_custom(self, name: str) -> Reply:
         """Offer a custom tool that the agent has saved by its own name."""
         if name not in self._state.custom:
@@ -159,4 +162,7 @@ class ToolOffer:
     def _count(self) -> None:
         tools = self.offered()
         self.hidden_tokens = sum(self._tokens_by_tool.get(name, 0) for name in self._state.hidden)
-        self._context.state.meter.set_tools(self.hidden_tokens, size(orjson.dumps(tools).decode() if tools else ""))
+        self._context.state.meter.set_tools(
+            self.hidden_tokens + self._context.state.deferral.saved_tokens,
+            size(orjson.dumps(tools).decode() if tools else ""),
+        )

@@ -42,6 +42,8 @@ class Profile:
 
     tools: dict[Kind, str] = field(default_factory=dict)  # names in lower case, separated by spaces
     core_tools: str = ""  # likewise: those that its agent needs, which are never hidden as unused
+    # Its own tools that are big and rarely called, with about the characters of each one's definition.
+    rare_tools: dict[str, int] = field(default_factory=dict)
     script_tools: tuple[str, ...] = ()  # their argument is JavaScript that calls the other tools
     input_tools: tuple[str, ...] = ()  # they type into a running command, and start none
     heads: tuple[str, ...] = ()  # what the host puts before a tool's output

@@ -33,6 +33,7 @@ class Abilities:
     hide_at_once: bool = True  # else a tool leaves the list only when history is rewritten or summarised
     inject_at_start: bool = True
     save: bool = True  # it can change what the model is sent; else there are only tiers, tools and statistics
+    warm: bool = False  # it sends a keep-alive when asked
     one_conversation: bool = True  # else it cannot tell them apart, and may recover from its earlier sessions here
     declare_tools: bool = False  # dopt's tools are in the request only because the adapter puts them there
 
@@ -73,8 +74,22 @@ class ToolsState:
 
     offered: list[str] = field(default_factory=list)  # of dopt's own
     hidden: list[str] = field(default_factory=list)  # of the host's
+    head: dict[str, float] = field(default_factory=dict)  # its tokens by part; empty if the host does not show them
     recover_waits: bool = False  # it is needed, and cannot join the list yet
     custom: list[str] = field(default_factory=list)  # custom tools that this agent saved
+
+
+@dataclass
+class DeferralState:
+    """Owner: `engine/deferral.py`."""
+
+    tokens: dict[str, int] = field(default_factory=dict)  # of each tool that waits until it is loaded
+    loaded: list[str] = field(default_factory=list)
+    up_front: list[str] = field(default_factory=list)
+
+    @property
+    def saved_tokens(self) -> int:
+        return sum(tokens for name, tokens in self.tokens.items() if name not in self.loaded)
 
 
 @dataclass
@@ -119,6 +134,7 @@ class State:
     progress: Progress = field(default_factory=Progress)
     protocol: ProtocolState = field(default_factory=ProtocolState)
     tools: ToolsState = field(default_factory=ToolsState)
+    deferral: DeferralState = field(default_factory=DeferralState)
     memory: MemoryState = field(default_factory=MemoryState)
     history: HistoryState = field(default_factory=HistoryState)
     ageing: AgeingState = field(default_factory=AgeingState)

@@ -114,6 +114,10 @@ def rename(store: Store, number: int, call_id: str) -> None:
     store.query("UPDATE results SET call_id = ? WHERE number = ?", call_id, number)
 
 
+def set_gone(store: Store, number: int) -> None:
+    store.query("UPDATE results SET age = ? WHERE number = ?", Age.GONE, number)
+
+
 def mark_gone(store: Store, session: str, kept: Iterable[int]) -> None:
     store.query(
         "UPDATE results SET age = ? WHERE session = ? AND age != ? AND number NOT IN (SELECT value FROM json_each(?))",

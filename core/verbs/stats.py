@@ -24,6 +24,8 @@ _COUNTS = (
     "store_failures",
     "stage_faults",
     "stopped_writes",
+    "refusals",
+    "keep_alives",
 )
 _ROWS: dict[str, Callable[[Figures], object]] = {
     "steps": lambda each: each["bill"]["steps"],

@@ -34,6 +34,19 @@ def choose(terminal, gone):
             wait_until(lambda: gone not in terminal.screen, 5)
 
 
+def dialog(terminal):
+    return terminal.screen.partition("Rewind")[2]
+
+
+def select(terminal, prompt):
+    for _ in range(10):
+        if f"❯ {prompt}" in (before := dialog(terminal)):
+            return
+        terminal.press("Up")
+        with suppress(AssertionError):
+            wait_until(lambda before=before: steady(dialog(terminal)) != steady(before), 5)
+
+
 def long_session(rig, dopt):
     """Three turns that each read, build and edit, then a resume and a rewind. Gives all that a person sees of it."""
     for folder in (rig.home / ".claude", rig.workspace / "src"):
@@ -71,16 +84,12 @@ def long_session(rig, dopt):
     seen["restored"] = []
     with interactive(rig, *flags(), "-c", dopt=dopt, rows=150) as terminal:
         terminal.wait_for("THIRD-DONE")
-        for _ in TURNS:
+        for prompt in reversed(TURNS):
             terminal.press("C-u")
             terminal.enter("/rewind")
             terminal.wait_for("(current)")
-            seen.setdefault("rewind", steady(terminal.screen.partition("Rewind")[2]))
-            for _ in range(3):
-                terminal.press("Up")
-                with suppress(AssertionError):
-                    wait_until(lambda: "❯ (current)" not in terminal.screen, 5)
-                    break
+            seen.setdefault("rewind", steady(dialog(terminal)))
+            select(terminal, prompt)
             choose(terminal, "(current)")
             terminal.wait_for("Restore code and conversation")
             choose(terminal, "Restore code and conversation")
@@ -146,5 +155,4 @@ def test_a_history_that_has_outgrown_the_window_still_compacts_and_resumes_witho
     assert summary.extends(last) and not rig.model.refusals
 
     done = rig.run("claude", *flags(), "--resume", session, prompt="WITHOUT", dopt=False, check=False)
-    print(done, [(each.rule, len(each.request.text) // 4) for each in rig.model.refusals])
     assert rig.model.refusals and done.stdout == "done\n"

@@ -70,13 +70,14 @@ def test_one_run_uses_every_tool(rig):
 
 
 def test_a_long_output_of_the_shell_is_shortened_from_the_whole(rig):
-    build, log = build_script(rig, 3000)
-    rig.script(play(shell(build), shell(f"{build} | tac; false"), step(ours("recover", id="r1"))))
+    (build, log), (other, _) = build_script(rig, 3000), build_script(rig, 3000, "other")
+    rig.script(play(shell(build), shell(f"{other}; false"), step(ours("recover", id="r1")), shell(f"{other} | tac")))
     rig.run("claude", *flags(), level=1)
 
     got = answers(rig)
     assert all(ERROR in got[n] and len(got[n]) < 20_000 and "persisted" not in got[n] for n in (0, 1))
     assert got[2].strip() == "\n".join(log)
+    assert len(got[3]) < 5000 and got[3].endswith("recover r4]")  # what the agent filtered is not cut, nor sent whole
 
 
 def test_the_hosts_rules_judge_the_final_command_where_it_would_run(rig):

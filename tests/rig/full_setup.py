@@ -59,7 +59,8 @@ def _serve(server):
     for message in map(json.loads, sys.stdin):
         given = message.get("params") or {}
         results = {
-            "initialize": about | {"instructions": instructions_of(server), "protocolVersion": given.get("protocolVersion")},
+            "initialize": about
+            | {"instructions": instructions_of(server), "protocolVersion": given.get("protocolVersion")},
             "ping": {},
             "tools/list": {"tools": tools},
             "tools/call": {"content": [{"type": "text", "text": f"{server} ran {given.get('name')}"}]},

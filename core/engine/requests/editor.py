@@ -7,6 +7,7 @@ from dopt.core.engine.replies import Reply, Rewrite
 from dopt.core.engine.requests.edit_book import EditBook
 from dopt.core.engine.requests.forks import find_source
 from dopt.core.engine.requests.intake import Intake
+from dopt.core.engine.requests.marks import positions_of
 from dopt.core.engine.requests.outline import Outline
 from dopt.core.engine.requests.safety_net import SafetyNet, edits_by_position
 from dopt.core.engine.requests.steady_system import keep_steady
@@ -66,6 +67,8 @@ class RequestEditor:
         self._outline, self._last_id = outline, event.id if intake.is_complete else ""
 
         answer: Reply = {"edits": edits_by_position(outline, book.edits, event.base, also=changed)}
+        answer["mark_positions"] = marks = positions_of(agent.cache_marks(), outline)
+        self._safety_net.has_marks = bool(marks["after"])
         if not event.base or "tools" in reply or "hide" in reply:
             answer["tool_list"] = agent.tools.current()
         return answer
@@ -83,7 +86,11 @@ class RequestEditor:
         book = self._book
         if book.last_request is None and (source := find_source(self._context.store, self._context.session, outline)):
             book = source[1]
-        return {"edits": edits_by_position(outline, book.edits, base), "tool_list": self.agent.tools.current()}
+        return {
+            "edits": edits_by_position(outline, book.edits, base),
+            "tool_list": self.agent.tools.current(),
+            "mark_positions": positions_of(self.agent.cache_marks(), outline),
+        }
 
     def _is_summarised(self, event: events.Request) -> bool:
         return self._book.last_request is not None and event.summary != self._book.last_request["summary"]
@@ -97,6 +104,7 @@ class RequestEditor:
             pressure=event.pressure,
             has_reasoning=any(not edits.get(place.key, {}).get("drop") for place in outline.of_kind("reasoning")),
             mid_turn_thinking=event.thinks_by_turn and mid_turn,
+            cache_life_s=event.cache_life_s,
             appends_tools=event.tools_at is not None,
         )
 

@@ -2,15 +2,18 @@
 
 import time
 
-from dopt.core.base.markers import result_numbers_in
+from dopt.core.base.markers import marker, result_numbers_in
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.requests.edit_book import SYSTEM_PREFIX, EditBook
 from dopt.core.engine.requests.forks import find_source
 from dopt.core.engine.requests.outline import Outline, Place
+from dopt.core.engine.requests.sections import Sections
+from dopt.core.protocol.own_tools import RECOVER, own_tool
 from dopt.core.store import results
-from dopt.core.store.results import Age
+from dopt.core.store.results import Age, CallContent
 
+LONGEST_REPLY_CHARS = 30_000  # of one of dopt's tools; a longer one keeps the host's preview
 BACKLOG_S = 1.0  # of one request's time, for a history that dopt has not seen; the rest waits for the next
 
 
@@ -21,6 +24,7 @@ class Intake:
         self._agent, self._book, self._outline, self._request = agent, book, outline, request
         self._store, self._session = agent.context.store, agent.context.session
         self._source = self._session.id  # whose stored results an item with an edit stands for
+        self._sections = Sections(agent.context, book, outline)
         self._is_first = book.last_request is None
         self.is_complete = True  # False: some old results are left for the next request
 
@@ -75,6 +79,11 @@ class Intake:
                     self.is_complete = False
                     continue
                 self._result(place, item, is_fresh=at >= fresh_from and not is_known)
+            if at >= fresh_from and not is_known and item.sections:
+                self._sections.hold_back(place.key, item)
+            if at >= fresh_from and item.loads:
+                self._agent.deferral.load(item.loads)
+                self._sections.give_back(self.anchor, item.loads)
             if place.key not in self._book.edits:
                 self._book.put(place.key, {})
             if item.said and at >= fresh_from and not is_known:
@@ -129,7 +138,11 @@ class Intake:
         )
         # A late result is stored, so that it can age, but is not shortened.
         reply = self._agent.result(event.model_copy(update={"deadline": self._request.deadline if is_fresh else 0}))
-        if is_fresh and (shown := reply.get("text", text)) != item.text:
+        shown = reply.get("text", text)
+        if is_fresh and item.whole and len(shown) > LONGEST_REPLY_CHARS and own_tool(item.tool) != RECOVER.name:
+            shown = "\n".join([item.text, marker(f"this is a preview; recover {reply['id']}")])
+            self._agent.restore(place.name, CallContent(item.arguments, shown))
+        if is_fresh and shown != item.text:
             book.change(place.key, {"text": shown})
 
     def _reconcile(self, place: Place, item: events.Item, number: int) -> bool:

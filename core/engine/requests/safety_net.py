@@ -12,7 +12,7 @@ from dopt.core.engine.agent import Agent
 from dopt.core.engine.checkpoint import Checkpoint
 from dopt.core.engine.replies import Fallback, FallbackName, ItemEdit, Reply, ToolList
 from dopt.core.engine.requests.edit_book import EditBook
-from dopt.core.engine.requests.outline import Outline
+from dopt.core.engine.requests.outline import Outline, Place
 from dopt.core.providers.table import provider_of
 from dopt.core.session import refusals
 from dopt.core.session.refusals import EDIT_KINDS
@@ -39,6 +39,7 @@ class SafetyNet:
         self._accepted: Checkpoint | None = None  # the agent, as of the last request that was answered
         self._request_id = self._model = ""
         self._outline = Outline()
+        self.has_marks = False  # the request has cache marks of dopt's
 
     def begin(self, event: events.Request, outline: Outline, *, is_answered: bool) -> None:
         """Before a request is edited. `is_answered`: the one before it was, so that is now the form to go back to."""
@@ -56,21 +57,15 @@ class SafetyNet:
         if event.id != self._request_id or self._accepted is None:
             return {"fallbacks": []}
         tools = self._agent.tools
-        tried = [(edits_by_position(self._outline, self._book.edits), tools.current())]
-        lists: dict[FallbackName, ToolList] = {
-            "without_reasoning": tools.current(),
-            "previous": tools.as_of(self._accepted.tools),
-            "unedited": {},
-        }
-        fallbacks: list[Fallback] = []
+        lists: dict[FallbackName, ToolList] = {"previous": tools.as_of(self._accepted.tools), "unedited": {}}
+        tried = [self._fallback("without_reasoning", self._book.edits, tools.current())]  # as it was refused
+        if not (tried[0]["edits"] or self.has_marks or self._edits_tools()):
+            return {"fallbacks": []}
         for name, edits in self._forms().items():
-            listed = lists[name]
-            form = edits_by_position(self._outline, edits)
-            is_new = all(form != other or (self._edits_tools() and listed != others) for other, others in tried)
-            if is_new and (tried[0][0] or self._edits_tools()):
-                tried.append((form, listed))
-                fallbacks.append({"name": name, "edits": form, "tool_list": listed})
-        return {"fallbacks": fallbacks}
+            fallback = self._fallback(name, edits, lists.get(name, tools.current()))
+            if not any(self._is_same(fallback, other) for other in tried):
+                tried.append(fallback)
+        return {"fallbacks": tried[1:]}
 
     def resent(self, event: events.Resent) -> None:
         """The request went out in another form than the stored one, which is now the one to repeat."""
@@ -83,6 +78,9 @@ class SafetyNet:
             book.drop_reasoning(self._outline)
             with self._context.store.transaction():
                 book.save()
+            return
+        if event.form == "without_marks":
+            refusals.stop(self._context.store, self._model, ["marks"])
             return
         kinds = self._kinds_missing_from(form, accepted, is_unedited=event.form == "unedited")
         with self._context.store.transaction():
@@ -103,16 +101,30 @@ class SafetyNet:
             self._context.save()
         self._accepted = None
 
+    def _fallback(self, name: FallbackName, edits: Edits, tool_list: ToolList) -> Fallback:
+        has_marks = self.has_marks and name == "without_reasoning"
+        return {
+            "name": name,
+            "edits": edits_by_position(self._outline, edits),
+            "tool_list": tool_list,
+            "has_marks": has_marks,
+        }
+
+    def _is_same(self, one: Fallback, other: Fallback) -> bool:
+        has_same_tools = one["tool_list"] == other["tool_list"] or not self._edits_tools()
+        return has_same_tools and (one["edits"], one["has_marks"]) == (other["edits"], other["has_marks"])
+
     def _forms(self) -> dict[FallbackName, Edits]:
         previous = self._book.edits | self._book.before
         reasoning = [place.key for place in self._outline.of_kind("reasoning")]
         if "drop" not in provider_of(self._model).accepts or not reasoning:
-            return {"previous": previous, "unedited": {}}
+            return {"without_marks": self._book.edits, "previous": previous, "unedited": {}}
         # Reasoning is signed together with the edits that were there when it was made, so it goes with them.
         dropped: dict[str, ItemEdit] = {key: {"drop": True} for key in reasoning}
         has_old_edits = any(previous.get(place.key) for place in self._outline.places)
         return {
             "without_reasoning": self._book.edits | dropped,  # the host's own summary, for one, spoils the signatures
+            "without_marks": self._book.edits,
             "previous": previous,
             "unedited": dropped if has_old_edits or self._edits_tools() else {},
         }
@@ -130,12 +142,15 @@ class SafetyNet:
         for place in self._outline.places:
             edit, other = self._book.edits.get(place.key, {}), form.get(place.key, {})
             if edit.get("text") != other.get("text") or edit.get("arguments") != other.get("arguments"):
-                found.add(
-                    "ageing" if place.kind == "call" or self._agent.history.has_aged(place.name) else "shortening"
-                )
+                found.add(self._kind_of_text_edit(place))
             added = [each for each in edit.get("append", ()) if each not in other.get("append", ())]
             found.update("tools" if each["kind"] == "tools" else "injection" for each in added)
         return [kind for kind in EDIT_KINDS if kind in found]
+
+    def _kind_of_text_edit(self, place: Place) -> EditKind:
+        if place.kind not in ("call", "result"):
+            return "tools"  # a section that waits for its tools
+        return "ageing" if place.kind == "call" or self._agent.history.has_aged(place.name) else "shortening"
 
     def _restore_results(self, form: Edits, accepted: Checkpoint, *, is_unedited: bool) -> None:
         store, session = self._context.store, self._context.session.id

@@ -13,6 +13,7 @@ PROFILE = Profile(
         "claude-code", {"confirm_ageing": True, "rewrite_notes": True, "inject_at_start": False, "hide_at_once": False}
     ),
     shell_has_credentials=True,
+    rare_tools={"Workflow": 5750, "ScheduleWakeup": 4450, "ReportFindings": 2500, "ListAgents": 1950},
     core_tools="bash powershell bashoutput killshell taskoutput taskstop read write edit notebookedit "
     "glob grep agent sendmessage "
     "skill slashcommand toolsearch askuserquestion enterplanmode exitplanmode structuredoutput "

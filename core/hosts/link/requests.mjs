@@ -10,6 +10,7 @@ const REFUSED = [400, 422] // the answers that an edit may have caused
  * @property {string} id
  * @property {Record<string, import('dopt-wire').ItemEdit>} edits By the item's position.
  * @property {import('dopt-wire').ToolList} toolList
+ * @property {import('dopt-wire').Reply['mark_positions']} [marks] Absent: the host's own alone.
  */
 
 export class Requests {
@@ -37,7 +38,8 @@ export class Requests {
     if (!reply.edits && !fields.side) engine.tell('resent', { id })
 
     const edits = { ...before(reply.edits ? base : sent, last.edits), ...reply.edits }
-    const form = { id, edits, toolList: reply.tool_list ?? last.toolList }
+    const marks = reply.mark_positions ?? (last.marks?.after.every(at => at < sent) ? last.marks : undefined)
+    const form = { id, edits, toolList: reply.tool_list ?? last.toolList, marks }
     if (!fields.side) this.#last = { ...form, items, isStored: Boolean(reply.edits) && !reply.error }
     return form
   }
@@ -54,10 +56,11 @@ export class Requests {
     const answer = await sendAs(form)
     if (!REFUSED.includes(answer.status)) return answer
     const { fallbacks = [] } = await engine.ask('refused', { id: form.id })
-    for (const { name, edits, tool_list: toolList } of fallbacks) {
-      const other = await sendAs({ id: form.id, edits, toolList })
+    for (const { name, edits, tool_list: toolList, has_marks: hasMarks } of fallbacks) {
+      const marks = hasMarks ? form.marks : undefined
+      const other = await sendAs({ id: form.id, edits, toolList, marks })
       if (other.status < 300) {
-        Object.assign(this.#last, { edits, toolList, isStored: false })
+        Object.assign(this.#last, { edits, toolList, marks, isStored: false })
         engine.tell('resent', { id: form.id, form: name, was_refused: true })
       }
       if (!REFUSED.includes(other.status)) return other

@@ -10,7 +10,7 @@ from dopt.core.protocol.own_tools import ToolDefinition
 
 SERVER = "dopt"  # our name among Codex's MCP servers
 NAMESPACE = f"mcp__{SERVER}"
-_ROLES = {"protocol": "developer", "notes": "user"}
+_ROLES = {"protocol": "developer", "notes": "user", "instructions": "developer"}
 
 
 def edited(request: CodexRequest, edits: Mapping[int, ItemEdit], tool_list: ToolList) -> bytes:

@@ -1,9 +1,11 @@
 // Sessions, prompts, and each step with its usage.
 import { ask } from './bridge.js'
 import { consult, offerCommand } from './command.js'
+import { chooseDeferred } from './head.js'
 import { addLoop, end, endAll, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
 import { offer, prepare } from './offer.js'
 import { appendProtocol, reportResults } from './unedited.js'
+import { keepWarm, stopWarming } from './warm.js'
 
 const PEOPLE = ['composer', 'bridge', 'sdk', 'slack-ping'] // the origins of a prompt that a person wrote
 const PREPARED_MS = 300 // tools that ran longer than this may have outlasted a change of tier
@@ -16,6 +18,7 @@ export function registerConversation(on) {
     if (await seemsGuarded($).catch(() => false)) launch.cannotEdit = 'guarded'
     await offerCommand($, e)
     const reply = await start($, loopOf())
+    await chooseDeferred($, loopOf())
     await offer($, loopOf(), reply)
     // Where it can, the host keeps a conversation on the server and sends only what is new: no history to edit.
     const isChosen = (await $.env.get('CLAUDE_CODE_TETHER_LIVE')) !== undefined
@@ -58,6 +61,7 @@ export function registerConversation(on) {
     if (!loop) return yield* next(e)
     const step = { model: e.model, at: Date.now() / 1000, calls: new Map(), isSeen: false, isFast: false }
     loop.step = step
+    stopWarming(loop)
     const stream = next(e)
     try {
       // A call may run, and end, while the rest of the response is still coming.
@@ -75,6 +79,7 @@ export function registerConversation(on) {
 
   on('turn.complete', async ($, e, next) => {
     const loop = loopOf(e.agentId)
+    if (loop?.openCalls.size) stopWarming(loop) // the user has stopped its tools
     loop?.openCalls.clear()
     if (loop && e.agentId) await end($, loop)
     return next(e)
@@ -100,10 +105,12 @@ async function answered($, loop, step, { answer, usage, toolUses }) {
   for (const id of loop.ownReplies.keys()) {
     if (![...step.calls.values()].some(call => call.id === id)) loop.ownReplies.delete(id)
   }
+  const isWaiting = !step.calls.size && (await $.agent.list()).some(agent => agent.status === 'running' && agent.parentId === loop.agentId)
   const hourly = usage.ephemeral_1h_input_tokens ?? 0
   const told = tell($, loop, 'assistant', {
     at: step.at,
     text: answer,
+    is_waiting: isWaiting,
     calls: [...step.calls.values()].map(({ id, name }, at) => ({ id, name, arguments: toolUses[at]?.input })),
     model: usage.model,
     fast: step.isFast,
@@ -115,6 +122,8 @@ async function answered($, loop, step, { answer, usage, toolUses }) {
       output: usage.output_tokens,
     },
   })
+  const round = loop.warmRound
+  told.then(reply => loop.warmRound === round && keepWarm($, loop, step.at * 1000, reply.warm_after_s))
   if (!step.calls.size) await told // the host may be about to exit
   else if (!loop.agentId) prepare($, loop) // while the tools run, so that quick ones wait for no round trip
 }

@@ -15,6 +15,8 @@ const CANNOT_EDIT = {
     "savings an administrator can install dopt as the organisation's mod: see docs/hosts/claude.md",
 }
 
+const ALWAYS = { warm: true, rewrite_notes: true, inject_at_start: false, hide_at_once: false }
+
 const loops = new Map() // by agent id; the main loop's is undefined
 
 export const launch = {} // `level` and `attached`, from `dopt run`
@@ -68,6 +70,7 @@ export async function setCannotEdit($, reason) {
 }
 
 export async function end($, loop) {
+  clearTimeout(loop.warmTimer)
   const wasStarted = loop.starting
   loop.starting = undefined
   if (wasStarted && link.isOpen) await ask($, { event: 'end', session: loop.session })
@@ -87,6 +90,15 @@ export async function seemsGuarded($) {
   return isManaged && Boolean((await $.session.identity()).deny)
 }
 
+async function hasChosenLifetime($) {
+  const chosen = await Promise.all([
+    $.settings.read({ key: 'promptCacheTtl' }),
+    $.env.get('CLAUDE_CODE_PROMPT_CACHE_TTL'),
+    $.env.get('ENABLE_PROMPT_CACHING_1H'),
+  ])
+  return chosen.some(each => typeof each === 'string')
+}
+
 export async function isSandboxed($) {
   if ((await $.settings.read({ key: 'sandbox' }))?.enabled) return true
   return $.process.run(['true'], { sandbox: true }).then(
@@ -97,7 +109,7 @@ export async function isSandboxed($) {
 
 async function begin($, loop) {
   const fields = await (loop.agentId ? describeSubagent($, loop) : describeMain($, loop))
-  Object.assign(loop.can, { save: !loop.cannotEdit, rewrite_notes: true, inject_at_start: false, hide_at_once: false })
+  Object.assign(loop.can, ALWAYS, { save: !loop.cannotEdit, short_tail: !(await hasChosenLifetime($)) })
   const { session, workspace, can } = loop
   const reply = await ask($, { ...fields, event: 'start', session, host: 'claude', workspace, can })
   if (reply.error || loop.agentId) return reply

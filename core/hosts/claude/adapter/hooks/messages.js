@@ -1,5 +1,7 @@
 // Between the body of a Messages request and the engine's items, one item for each block. No I/O.
 
+import { hostsMark, shortenTail, systemWithRoom } from './marks.js'
+
 export const PREFIX = 'mcp__dopt__'
 
 const SUMMARY_OPENING = 'This session is being continued from'
@@ -36,6 +38,7 @@ export function resultOf(block, call) {
     text: parts.length === 1 ? (parts[0].text ?? '') : parts.flatMap(part => part.text ?? []).join('\n'),
     is_error: block.is_error,
     has_media: parts.some(part => part.type !== 'text'),
+    loads: [call?.name, ...parts.map(part => part.tool_name)].filter(Boolean),
   }
 }
 
@@ -59,25 +62,34 @@ export function isBesideConversation({ messages, tools }) {
 }
 
 /** The body in another form, or nothing if that is the same. The given body is not changed. */
-export function edited(body, { edits, toolList }) {
+export function edited(body, { edits, toolList, marks }) {
+  const mark = hostsMark(body)
+  const marked = (mark && marks?.after) || []
   let position = 0
-  const messages = body.messages.map(message => {
+  let tailFrom = 0 // the first message after our last mark
+  const messages = body.messages.map((message, number) => {
+    const first = position
     const blocks = blocksOf(message.content)
-    const own = blocks.map(() => edits[position++])
-    if (!own.some(edit => edit && Object.keys(edit).length)) return message
-    const content = blocks.flatMap((block, at) => (own[at] ? changed(block, own[at]) : block))
+    position += blocks.length
+    const isMarked = marked.some(at => first <= at && at < position)
+    if (isMarked) tailFrom = number + 1
+    if (!isMarked && !blocks.some((_, at) => Object.keys(edits[first + at] ?? {}).length)) return message
+    const content = blocks.flatMap((block, at) => changed(block, edits[first + at], marked.includes(first + at) && mark))
     return { ...message, content: content.length ? content : [{ type: 'text', text: '…' }] } // none may be empty
   })
+  if (marked.length && marks.short_tail) shortenTail(messages, tailFrom)
   const tools = body.tools?.filter(tool => stays(tool, toolList))
   const isSame = tools?.length === body.tools?.length && messages.every((each, at) => each === body.messages[at])
-  return isSame ? undefined : { ...body, messages, tools }
+  const system = marked.length ? systemWithRoom(body, messages) : body.system
+  return isSame ? undefined : { ...body, system, messages, tools }
 }
 
-function changed(block, { text, arguments: input, drop, append = [] }) {
+function changed(block, { text = undefined, arguments: input = undefined, drop = false, append = [] } = {}, ourMark) {
   if (drop) return []
-  const { cache_control: mark, ...first } = block
+  const { cache_control: mark = ourMark, ...first } = block
   if (input !== undefined) first.input = input
-  if (text !== undefined) first.content = typeof block.content === 'string' ? text : [{ type: 'text', text }]
+  if (text !== undefined && block.type === 'text') first.text = text
+  else if (text !== undefined) first.content = typeof block.content === 'string' ? text : [{ type: 'text', text }]
   const injected = append.map(each => ({ type: 'text', text: `${REMINDER}\n${each.text}\n</system-reminder>` }))
   const blocks = [first, ...injected]
   if (mark) blocks.at(-1).cache_control = mark // so that what is injected is cached with the rest

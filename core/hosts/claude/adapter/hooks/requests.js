@@ -1,7 +1,10 @@
 // Edits each request to the model as it leaves. What the host stores, shows and restores stays as it was.
 import { logFailure } from './bridge.js'
+import { headParts, sectionsIn } from './head.js'
 import { engineOf, loopOf, setCannotEdit, tell } from './loops.js'
+import { hostsMark, lifetimeOf } from './marks.js'
 import { brings, edited, isBesideConversation, itemsOf, summaryIn } from './messages.js'
+import { asKeepAlive } from './warm.js'
 
 // Anthropic's API, then Vertex's and Bedrock's forms of it.
 const TO_MODEL = /\/v1\/messages(\?|$)|:(streamRawPredict|rawPredict)(\?|$)|\/invoke(-with-response-stream)?(\?|$)/
@@ -9,11 +12,14 @@ const TO_MODEL = /\/v1\/messages(\?|$)|:(streamRawPredict|rawPredict)(\?|$)|\/in
 export function registerRequests(on) {
   on('http.fetch', async ($, e, next) => {
     if (next.origin.plugin !== 'engine' || !TO_MODEL.test(e.url) || typeof e.init?.body !== 'string') return next(e)
+    const keepAlive = asKeepAlive(e.init.body)
+    if (keepAlive) return next({ ...e, init: { ...e.init, body: keepAlive } })
     const request = await formed($, e).catch(error => logFailure($, error))
     if (!request) return next(e)
-    const { loop, body, form } = request
+    const { loop, body, form, side } = request
     const sent = await loop.requests.send(engineOf($, loop), form, async each => {
       const changed = edited(body, each)
+      if (!side) loop.lastSent = changed ?? body
       const answer = await next(changed ? { ...e, init: { ...e.init, body: JSON.stringify(changed) } } : e)
       return { status: answer.value?.status, answer }
     })
@@ -37,34 +43,39 @@ async function formed($, { init }) {
   const side = !loop.step || loop.agentId !== agentId || isBesideConversation(body)
   if (side && !body.messages.some(message => message.role === 'assistant')) return undefined // it shares nothing
   const items = itemsOf(body)
-  if (!side) describeNew(loop, items)
+  if (!side) describeNew(loop, items, body.tools)
   const form = await loop.requests.formOf(engineOf($, loop), items, {
     side,
     model: body.model ?? loop.step?.model,
     summary: summaryIn(items),
     thinks_by_turn: body.thinking?.type === 'enabled',
+    cache_life_s: lifetimeOf(hostsMark(body)),
   })
   if (!side) reportCatalogue($, loop, body.tools)
-  return { loop, body, form }
+  return { loop, body, form, side }
 }
 
 // A prompt counts as the user's only once it shows in a request: a hook may have blocked it.
-function describeNew(loop, items) {
+function describeNew(loop, items, tools) {
   const lastAnswer = items.findLastIndex(item => ['answer', 'call', 'reasoning'].includes(item.kind))
   for (const item of items.slice(lastAnswer + 1).reverse()) {
     const prompts = loop.typed.filter(prompt => brings(item, prompt))
     loop.typed = loop.typed.filter(prompt => !prompts.includes(prompt))
     item.said = prompts.join('\n')
+    if (item.kind !== 'result') item.sections = sectionsIn(item.text, tools)
     const own = loop.ownReplies.get(item.call_id)
     item.ran = own?.ran
     if (own?.preview && item.text.startsWith(own.preview)) item.whole = own.text + item.text.slice(own.preview.length)
   }
 }
 
-function reportCatalogue($, loop, tools) {
+// Off the request's path. A tool that was to wait, and that the host has listed after all, counts as loaded.
+async function reportCatalogue($, loop, tools) {
   const listed = tools.filter(tool => !tool.defer_loading)
-  const names = listed.map(tool => tool.name).join()
-  if (loop.agentId || names === loop.catalogued) return
-  loop.catalogued = names
-  tell($, loop, 'catalogue', { tools: listed.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length })) })
+  const names = listed.map(tool => tool.name)
+  if (loop.agentId || names.join() === loop.catalogued) return
+  loop.catalogued = names.join()
+  const sizes = listed.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length }))
+  await tell($, loop, 'defer', { loaded: names })
+  await tell($, loop, 'catalogue', { tools: sizes, head: await headParts($).catch(() => ({})) })
 }
