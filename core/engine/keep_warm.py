@@ -34,7 +34,8 @@ class KeepWarm:
 
     def warmed(self, event: events.Warmed) -> Reply:
         context, meter, usage = self._context, self._context.state.meter, Usage(**vars(event.usage))
-        bill.count(context.counted, context.model, Charge(usage, Usage(), estimated=False), context.prices())
+        prices = context.prices()
+        bill.count(context.counted, context.model, Charge(usage, Usage(), estimated=False), prices, prices)
         context.counted["model", context.model, "steps"] -= 1  # it is on the bill, but is no step of the agent's
         context.count("keep_alives")
         if usage.cache_read < HIT_SHARE * meter.prompt_tokens:

@@ -93,7 +93,7 @@ def long_session(rig, dopt):
             choose(terminal, "(current)")
             terminal.wait_for("Restore code and conversation")
             choose(terminal, "Restore code and conversation")
-            wait_until(lambda: notes.read_text() not in ("turn 3\n", *seen["restored"]))
+            wait_until(lambda: notes.read_text() not in ("", "turn 3\n", *seen["restored"]))
             seen["restored"].append(notes.read_text())
     return seen
 
