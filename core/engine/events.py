@@ -92,7 +92,7 @@ class PriceMultiples(Fields):
 ItemKind = Literal["input", "system", "answer", "reasoning", "call", "result"]
 
 
-class Section(Fields):
+class ItemSection(Fields):
     """A part of an item's text that may be held back: an MCP server's instructions, or a listing."""
 
     name: str
@@ -110,7 +110,7 @@ class Item(Fields):
     tool: Name = ""
     arguments: Any = {}
     is_error: bool = False
-    sections: list[Section] = []
+    sections: list[ItemSection] = []
     loads: list[str] = []  # the names of the tools that it loads
     has_media: bool = False  # a result with more than text, which is left as it is
     ran: str = ""

@@ -64,7 +64,7 @@ class Sections:
                         self._book.append(anchor, {"kind": "instructions", "text": text})
                         self._context.state.meter.inject(size(text))
 
-    def _store(self, section: events.Section) -> int:
+    def _store(self, section: events.ItemSection) -> int:
         """As a result that is not in the history, so that it can be recovered and never ages."""
         context, step = self._context, self._context.state.progress.step
         with context.store.transaction():

@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 from jsonschema import Draft202012Validator
 
+from dopt.core.config import model
 from dopt.core.config.model import Config
 from dopt.core.protocol.own_tools import TIER_TOOLS, tier_definitions
 from dopt.core.protocol.tiers import protocol
@@ -47,6 +49,8 @@ def test_the_default_shell_follows_the_system(monkeypatch, platform, shell):
     config = Config()
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
+        patch.setattr(shutil, "which", lambda name: name)
+        model._windows_shell.cache_clear()
         chosen = config.shell_program
     assert chosen == shell
 

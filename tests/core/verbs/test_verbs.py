@@ -79,7 +79,7 @@ def test_a_mistake_is_named(agent, line, cause):
 
 
 def test_a_grade_switches_its_modes_for_every_session(agent):
-    assert "on 9/12" in agent.command("modes folding off")["text"]
+    assert "on 11/14" in agent.command("modes folding off")["text"]
     off = [mode["name"] for mode in data("modes")["modes"] if not mode["on"]]
     assert off == ["repeated_lines", "numeric_runs", "dedupe"]
 
@@ -115,4 +115,7 @@ def test_custom_tools_are_listed_shown_and_removed(agent):
 def test_the_shell_completes_verbs_and_their_words():
     assert "_DOPT_COMPLETE" in dopt("completion", "bash").stdout
     asked = {"_DOPT_COMPLETE": "bash_complete", "COMP_WORDS": "dopt modes de", "COMP_CWORD": "2"}
-    assert subprocess.run(DOPT, env=os.environ | asked, capture_output=True, text=True).stdout == "plain,dedupe\n"
+    assert (
+        subprocess.run(DOPT, env=os.environ | asked, capture_output=True, text=True).stdout
+        == "plain,defer\nplain,dedupe\n"
+    )
