@@ -70,6 +70,7 @@ def _session(session: RecordedSession) -> Json:
         "started": started and started.isoformat(timespec="seconds"),
         "paths": list(map(str, session.paths)),
         "requests": session.requests,
+        **{name: round(session.counted["count", name, "total"]) for name in ("ageings", "recoveries")},
         **_priced(session.counted),
     }
 

@@ -46,7 +46,7 @@ class RecordedSession:
     started: float = 0
     requests: int = 0
     paths: list[Path] = field(default_factory=list)
-    counted: totals.Tally = field(default_factory=totals.tally)  # the bill only
+    counted: totals.Tally = field(default_factory=totals.tally)  # not by tool or mode
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Survey:
         session.paths.append(log.path)
         for key, value in log.counted.items():
             self.counted[key] += value
-            if key[0] in ("model", "part", "cause"):
+            if key[0] in ("model", "part", "cause", "count"):
                 session.counted[key] += value
         for key, value in late.counted.items() if late and log.host in hosts_with("launcher") else ():
             self.late[key] += value
