@@ -99,7 +99,9 @@ class RecoveryEstimator:
             (phrase([word]), is_written) for word in known if len(word) >= _MIN_NAME_CHARS and _SPECIFIC.search(word)
         }
         for folder, file in set(_FILE.findall(b" ".join([each for each in data.split() if b"." in each]))):
-            if known.issuperset(words := words_of(file if is_written else folder + b"/" + file)):
+            if len(file) >= _MIN_NAME_CHARS and known.issuperset(
+                words := words_of(file if is_written else folder + b"/" + file)
+            ):
                 names.add((phrase(words), False))
         for wanted, must_be_in_use in sorted(names):
             if wanted in self._in_use:
