@@ -120,7 +120,10 @@ def _files(paths: tuple[Path, ...]) -> "dict[Path, LogSize]":
     for path in (path.expanduser() for path in paths or log_places()):
         if paths and not os.path.exists(path):  # noqa: PTH110 - Path's own test raises in a folder that may not be read
             raise DoptError(f"{path}: no such file or folder")
-        files |= logs_at(path, skipped)
+        try:
+            files |= logs_at(path, skipped)
+        except DoptError as error:
+            _warn([str(error)])
     _warn(skipped if paths else [])
     if not files:
         places = ", ".join(map(str, paths or log_places()))

@@ -11,6 +11,8 @@ from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
 from dopt.core.engine.replies import Reply
 from dopt.core.providers.table import LONG_CACHE_S
+from dopt.core.store import spending
+from dopt.core.store.spending import NOT_LOGGED, SpendingRecord
 
 MARGIN_S = 30  # before the cache would lapse
 SPENT_SHARE = 0.5
@@ -35,7 +37,9 @@ class KeepWarm:
     def warmed(self, event: events.Warmed) -> Reply:
         context, meter, usage = self._context, self._context.state.meter, Usage(**vars(event.usage))
         prices = context.prices()
-        bill.count(context.counted, context.model, Charge(usage, Usage(), estimated=False), prices, prices)
+        usd = bill.count(context.counted, context.model, Charge(usage, Usage(), estimated=False), prices, prices)
+        place = (context.session.host, context.session.workspace)
+        spending.add(context.store, SpendingRecord(event.time, *place, context.model, NOT_LOGGED, usd, **vars(usage)))
         context.counted["model", context.model, "steps"] -= 1  # it is on the bill, but is no step of the agent's
         context.count("keep_alives")
         if usage.cache_read < HIT_SHARE * meter.prompt_tokens:

@@ -34,11 +34,7 @@ class LogSize(NamedTuple):
 def logs_at(path: Path, skipped: list[str]) -> dict[Path, LogSize]:
     """The logs in a folder or a host's database, or else the file itself. `skipped`: as in `logs_under`."""
     if is_database(path):
-        try:
-            return {name: LogSize(size, modified) for name, size, modified in sessions_in(path)}
-        except DoptError as error:
-            skipped.append(str(error))
-            return {}
+        return {name: LogSize(size, modified) for name, size, modified in sessions_in(path)}
     if os.path.isfile(path):  # noqa: PTH113 - Path's own tests raise on a folder that may not be read
         return {path: LogSize(path.stat().st_size, path.stat().st_mtime)}
     return {Path(name): LogSize(stat.st_size, stat.st_mtime) for name, stat in logs_under(path, skipped)}

@@ -36,6 +36,7 @@ class LogPlayer:
         self._calls: dict[str, Json] = {}
         self._prompt_tokens = 0.0
         self._counting = True
+        self._has_input = False  # a message or a result has come since the last step
         self._counted = totals.tally()
         self.steps = self.failures = 0
         self.age_only_at: int | None = None  # if set, history ages at this step and no other
@@ -46,13 +47,17 @@ class LogPlayer:
         if isinstance(entry, LoggedTools):
             self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in entry.chars.items()])
             return
-        self.at = max(entry.at, self.at)
+        # An answer is logged after it came, but the cache's life counts from the request, which followed its input.
+        if not (isinstance(entry, LoggedStep) and self._has_input and self.at):
+            self.at = max(entry.at, self.at)
+        self._has_input = not isinstance(entry, LoggedStep)
         self.started = self.started or self.at
         if isinstance(entry, LoggedMessage):
             self._recoveries.add_prose(entry.text)
             self._send("user", text=entry.text)
         elif isinstance(entry, LoggedStep):
             self._step(entry)
+            self.at = max(entry.at, self.at)
         elif isinstance(entry, LoggedResult):
             self._result(entry)
         elif isinstance(entry, LoggedCompaction):
@@ -82,7 +87,7 @@ class LogPlayer:
         self.steps += 1
         self._splitter.add(step, self._counted if self._counting else totals.tally())
         if self.age_only_at in (None, self.steps):
-            reply = self._send("step", pressure=self.age_only_at is not None)
+            reply = self._send("step", model=step.model, pressure=self.age_only_at is not None)
             if "rewrite" in reply:
                 self._recoveries.rewritten(reply["rewrite"])
         self._calls |= {call["id"]: call for call in step.calls}

@@ -24,13 +24,13 @@ class _FoundLog:
     modified: float
 
 
-def take_from_logs(index: SpendingIndex, since: float = 0) -> list[str]:
-    """Logs that have not changed since `since` are left for later. Gives a line for each log that cannot be read."""
+def take_from_logs(index: SpendingIndex) -> list[str]:
+    """Gives a line for each log that cannot be read."""
     stamps, problems = index.stamps(), list[str]()
     batch: list[tuple[_FoundLog, LogPosition, list[LoggedRequest]]] = []
     waiting = 0
     for log in sorted(_logs(problems), key=lambda log: log.modified):
-        if stamps.pop(log.path, None) == log.stamp or log.modified < since:
+        if stamps.pop(log.path, None) == log.stamp:
             continue
         try:
             position, requests = _read(log, index.position(log.path))

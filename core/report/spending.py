@@ -62,12 +62,12 @@ class SpentToday:
 
 
 def spending_report(store: Store, config: Config, by: Grouping, since: date | None = None) -> SpendingReport:
-    """Brings the index up to date first."""
+    """Brings the index up to date first. Old logs are read too: a new one may hold copies of their requests."""
     start = _midnight(since) if since else 0
 
     def using(path: Path | None, *problems: str) -> SpendingReport:
         with closing(SpendingIndex(path, config.prices)) as index:
-            return _report(index, by, start, [*problems, *_update(index, store, start)])
+            return _report(index, by, start, [*problems, *_update(index, store)])
 
     try:
         return using(index_path())
@@ -94,13 +94,13 @@ def spent_today(store: Store) -> SpentToday:
 
 
 def refresh_today(store: Store, config: Config) -> None:
-    """Add to the index what is new in the logs that changed today."""
+    """Add to the index what is new in the logs. The first time, that is all of them, which can take seconds."""
     spending_report(store, config, "host", date.today())
 
 
-def _update(index: SpendingIndex, store: Store, since: float) -> list[str]:
+def _update(index: SpendingIndex, store: Store) -> list[str]:
     index.update_prices()
-    problems = take_from_logs(index, since)
+    problems = take_from_logs(index)
     try:
         take_from_store(index, store)
     except StoreError as error:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from dopt.core.store.database import Store, storable
 
+NOT_LOGGED = -1  # as `prompt_tokens`: dopt sent the request itself, so no host has logged it
+
 
 @dataclass(frozen=True)
 class SpendingRecord:
@@ -11,7 +13,7 @@ class SpendingRecord:
     host: str
     workspace: str
     model: str  # as it is billed
-    prompt_tokens: int
+    prompt_tokens: int  # by which the same request is found in its host's log
     usd: float | None
     # All 0 in a request that was stored before these were kept.
     input: float = 0

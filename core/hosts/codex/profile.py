@@ -9,6 +9,7 @@ PROFILE = Profile(
     title="Codex",
     ephemeral_flag="--ephemeral",
     least_version="0.167.2",
+    cannot=("marks",),
     key_prefix="CODEX",
     input_tools=("write_stdin",),
     why_no_install="it cannot start dopt's proxy by itself, and a config that pointed at a proxy that is not "

@@ -6,7 +6,7 @@ PROFILE = Profile(
     name="dsh",
     title="DeepSeek Harness",
     private_prefix="DSH",
-    cannot=("stub_calls", "drop_reasoning"),
+    cannot=("stub_calls", "drop_reasoning", "marks", "short_tail"),
     core_tools="bash pwsh job_output job_kill job_list working_directory read read_image write edit glob grep "
     "run_code subagent send_message interrupt_agent skill todo_write exit_plan_mode",
     tools={

@@ -6,6 +6,7 @@ PROFILE = Profile(
     name="opencode",
     title="OpenCode",
     least_version="1.14.34",
+    cannot=("marks", "short_tail"),
     key_prefix="OPENCODE",
     shell_has_credentials=True,
     core_tools="bash read write edit apply_patch glob grep task skill todowrite question plan_enter plan_exit",

@@ -47,6 +47,14 @@ def test_using_a_name_that_was_removed_costs_a_request(tmp_path):
     assert after[*key, "usd_without"] == pytest.approx(before[*key, "usd_without"])
 
 
+def test_a_slow_answer_is_no_pause(tmp_path):
+    store, rows = Store(None), claude(moves(2, lines=1))
+    for row in rows[6:]:
+        row["timestamp"] = replace(moves(1)[0], at=START + 900).time
+    replay(save(tmp_path / "a.jsonl", rows), Config(), store)
+    assert store.query("SELECT at FROM steps ORDER BY step") == [(START,), (START,)]
+
+
 def test_savings_do_not_outlive_a_history_that_was_rewound(tmp_path):
     store = Store(None)
     rewound = replace(moves(1, seed=1)[0], cached=12_000, fresh=500)

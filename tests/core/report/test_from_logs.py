@@ -1,9 +1,11 @@
 import gzip
+import os
 import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,19 @@ from dopt.core.base.zstd import zstd
 from dopt.core.config.model import PriceOverride
 from dopt.core.report import new_rows
 from dopt.core.report.index import delete_index, index_path
-from tests.core.logs.writers import as_progress, claude, claude_rows, codex, dsh, lines, moves, opencode, pi, save
+from tests.core.logs.writers import (
+    START,
+    as_progress,
+    claude,
+    claude_rows,
+    codex,
+    dsh,
+    lines,
+    moves,
+    opencode,
+    pi,
+    save,
+)
 
 PLAYED = moves(6, lines=2)
 PROMPT_TOKENS = sum(move.cached + move.fresh for move in PLAYED)
@@ -59,6 +73,12 @@ def test_a_codex_fork_keeps_its_copies_on_their_own_day(report, style):
     report()
     save(place(codex), codex(PLAYED[:4], "s1", style))
     assert [row.requests for row in report("day").rows] == [4, 2]
+
+
+def test_a_report_of_recent_days_leaves_out_a_forks_copies_of_older_ones(report):
+    os.utime(save(place(codex), codex(PLAYED[:4])), (START, START))
+    save(place(codex, "fork.jsonl"), codex([replace(move, at=move.at + 5 * 86_400) for move in PLAYED], "s2"))
+    assert report(since=date.fromtimestamp(START + 4 * 86_400)).total.requests == 2
 
 
 def test_two_codex_runs_of_one_size_both_count(report):

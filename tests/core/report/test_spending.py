@@ -56,6 +56,13 @@ def test_a_harness_without_logs_counts_after_its_session_has_expired(report, log
     assert {row.key: row.requests for row in report().rows} == {"mine": 4, "claude": 4}
 
 
+def test_a_keep_alive_counts_beside_the_request_that_it_repeats(report, log, engine):
+    save(log, claude(PLAYED))
+    engine.handle({"event": "start", "session": "s", "host": "claude", "model": PLAYED[0].model})
+    engine.handle({"event": "warmed", "session": "s", "usage": {"cache_read": PLAYED[0].fresh}, "at": PLAYED[0].at})
+    assert report().total.requests == 5
+
+
 def test_the_index_goes_on_with_a_store_that_began_again(report, engine, store):
     meter(engine, PLAYED[:2], "mine")
     report()
