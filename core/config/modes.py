@@ -42,6 +42,7 @@ MODES = {
         Mode(
             "warm", "lossless", "nothing; keeps the cache alive while the agent waits for a tool", _SAME, edit="marks"
         ),
+        Mode("polls", "lossless", "steps that only wait: each empty poll doubles the next wait", _SAME, edit=None),
         Mode("repeated_lines", "folding", "identical lines in a row", _REBUILT),
         Mode("numeric_runs", "folding", "lines that only count up or down", _REBUILT),
         Mode("dedupe", "folding", "text that is still in the context", _RECOVER, needs_recover=True),

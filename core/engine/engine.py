@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from dopt.core.base import error_log
 from dopt.core.base.errors import DoptError
 from dopt.core.config.model import Config
-from dopt.core.engine import events
+from dopt.core.engine import events, polls
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.opening import open_session, read_session
 from dopt.core.engine.replies import Reply
@@ -57,6 +57,7 @@ class Engine:
             events.Catalogue: self._by_agent(Agent.catalogue),
             events.Defer: self._by_agent(Agent.defer),
             events.Warmed: self._by_agent(Agent.warmed),
+            events.Poll: self._by_agent(lambda agent, poll: polls.lengthen(agent.context, poll)),
             events.Notice: self._by_agent(Agent.notice),
             events.Check: self._check,
             events.OwnToolCall: self._call,

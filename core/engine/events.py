@@ -310,6 +310,12 @@ class Warmed(SessionEvent):
     usage: ReportedUsage
 
 
+class Poll(SessionEvent):
+    kind = "poll"
+    asked_s: Number = 0
+    last_empty_s: Number = 0  # how long the last poll of the same command waited, if it brought nothing
+
+
 class Notice(SessionEvent):
     kind = "notice"
     topic: RequiredName

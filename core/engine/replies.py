@@ -98,6 +98,9 @@ class Reply(TypedDict, total=False):
     # assistant, warmed
     warm_after_s: float  # send a keep-alive so long after the last request began, unless another has begun
 
+    # poll
+    wait_s: float  # in place of what the model asked for
+
     # result, call, command, original
     id: str  # to recover the original by
     text: str

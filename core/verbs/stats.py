@@ -26,6 +26,7 @@ _COUNTS = (
     "stopped_writes",
     "refusals",
     "keep_alives",
+    "longer_polls",
 )
 _ROWS: dict[str, Callable[[Figures], object]] = {
     "steps": lambda each: each["bill"]["steps"],

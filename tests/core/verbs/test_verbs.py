@@ -79,7 +79,7 @@ def test_a_mistake_is_named(agent, line, cause):
 
 
 def test_a_grade_switches_its_modes_for_every_session(agent):
-    assert "on 11/14" in agent.command("modes folding off")["text"]
+    assert "on 12/15" in agent.command("modes folding off")["text"]
     off = [mode["name"] for mode in data("modes")["modes"] if not mode["on"]]
     assert off == ["repeated_lines", "numeric_runs", "dedupe"]
 

@@ -10,6 +10,7 @@ from dopt.core.engine.replies import Reply
 from dopt.core.hosts.codex.profile import FAST_TIERS
 from dopt.core.hosts.codex.proxy.editing import NAMESPACE
 from dopt.core.hosts.codex.proxy.items import items_from
+from dopt.core.hosts.codex.proxy.polls import PollCall, last_empty_wait_ms
 from dopt.core.hosts.codex.proxy.request import CALLS, CodexRequest, Json, arguments_of, tool_name
 from dopt.core.hosts.codex.proxy.stream import StreamedResponse
 from dopt.core.logs.entries import catalogue, text_of
@@ -92,6 +93,11 @@ class Conversation:
     def stops(self, call: Json) -> bool:
         check = events.Check(session=self._thread, tool=tool_name(call), arguments=arguments_of(call))
         return "deny" in self._engine.handle(check)
+
+    def longer_wait_s(self, request: CodexRequest, poll: PollCall) -> float | None:
+        last_s = last_empty_wait_ms(request.items, poll.target) / 1000
+        event = events.Poll(session=self._thread, asked_s=poll.wait_ms / 1000, last_empty_s=last_s)
+        return self._engine.handle(event).get("wait_s") if last_s else None
 
     def _start(self, request: CodexRequest, has_tools: bool) -> None:
         options, store, scope = self._options, self._engine.store, settings.of_harness(self._thread)

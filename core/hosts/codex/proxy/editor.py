@@ -18,7 +18,8 @@ from dopt.core.engine.engine import Engine
 from dopt.core.engine.replies import Fallback, ItemEdit, Reply, ToolList
 from dopt.core.hosts.codex.proxy.conversation import Continuation, Conversation, LaunchOptions
 from dopt.core.hosts.codex.proxy.editing import edited
-from dopt.core.hosts.codex.proxy.request import CodexRequest, Json, arguments_of
+from dopt.core.hosts.codex.proxy.polls import as_poll, with_wait
+from dopt.core.hosts.codex.proxy.request import STOPPED, CodexRequest, Json, arguments_of
 from dopt.core.hosts.codex.proxy.stream import StreamedResponse
 
 T = TypeVar("T")
@@ -70,7 +71,14 @@ class Editor:
         self._sent[request.thread] = Sent(request, _by_position(fallback["edits"]), fallback["tool_list"])
         self._tell(events.Resent(session=request.thread, id=request.id, form=fallback["name"], was_refused=True))
 
-    async def stops(self, request: CodexRequest, call: Json) -> bool:
+    async def to_run(self, request: CodexRequest, call: Json) -> Json:
+        """The model's call, as Codex is to get it."""
+        if poll := as_poll(call):
+            wait_s = await self._run(lambda: self._conversations[request.thread].longer_wait_s(request, poll))
+            return with_wait(call, round(1000 * wait_s)) if wait_s else call
+        return call | {"name": STOPPED + call["name"]} if await self._stops(request, call) else call
+
+    async def _stops(self, request: CodexRequest, call: Json) -> bool:
         """Without the engine's word, a call is stopped if it holds a marker that this very history has."""
         verdict = await self._run(lambda: self._conversations[request.thread].stops(call))
         if verdict is None:

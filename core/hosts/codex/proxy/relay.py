@@ -11,7 +11,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from dopt.core.hosts.codex.proxy.request import CodexRequest
-from dopt.core.hosts.codex.proxy.stream import CallWithMarker, StreamedResponse, decoder
+from dopt.core.hosts.codex.proxy.stream import FinishedCall, StreamedResponse, decoder
 from dopt.core.hosts.codex.proxy.upstream import Route, Upstream
 
 if TYPE_CHECKING:
@@ -154,14 +154,10 @@ class Relay:
         assert self._editor
         editor, answer, told = self._editor, StreamedResponse(), False
 
-        async def send(parts: list[bytes | CallWithMarker]) -> None:
+        async def send(parts: list[bytes | FinishedCall]) -> None:
             nonlocal told
             lines = [
-                part
-                if isinstance(part, bytes)
-                else part.stopped()
-                if await editor.stops(request, part.call)
-                else part.line
+                part if isinstance(part, bytes) else part.line_with(await editor.to_run(request, part.call))
                 for part in parts
             ]
             if answer.ended and not told:  # before the host hears of it: it hangs up, and sends its next request

@@ -9,7 +9,8 @@ import orjson
 from dopt.core.base.markers import OPENING
 from dopt.core.base.zstd import zstd
 from dopt.core.billing.meter import Usage
-from dopt.core.hosts.codex.proxy.request import CALLS, STOPPED, Json
+from dopt.core.hosts.codex.proxy.polls import as_poll
+from dopt.core.hosts.codex.proxy.request import CALLS, Json
 from dopt.core.logs.entries import count
 
 _ITEM = "response.output_item.done"
@@ -41,8 +42,8 @@ class _Frames:
 
 
 @dataclass(frozen=True)
-class CallWithMarker:
-    """A line with a finished call that holds what looks like one of our markers."""
+class FinishedCall:
+    """A line with a call that dopt may change before Codex runs it: a poll, or one that seems to hold a marker."""
 
     line: bytes
     event: Json
@@ -52,9 +53,10 @@ class CallWithMarker:
         item: Json = self.event["item"]
         return item
 
-    def stopped(self) -> bytes:
-        event = self.event | {"item": self.call | {"name": STOPPED + self.call["name"]}}
-        return b"data: " + orjson.dumps(event) + self.line[len(self.line.rstrip(b"\r\n")) :]
+    def line_with(self, call: Json) -> bytes:
+        if call == self.call:
+            return self.line
+        return b"data: " + orjson.dumps(self.event | {"item": call}) + self.line[len(self.line.rstrip(b"\r\n")) :]
 
 
 @dataclass
@@ -64,7 +66,7 @@ class StreamedResponse:
     ended: bool = False
     _held: list[bytes] = field(default_factory=list)  # of a line that has not ended, of which a client can use nothing
 
-    def feed(self, chunk: bytes, *, last: bool = False) -> list[bytes | CallWithMarker]:
+    def feed(self, chunk: bytes, *, last: bool = False) -> list[bytes | FinishedCall]:
         """What can be passed on now."""
         end = len(chunk) if last else chunk.rfind(b"\n") + 1
         if not (end or last):
@@ -74,9 +76,9 @@ class StreamedResponse:
         if not any(word in lines for word in _WANTED):
             return [lines]
         parts = [self._read(line) for line in lines.splitlines(keepends=True)]
-        return parts if any(isinstance(part, CallWithMarker) for part in parts) else [lines]
+        return parts if any(isinstance(part, FinishedCall) for part in parts) else [lines]
 
-    def _read(self, line: bytes) -> bytes | CallWithMarker:
+    def _read(self, line: bytes) -> bytes | FinishedCall:
         if not (line.startswith(b"data:") and any(word in line for word in _WANTED)):
             return line
         try:
@@ -85,8 +87,8 @@ class StreamedResponse:
                 item = event["item"]
                 is_call = item["type"] in CALLS and isinstance(item["name"], str)
                 self.items.append(item)
-                if is_call and OPENING in str(item.get("input") or item.get("arguments")):
-                    return CallWithMarker(line, event)
+                if is_call and (OPENING in str(item.get("input") or item.get("arguments")) or as_poll(item)):
+                    return FinishedCall(line, event)
             elif event["type"] in _ENDS:
                 self.ended = True
                 self.usage = _usage(event["response"]["usage"])

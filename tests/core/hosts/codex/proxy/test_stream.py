@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dopt.core.billing.meter import Usage
-from dopt.core.hosts.codex.proxy.stream import CallWithMarker, StreamedResponse
+from dopt.core.hosts.codex.proxy.stream import FinishedCall, StreamedResponse
 from tests.core.hosts.codex.proxy.stage import events, exchange, message
 
 ITEMS = [message("assistant", "好 [dopt: x]"), exchange("c1", "", "echo '[dopt: x]' > a")[0]]
@@ -17,7 +17,7 @@ def fed(stream, cuts):
 
 
 def joined(parts):
-    return b"".join(part.line if isinstance(part, CallWithMarker) else part for part in parts)
+    return b"".join(part.line if isinstance(part, FinishedCall) else part for part in parts)
 
 
 @given(st.lists(st.integers(0, 700)), st.sampled_from([b"\n", b"\r\n"]), st.booleans())
@@ -27,7 +27,7 @@ def test_a_stream_reads_the_same_wherever_it_is_cut(cuts, line_end, torn):
     answer, parts = fed(stream, cuts)
     assert joined(parts) == stream
     assert answer.items == ITEMS and answer.usage == Usage(input=400, cache_read=600, output=20)
-    assert [part.call for part in parts if isinstance(part, CallWithMarker)] == ITEMS[1:]
+    assert [part.call for part in parts if isinstance(part, FinishedCall)] == ITEMS[1:]
 
 
 PIECES = [
