@@ -31,9 +31,9 @@ class LaterCalls:
         call = entry.call
         if entry.is_error:
             return
-        for path in map(PureWindowsPath, _written(call)):
+        for path in map(PureWindowsPath, files_written(call)):
             for old_path, old in self._by_file_name[path.name]:
-                if _is_same_file(path, old_path):
+                if is_same_file(path, old_path):
                     self.edited.add(old.number)
                 if call.kind is Kind.WRITE and path == old_path and len(old.call.paths) == 1:
                     self.replaced.add(old.number)
@@ -70,7 +70,7 @@ class LaterCalls:
             self.repeated.add(number)
 
 
-def _written(call: Call) -> list[str]:
+def files_written(call: Call) -> list[str]:
     if call.kind in (Kind.EDIT, Kind.WRITE):
         return list(call.paths)
     files = []
@@ -86,7 +86,7 @@ def _folder(arguments: object) -> str:
     return str(arguments.get("workdir") or arguments.get("cwd") or "") if isinstance(arguments, dict) else ""
 
 
-def _is_same_file(one: PureWindowsPath, other: PureWindowsPath) -> bool:
+def is_same_file(one: PureWindowsPath, other: PureWindowsPath) -> bool:
     """A relative path is taken for any path that ends in it."""
     shared = min(len(one.parts), len(other.parts))
     return one.parts[-shared:] == other.parts[-shared:]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from dopt.core.attach.shims import direct_argv
 from dopt.core.attach.versions import why_too_old_cached
 from dopt.core.base.errors import DoptError
 from dopt.core.hosts import registry
+from dopt.core.store import runs
 
 DOPT = (sys.executable, "-I", "-m", "dopt.core")  # -I: no file of a workspace can shadow a module
 ADAPTERS = Path(__file__).parent.parent / "hosts"
@@ -88,10 +90,16 @@ def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
         return _wait_for(HostCommand([executable, *args]))
     with run_folder() as folder:
         asked = Launch(executable, tuple(args), level, folder)
+        started = time.time()
+        run = os.environ[runs.VARIABLE] = f"{os.getpid()}-{started}"
         with host.attach(asked) as command:
             code = _wait_for(command)
         if command.attaches and not asked.attached.exists():
             print(f"dopt: never attached to {name}, which ran without it. `dopt doctor` tells why.", file=sys.stderr)
+        elif command.attaches:
+            from dopt.core.attach.receipt import print_receipt  # not before the host has started, which it would slow
+
+            print_receipt(run, name, started)
     return code
 
 

@@ -19,11 +19,15 @@ from dopt.core.engine.keep_warm import KeepWarm
 from dopt.core.engine.protocol_sender import ProtocolSender
 from dopt.core.engine.replies import Injection, Reply, Rewrite
 from dopt.core.engine.session_memory import SessionMemory
+from dopt.core.engine.signals.alerter import Alerter
+from dopt.core.engine.signals.harm import HarmWatcher
+from dopt.core.engine.signals.misses import MissWatcher
 from dopt.core.engine.timeout import Worker
 from dopt.core.engine.tool_offer import ToolOffer
 from dopt.core.memory.secrets import mask
 from dopt.core.protocol.own_tools import own_tool
 from dopt.core.providers.reasoning import EditRule, edit_rule
+from dopt.core.session import trial
 from dopt.core.session.choices import inherit_choices
 from dopt.core.session.state import State, load_state
 from dopt.core.store import results, sessions, settings
@@ -45,6 +49,9 @@ class Agent:
         self.deferral = Deferral(context)
         self._keep_warm = KeepWarm(context)
         self._accountant = Accountant(context)
+        self._misses = MissWatcher(context)
+        self.harm = HarmWatcher(context, self.history)
+        self._alerter = Alerter(context)
         self.open_calls: dict[str, Any] = {}  # the arguments of the calls that await their results, by id
         self._own_replies: dict[str, int] = {}  # what our tools replied in this step, with the results' numbers
         self._has_restored = False  # a result, since the last step
@@ -57,7 +64,8 @@ class Agent:
         if event.kept is not None:
             self._keep_only(event.kept)
         inject = self._protocol.text_due() if self.context.state.can.inject_at_start else ""
-        return self.tools.at_start() | _injecting(inject)
+        reply = self.tools.at_start() | _injecting(inject)
+        return reply | {"held_out": True} if self.context.choices.held_out else reply
 
     def user(self, event: events.User) -> Reply:
         context, text = self.context, event.text
@@ -68,6 +76,8 @@ class Agent:
         self._progress.working = True
         self._protocol.count_message()
         context.state.meter.add(size(text))
+        self._misses.text_arrived(size(text))
+        context.count("turns", 0 if context.session.parent else 1)
         self.history.copied_markers.learn(text)
         self._ager.said(text)
         if self._progress.turn == 1:
@@ -100,6 +110,7 @@ class Agent:
         self._progress.working = True
         self._own_replies.clear()
         self._accountant.request_sent(event)
+        self.harm.request_sent()
         if self._has_restored:
             self._has_restored = False
             self._ager.start_over()
@@ -130,6 +141,7 @@ class Agent:
         self.open_calls = {call.id: call.arguments for call in event.calls}
         context.model = event.model or context.model
         arguments = sum((size(flat(call.arguments)) for call in event.calls), Size())
+        miss = self._misses.answered(event, changed_tools=self.tools.changed_prefix)
         self._accountant.answered(event, arguments, self._progress.step + 1)
         self._progress.step += 1
         self._progress.working = bool(event.calls)
@@ -143,7 +155,17 @@ class Agent:
             context.counted["call", call.name, "total"] += 1
         if not event.calls:
             self._memory.end_turn()
-        return self._keep_warm.answered(is_waiting=bool(event.calls) or event.is_waiting)
+        has_backed_off = self.harm.answered(event)
+        reply = self._keep_warm.answered(is_waiting=bool(event.calls) or event.is_waiting)
+        reply |= self._alerter.new_alerts(is_due=has_backed_off or not event.calls)
+        return reply | {"unexplained_miss": miss.step} if miss and miss.cause == "unknown" else reply
+
+    def miss_explained(self, event: events.MissExplained) -> Reply:
+        self._misses.explained(event)
+        return {}
+
+    def limits(self, event: events.Limits) -> Reply:
+        return self._alerter.limits(event)
 
     def result(self, event: events.ToolResult) -> Reply:
         context, call_id, text = self.context, event.call_id, event.text
@@ -192,7 +214,7 @@ class Agent:
     def compacted(self, event: events.Compacted) -> Reply:
         self._keep_only(event.kept)
         self._progress.first_turn = self._progress.turn
-        for part in (self._accountant, self._ager, self._protocol, self._memory, self.tools):
+        for part in (self._accountant, self._ager, self._protocol, self._memory, self.tools, self._misses, self.harm):
             part.summarised()
         self.context.count("host_summaries")
         return {}
@@ -218,6 +240,7 @@ class Agent:
         return {"data": json.loads(settings.read(store, scope).get("data", "null")), "rewrite": rewrite}
 
     def catalogue(self, event: events.Catalogue) -> Reply:
+        self._misses.tools_listed(tool.name for tool in event.tools)
         self.tools.learn_catalogue({tool.name: round(tool.chars / 4) for tool in event.tools})
         self.tools.learn_head(event.head)
         return {}
@@ -239,7 +262,9 @@ class Agent:
         if source:
             sessions.set_source(context.store, context.session.id, source)
             inherit_choices(context.store, source, context.session)
-            context.refresh()
+        else:
+            trial.follow(context.store, [], context.session)  # it is no new session, so it leaves the trial
+        context.refresh()
         self.tools.take_over(theirs.tools, can_change=bool(rule.reasoning))
         self.deferral.take_over(theirs.deferral)
         self._protocol.go_back(theirs.protocol)
@@ -312,6 +337,8 @@ class Agent:
         entry, shown = self.history.arrive(event, call, original)
         self._ager.arrived(entry, original, CallContent(original.arguments, shown))
         self._accountant.result_arrived(entry)
+        self._misses.text_arrived(entry.text)
+        self.harm.arrived(entry)
         self._protocol.count_message()
         return entry.number, shown
 

@@ -9,7 +9,7 @@ from dopt.core.billing.prices import Prices, prices_of
 from dopt.core.config.model import Config
 from dopt.core.config.modes import MODES
 from dopt.core.protocol.own_tools import own_tool
-from dopt.core.session import refusals
+from dopt.core.session import refusals, trial
 from dopt.core.session.choices import Choices, choices_of, scopes_of
 from dopt.core.session.state import State
 from dopt.core.store import sessions, settings, totals
@@ -41,12 +41,16 @@ class SessionContext:
         self.refused = [] if self.state.setup.replayed else refusals.stopped(self.store).get(self.model, [])
         possible = [name for name, on in self.choices.modes.items() if on and self._can_act(name)]
         self.wants_recover = any(MODES[name].needs_recover for name in possible)
-        waits = self.state.tools.recover_waits
+        waits = self.state.tools.recover_waits or self.choices.backed_off
         self.modes = frozenset(name for name in possible if not (waits and MODES[name].needs_recover))
 
     def _can_act(self, mode: str) -> bool:
         can, edit = self.state.can, MODES[mode].edit
-        if (edit and not can.save) or edit in self.refused or (mode == "dedupe" and not can.dedupe):
+        if (
+            (edit and (self.choices.held_out or not can.save))
+            or edit in self.refused
+            or (mode == "dedupe" and not can.dedupe)
+        ):
             return False
         return not MODES[mode].needs_recover or (self.config.recovery and can.recover)
 
@@ -80,4 +84,6 @@ class SessionContext:
         with self.store.transaction():
             sessions.save(self.store, self.session.id, self.model, orjson.dumps(self.state))
             totals.add(self.store, self.session, self.counted)
+            if self.choices.trial:
+                trial.add_usage(self.store, self.choices.trial, self.model, self.counted)
         self.counted.clear()

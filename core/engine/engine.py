@@ -59,6 +59,8 @@ class Engine:
             events.Warmed: self._by_agent(Agent.warmed),
             events.Poll: self._by_agent(lambda agent, poll: polls.lengthen(agent.context, poll)),
             events.Notice: self._by_agent(Agent.notice),
+            events.Limits: self._by_agent(Agent.limits),
+            events.MissExplained: self._by_agent(Agent.miss_explained),
             events.Check: self._check,
             events.OwnToolCall: self._call,
             events.Cancel: self._cancel,

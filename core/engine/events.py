@@ -13,6 +13,7 @@ from dopt.core.engine.replies import FallbackName
 from dopt.core.protocol.tiers import parse_level
 from dopt.core.session.state import Abilities
 from dopt.core.store.database import storable
+from dopt.core.store.misses import MissCause
 
 MAX_NAME_CHARS = 1000
 _EMPTY_IF_NULL = ("text", "approved")  # for these, absent means something else than empty
@@ -81,6 +82,12 @@ class OtherUsage(ReportedUsage):
     """Billed with a request, but no part of its prompt: an advisor's tokens, say."""
 
     model: Name = ""
+
+
+class LimitWindow(Fields):
+    window_s: Annotated[Number, Field(ge=1)]
+    used_percent: Number
+    resets_at: Number = 0  # 0: not known
 
 
 class PriceMultiples(Fields):
@@ -320,6 +327,18 @@ class Notice(SessionEvent):
     kind = "notice"
     topic: RequiredName
     text: str = ""
+
+
+class Limits(SessionEvent):
+    kind = "limits"
+    windows: list[LimitWindow]
+
+
+class MissExplained(SessionEvent):
+    kind = "miss"
+    step: Count
+    cause: MissCause = "unknown"
+    detail: Name = ""
 
 
 class End(SessionEvent):

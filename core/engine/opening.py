@@ -10,9 +10,10 @@ from dopt.core.config.model import Config
 from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
 from dopt.core.hosts.registry import canonical_name, profile_of
+from dopt.core.session import trial
 from dopt.core.session.choices import inherit_choices
 from dopt.core.session.state import Setup, load_state
-from dopt.core.store import sessions, settings
+from dopt.core.store import runs, sessions, settings
 from dopt.core.store.database import Store
 
 
@@ -37,6 +38,10 @@ def open_session(store: Store, config: Config, name: str, start: events.Start | 
         is_new = not state.progress.step  # a stored session stays, whatever it is resumed with
         if is_new and (said.ephemeral or (not said.parent and _host_keeps_nothing(said.host))):
             sessions.set_ephemeral(store, name)
+        if start and not (session.parent or start.replayed):
+            runs.join(store, name)
+            if is_new and start.can.save and not start.kept:
+                trial.draw(store, session)
         if said.level is not None:
             settings.write(store, scope, "level", said.level)
     return SessionContext(store, config, session, state, session.model)

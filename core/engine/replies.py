@@ -84,6 +84,12 @@ class Reply(TypedDict, total=False):
     marks: list[str]  # the places of all of dopt's cache marks, in order: OPENING, or a call id (after its result)
     short_tail: bool  # on the one-hour cache, what follows the last of them is cached for five minutes only
 
+    held_out: bool  # by the trial
+
+    # assistant, limits
+    alerts: list[str]  # to show to the user, and not to the model
+    unexplained_miss: int  # this step missed the cache, and a `miss` event may say why
+
     # request, refused
     resend: bool  # send the request again, with all its items
     edits: dict[str, ItemEdit]  # by position: all from `base` on, and the earlier ones that have changed

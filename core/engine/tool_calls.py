@@ -26,6 +26,7 @@ class ToolCalls:
     def check(self, agent: Agent, tool: str, arguments: Any) -> Reply:
         if marker := agent.copied_marker(tool, arguments):
             agent.context.count("stopped_writes")
+            agent.harm.copied_stub(tool)
             return {
                 "deny": f"Stopped: this call holds {marker[:-1]}…, which is dopt's marker in place of text, not the "
                 "text. Write the real content; recover gives back what the marker stands for."

@@ -78,7 +78,9 @@ class ToolOffer:
 
     def upcoming(self) -> list[ToolDefinition]:
         """Every tool that the next step may offer."""
-        return self._definitions([*self._state.offered, *self._wanted()])
+        # A session that the trial has held out may prove, at its first request, to be a fork of one with savings.
+        may_be_fork = self._context.choices.held_out and not self._context.state.progress.step
+        return self._definitions([*self._state.offered, *self._wanted(), *([RECOVER.name] if may_be_fork else [])])
 
     def current(self) -> ToolList:
         return self.as_of(self._state)

@@ -6,6 +6,7 @@ from typing import Any
 from dopt.core.config.model import Config
 from dopt.core.config.modes import DEPTHS, MODES, Depth
 from dopt.core.protocol.tiers import TIERS
+from dopt.core.session import trial
 from dopt.core.session.back_off import BackOff, back_off_in
 from dopt.core.session.trial import TrialPlace, place_in
 from dopt.core.store import settings
@@ -66,8 +67,13 @@ def scopes_of(store: Store, session: str) -> list[str]:
 
 
 def inherit_choices(store: Store, source: str, fork: Session) -> None:
-    """A fork starts at its source's tier and threshold, unless it has its own. A subagent follows its parent."""
+    """A fork starts at its source's tier and threshold, unless it has its own, and has its place in the trial.
+
+    A subagent follows its parent.
+    """
     theirs, own = (settings.read(store, settings.of_session(name)) for name in (source, fork.id))
     for name in () if fork.parent else ("level", "rearm"):
         if name in theirs and name not in own:
             settings.write(store, settings.of_session(fork.id), name, theirs[name])
+    if not fork.parent:
+        trial.follow(store, scopes_of(store, source), fork)

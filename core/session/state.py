@@ -128,6 +128,35 @@ class CostState:
     window_tokens: int | None = None  # of the model, where the price list has it
 
 
+@dataclass
+class CacheState:
+    """The last request as it was reported, and what has happened since. Owner: `engine/signals/misses.py`."""
+
+    at: float = 0
+    model: str = ""
+    prompt_tokens: float = 0
+    wrote_short: bool = False  # to the cache with the shorter lifetime
+    has_cache: bool = False  # some request has used one
+    tools: str = ""  # a hash of the names of the host's tools
+    new_tokens: float = 0
+    tools_changed: bool = False
+    summarised: bool = False
+
+
+@dataclass
+class HarmState:
+    """Owner: `engine/signals/harm.py`."""
+
+    extra_tokens: float = 0  # of re-reads and failed edits, which the host alone would not have in its history
+
+
+@dataclass
+class AlertState:
+    """Owner: `engine/signals/alerter.py`."""
+
+    told: list[str] = field(default_factory=list)  # the keys of the latest alerts that the host was given
+
+
 @dataclass(frozen=True)
 class State:
     setup: Setup = field(default_factory=Setup)
@@ -139,6 +168,9 @@ class State:
     history: HistoryState = field(default_factory=HistoryState)
     ageing: AgeingState = field(default_factory=AgeingState)
     costs: CostState = field(default_factory=CostState)
+    cache: CacheState = field(default_factory=CacheState)
+    harm: HarmState = field(default_factory=HarmState)
+    alerts: AlertState = field(default_factory=AlertState)
     meter: Meter = field(default_factory=Meter)  # changed only by its own methods
 
     @property

@@ -9,9 +9,11 @@ from dopt.core.base.errors import DoptError
 from dopt.core.store import settings, trial_units
 from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session
+from dopt.core.store.totals import Tally
 
 DEFAULT_SHARE = 0.5  # equal groups need the fewest sessions
 _SHARE, _ON_SINCE, _PLACE = "trial_share", "trial_on_since", "trial"
+_COUNTS = ("turns", "setbacks", "limit_readings", "limit_points")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,22 @@ def follow(store: Store, source_scopes: list[str], fork: Session) -> None:
     """A fork takes its source's place in the trial, or like it has none."""
     theirs = _drawn([settings.read(store, scope) for scope in source_scopes])
     settings.write(store, settings.of_session(fork.id), _PLACE, theirs or {})
+
+
+def add_usage(store: Store, place: TrialPlace, model: str, counted: Tally) -> None:
+    """Whatever is added to a session's totals is added to its row of the trial."""
+
+    def billed(wanted: str) -> float:
+        return sum(value for (topic, _, measure), value in counted.items() if (topic, measure) == ("model", wanted))
+
+    is_real = not billed("estimated_steps")
+    amounts = {name: counted.get(("count", name, "total"), 0) for name in _COUNTS} | {
+        "steps": billed("steps"),
+        "usd": billed("usd") if is_real else 0,
+        "unpriced_steps": billed("steps") - (billed("priced_steps") if is_real else 0),
+    }
+    if any(amounts.values()):
+        trial_units.add(store, place.unit, model, **amounts)
 
 
 def place_in(layers: list[dict[str, Any]], shared: dict[str, Any]) -> TrialPlace | None:

@@ -2,13 +2,14 @@
 
 import time
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from dopt.core.base.display import counted, duration, money
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
 from dopt.core.session.back_off import RECENT_STEPS, BackOff, current
-from dopt.core.signals.limits import PlanLimit, plan_limits
+from dopt.core.signals.limits import HOUR_S, PlanLimit, plan_limits
 from dopt.core.store import totals
 from dopt.core.store.database import Store
 
@@ -22,6 +23,10 @@ class BudgetAlert:
     budget_usd: float
     kind: Literal["budget"] = field(default="budget", init=False)
 
+    @property
+    def key(self) -> str:
+        return f"budget {self.budget_usd} {date.today()}"
+
     def text(self, _now: float) -> str:
         return f"{money(self.spent_usd)} spent today, over the daily budget of {money(self.budget_usd)}"
 
@@ -30,6 +35,10 @@ class BudgetAlert:
 class LimitAlert:
     limit: PlanLimit
     kind: Literal["limit"] = field(default="limit", init=False)
+
+    @property
+    def key(self) -> str:
+        return f"limit {self.limit.window_s} {round((self.limit.resets_at or 0) / HOUR_S)}"
 
     def text(self, now: float) -> str:
         limit = self.limit
@@ -46,6 +55,10 @@ class BackOffAlert:
     back_off: BackOff
     kind: Literal["back_off"] = field(default="back_off", init=False)
 
+    @property
+    def key(self) -> str:
+        return f"back-off {self.back_off.step}"
+
     def text(self, _now: float) -> str:
         return (
             f"backed off after {counted(self.back_off.signals, 'harm signal')} in {RECENT_STEPS} steps: "
@@ -53,6 +66,7 @@ class BackOffAlert:
         )
 
 
+# Each has a `key`, which stays the same for as long as it is the same news.
 Alert = BudgetAlert | LimitAlert | BackOffAlert
 
 

@@ -8,7 +8,9 @@ from dopt.core.config.modes import DEPTHS, GRADES, MODES, one_spelling
 from dopt.core.session import refusals
 from dopt.core.store import settings
 from dopt.core.verbs.scope import Answer, Scope
+from dopt.core.verbs.trial import HELD_OUT
 
+_BACKED_OFF = "the session has backed off after harm signals; `harm --resume` ends that"
 _SWITCH = {"on": True, "true": True, "off": False, "false": False}
 
 
@@ -24,6 +26,11 @@ def obstacles(scope: Scope) -> dict[str, str]:
     if not can.save:
         why = str(reported.get("notice:savings off", "this host's requests cannot be edited"))
         found |= {name: why for name, mode in MODES.items() if mode.edit}
+    choices = scope.choices()
+    if choices.backed_off:
+        found |= {name: _BACKED_OFF for name, mode in MODES.items() if mode.needs_recover}
+    if choices.held_out:
+        found |= {name: HELD_OUT for name, mode in MODES.items() if mode.edit}
     if scope.session and not scope.session.workspace:
         found |= dict.fromkeys(("memo", "recall"), "the session has no workspace")
     return {name: str(reported[f"notice:{name}"]) for name in MODES if f"notice:{name}" in reported} | found
@@ -74,8 +81,8 @@ def age(scope: Scope) -> Answer:
     scope.running("age")
     if not scope.choices().modes["ageing"]:
         raise DoptError("ageing is off; switch it on with `modes ageing on`")
-    can = scope.state().can
-    if not (can.age and can.recover and scope.config.recovery):
+    can, choices = scope.state().can, scope.choices()
+    if choices.held_out or choices.backed_off or not (can.age and can.recover and scope.config.recovery):
         raise DoptError(f"history cannot age: {obstacles(scope)['ageing']}")
     scope.choose("age_asked", True)
     return Answer("old history will age at the next step", {"asked": True})

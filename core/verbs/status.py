@@ -10,6 +10,7 @@ from dopt.core.billing.bill import bill_of
 from dopt.core.protocol.own_tools import tier_definitions
 from dopt.core.protocol.tiers import TIERS
 from dopt.core.session import refusals
+from dopt.core.signals.alerts import alerts
 from dopt.core.store import sessions as stored
 from dopt.core.store import settings, totals
 from dopt.core.store.sessions import Session
@@ -18,6 +19,7 @@ from dopt.core.tools.ledger import audit, claims
 from dopt.core.verbs.catalogue import UNDO
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.verbs.tiers import tier_tokens
+from dopt.core.verbs.trial import HELD_OUT
 
 _ORPHAN_SHOWN_S = 600
 
@@ -113,4 +115,8 @@ def _problems(scope: Scope, own: dict[str, Any]) -> list[str]:
         ]
     if scope.store.path and (failure := error_log.latest(scope.store.path.parent)):
         found.append(str(failure))
+    if scope.choices().held_out:
+        found.append(HELD_OUT)
+    now, session = time.time(), scope.session.id if scope.session else None
+    found += [each.text(now) for each in alerts(scope.store, scope.config, now, session)]
     return [*found, *refusals.notices(scope.store), *scope.config.problems]

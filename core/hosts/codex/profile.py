@@ -8,6 +8,7 @@ PROFILE = Profile(
     name="codex",
     title="Codex",
     ephemeral_flag="--ephemeral",
+    resume_args=("resume", "{}"),
     least_version="0.167.2",
     cannot=("marks",),
     key_prefix="CODEX",

@@ -82,13 +82,13 @@ class Conversation:
         text = "\n".join(text_of(item["content"]) for item in items if item.get("role"))
         usage = events.ReportedUsage(**vars(response.usage)) if response.usage else None
         fast = request.body.get("service_tier") in FAST_TIERS
-        self._engine.handle(
-            events.Assistant(session=self._thread, text=text, calls=calls, model=request.model, usage=usage, fast=fast)
-        )
         if request.is_turn and request.tools != self._catalogued:
             self._catalogued = request.tools
             sizes = [events.ToolSize(name=name, chars=chars) for name, chars in catalogue(request.tools).chars.items()]
             self._engine.handle(events.Catalogue(session=self._thread, tools=sizes))
+        self._engine.handle(
+            events.Assistant(session=self._thread, text=text, calls=calls, model=request.model, usage=usage, fast=fast)
+        )
 
     def stops(self, call: Json) -> bool:
         check = events.Check(session=self._thread, tool=tool_name(call), arguments=arguments_of(call))

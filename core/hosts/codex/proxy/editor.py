@@ -18,6 +18,7 @@ from dopt.core.engine.engine import Engine
 from dopt.core.engine.replies import Fallback, ItemEdit, Reply, ToolList
 from dopt.core.hosts.codex.proxy.conversation import Continuation, Conversation, LaunchOptions
 from dopt.core.hosts.codex.proxy.editing import edited
+from dopt.core.hosts.codex.proxy.limits import limits_in
 from dopt.core.hosts.codex.proxy.polls import as_poll, with_wait
 from dopt.core.hosts.codex.proxy.request import STOPPED, CodexRequest, Json, arguments_of
 from dopt.core.hosts.codex.proxy.stream import StreamedResponse
@@ -89,6 +90,10 @@ class Editor:
     def answered(self, request: CodexRequest, response: StreamedResponse) -> None:
         if not self._stuck:
             self._thread.submit(self._guarded, lambda: self._conversations[request.thread].answered(request, response))
+
+    def limits_reported(self, request: CodexRequest, headers: Mapping[str, str]) -> None:
+        if not self._stuck and (windows := limits_in(headers)):
+            self._tell(events.Limits(session=request.thread, windows=windows))
 
     async def close(self) -> None:
         await self._run(lambda: None)  # so that the last answer is counted

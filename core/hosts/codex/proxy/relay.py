@@ -142,6 +142,8 @@ class Relay:
         except Exception:  # a broken stream must look broken, so that the host asks again
             if asked.transport:
                 asked.transport.close()
+        if request and self._editor:
+            self._editor.limits_reported(request, answer.headers)
         return response
 
     async def _follow(

@@ -4,6 +4,7 @@ import { consult, offerCommand } from './command.js'
 import { chooseDeferred } from './head.js'
 import { addLoop, end, endAll, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
 import { offer, prepare } from './offer.js'
+import { followUp } from './signals.js'
 import { appendProtocol, reportResults } from './unedited.js'
 import { keepWarm, stopWarming } from './warm.js'
 
@@ -22,7 +23,8 @@ export function registerConversation(on) {
     await offer($, loopOf(), reply)
     // Where it can, the host keeps a conversation on the server and sends only what is new: no history to edit.
     const isChosen = (await $.env.get('CLAUDE_CODE_TETHER_LIVE')) !== undefined
-    if (reply.tools?.length && !isChosen) await $.env.set('CLAUDE_CODE_TETHER_LIVE', '0')
+    // A trial's two groups must differ in their savings alone, and the next conversation here may have them.
+    if ((reply.tools?.length || reply.held_out) && !isChosen) await $.env.set('CLAUDE_CODE_TETHER_LIVE', '0')
     return next(e)
   })
 
@@ -124,6 +126,7 @@ async function answered($, loop, step, { answer, usage, toolUses }) {
   })
   const round = loop.warmRound
   told.then(reply => loop.warmRound === round && keepWarm($, loop, step.at * 1000, reply.warm_after_s))
-  if (!step.calls.size) await told // the host may be about to exit
+  const followed = followUp($, loop, told)
+  if (!step.calls.size) await followed // the host may be about to exit
   else if (!loop.agentId) prepare($, loop) // while the tools run, so that quick ones wait for no round trip
 }

@@ -5,6 +5,7 @@ import { registerHead } from './head.js'
 import { registerOffer } from './offer.js'
 import { registerRequests } from './requests.js'
 import { registerShell } from './shell.js'
+import { registerSignals } from './signals.js'
 import { registerTools } from './tools.js'
 
 export function register(on) {
@@ -15,4 +16,5 @@ export function register(on) {
   registerTools(on)
   registerShell(on)
   registerCommand(on)
+  registerSignals(on)
 }
