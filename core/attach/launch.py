@@ -90,8 +90,8 @@ def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
         return _wait_for(HostCommand([executable, *args]))
     with run_folder() as folder:
         asked = Launch(executable, tuple(args), level, folder)
-        started = time.time()
-        run = os.environ[runs.VARIABLE] = f"{os.getpid()}-{started}"
+        run = runs.Run(folder.name, name, args, time.time())
+        os.environ[runs.VARIABLE] = run.id
         with host.attach(asked) as command:
             code = _wait_for(command)
         if command.attaches and not asked.attached.exists():
@@ -99,7 +99,7 @@ def launch(name: str, args: Sequence[str], level: int | None = None) -> int:
         elif command.attaches:
             from dopt.core.attach.receipt import print_receipt  # not before the host has started, which it would slow
 
-            print_receipt(run, name, started)
+            print_receipt(run)
     return code
 
 

@@ -64,5 +64,6 @@ class Profile:
     least_version: str = ""  # the oldest release that dopt works with
     old_adapter: OldAdapter | None = None
     ephemeral_flag: str = ""  # on its command line, it means that no session is kept
-    resume_args: tuple[str, ...] = ()  # they take up the session `{}`; none: the user picks it in the host
+    # The arguments that resume the session `{}`, by an argument that the run had; "" is for any other run.
+    resume_args: dict[str, str] = field(default_factory=dict)
     why_no_install: str = ""  # for a host that has a launcher and no installer

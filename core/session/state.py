@@ -132,7 +132,6 @@ class CostState:
 class CacheState:
     """The last request as it was reported, and what has happened since. Owner: `engine/signals/misses.py`."""
 
-    at: float = 0
     model: str = ""
     prompt_tokens: float = 0
     wrote_short: bool = False  # to the cache with the shorter lifetime

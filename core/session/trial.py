@@ -81,9 +81,9 @@ def add_usage(store: Store, place: TrialPlace, model: str, counted: Tally) -> No
 
     is_real = not billed("estimated_steps")
     amounts = {name: counted.get(("count", name, "total"), 0) for name in _COUNTS} | {
-        "steps": billed("steps"),
+        "steps": billed("steps") - billed("beside"),
         "usd": billed("usd") if is_real else 0,
-        "unpriced_steps": billed("steps") - (billed("priced_steps") if is_real else 0),
+        "unpriced_steps": max(billed("steps") - (billed("priced_steps") if is_real else 0), 0),
     }
     if any(amounts.values()):
         trial_units.add(store, place.unit, model, **amounts)

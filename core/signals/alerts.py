@@ -1,6 +1,5 @@
 """What the user should know now. An alert never stops the agent."""
 
-import time
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -8,11 +7,13 @@ from typing import Literal
 from dopt.core.base.display import counted, duration, money
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
+from dopt.core.report.spending import spent_today
 from dopt.core.session.back_off import RECENT_STEPS, BackOff, current
 from dopt.core.signals.limits import HOUR_S, PlanLimit, plan_limits
 from dopt.core.store import totals
-from dopt.core.store.database import Store
+from dopt.core.store.database import Store, StoreError
 
+_WORKSPACES_A_DAY = 50
 NEAR_PERCENT = 90
 PACE_MATTERS_FROM_PERCENT = 50  # below that, a burst of work says little of what the rest of the period brings
 
@@ -88,5 +89,9 @@ def is_near(limit: PlanLimit) -> bool:
 
 
 def usd_today(store: Store) -> float:
-    today = time.strftime("%Y-%m-%d")
-    return sum(bill_of(sums).usd or 0 for day, _, sums in totals.days(store, 50) if day == today)
+    """While the report's index is busy or damaged, only the sessions with dopt count."""
+    try:
+        return spent_today(store).usd
+    except StoreError:
+        today = date.today().isoformat()
+        return sum(bill_of(sums).usd or 0 for day, _, sums in totals.days(store, _WORKSPACES_A_DAY) if day == today)

@@ -13,26 +13,28 @@ from dopt.core.signals.alerts import BudgetAlert, alerts
 from dopt.core.signals.misses import miss_totals
 from dopt.core.store import runs, sessions, totals
 from dopt.core.store.database import Store
+from dopt.core.store.runs import Run
 from dopt.core.store.sessions import Session
 
 
 @dataclass(frozen=True)
-class Receipt:
+class RunReceipt:
     figures: str
     resume: str
     needs_dopt: bool  # the history that the host has stored no longer fits the window
 
 
-def receipts(store: Store, config: Config, run: str, host: str, since: float) -> list[Receipt]:
+def receipts(store: Store, config: Config, run: Run) -> list[RunReceipt]:
     """For each session of the run that made a request, the last to be used first."""
-    return [_receipt(store, config, each) for each in runs.sessions_of(store, run, host, since)]
+    return [_receipt(store, config, run, each) for each in runs.sessions_of(store, run)]
 
 
-def _receipt(store: Store, config: Config, session: Session) -> Receipt:
-    profile, needs_dopt = profile_of(session.host), _has_outgrown(load_state(store, session.id))
-    command = shlex.join(["dopt", "run", session.host, *(each.format(session.id) for each in profile.resume_args)])
+def _receipt(store: Store, config: Config, run: Run, session: Session) -> RunReceipt:
+    ways, needs_dopt = profile_of(run.host).resume_args, _has_outgrown(load_state(store, session.id))
+    way = next((ways[word] for word in (*filter(None, run.args), "") if word in ways), "")
+    command = shlex.join(["dopt", "run", run.host, *(each.format(session.id) for each in way.split())])
     lead = "this history is too long to resume as it is without dopt" if needs_dopt else "to resume"
-    return Receipt(_figures(store, config, session), f"{lead}: {command}", needs_dopt)
+    return RunReceipt(_figures(store, config, session), f"{lead}: {command}", needs_dopt)
 
 
 def _figures(store: Store, config: Config, session: Session) -> str:

@@ -41,7 +41,7 @@ def statusline(scope: Scope, from_host: bytes | None = None) -> Answer:
         if held_out:
             parts.append("held out")
         elif bill.net_percent is not None:
-            parts.append(f"saved {round(bill.net_percent)}%")
+            parts.append(f"{'saved' if bill.net_percent > -0.5 else 'added'} {abs(bill.net_percent):.0f}%")
         if backed_off:
             parts.append("backed off!")
         if cold_at:

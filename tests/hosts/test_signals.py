@@ -11,7 +11,7 @@ from dopt.core.store.database import Store
 from tests.hosts.claude import bash, build_script, flags, interactive, module, reading, session_of
 from tests.hosts.test_codex import FULL, PLAIN, plain
 from tests.rig import call, play, step
-from tests.rig.rig import DOPT
+from tests.rig.rig import DOPT, wait_until
 
 pytestmark = pytest.mark.host
 MODEL = ("--model", "claude-opus-4-6")
@@ -23,8 +23,7 @@ def go_away(rig, seconds):
     with closing(Store(rig.dopt_home / "store.db")) as store:
         for name, state in store.query("SELECT id, state FROM sessions"):
             state = json.loads(state)
-            for part in ("meter", "cache"):
-                state[part]["at"] -= seconds
+            state["meter"]["at"] -= seconds
             store.query("UPDATE sessions SET state = ? WHERE id = ?", json.dumps(state).encode(), name)
 
 
@@ -38,7 +37,7 @@ def test_claude_codes_misses_each_have_their_cause(rig):
     rig.run("claude", *flags(), *MODEL)
     go_away(rig, 4000)
     turn(*MODEL)
-    turn(*MODEL, "--disallowedTools", "NotebookEdit")
+    turn(*MODEL, "--disallowedTools", "Write")
     turn("--model", "claude-sonnet-4-6")
     turn("--model", "claude-sonnet-4-6", prompt="/compact")
     turn("--model", "claude-sonnet-4-6")
@@ -49,7 +48,7 @@ def test_claude_codes_misses_each_have_their_cause(rig):
     assert idle["usd"] == pytest.approx(idle["tokens"] * (6.25 - 0.5) / 1e6, rel=0.01)
 
 
-def test_claude_code_shows_a_back_off_a_limit_the_status_line_and_a_receipt(rig):
+def test_claude_code_shows_a_back_off_a_limit_its_own_cause_of_a_miss_and_a_receipt(rig):
     headers = {
         "anthropic-ratelimit-unified-status": "allowed",
         "anthropic-ratelimit-unified-5h-utilization": "0.42",
@@ -61,7 +60,7 @@ def test_claude_code_shows_a_back_off_a_limit_the_status_line_and_a_receipt(rig)
     rests = [bash("true"), bash("true"), bash("true"), bash("true", before=lambda _: rig.dopt("age"))]
     command, log = build_script(rig)
     last = [bash("true"), bash(command), step(text="THE-END", headers=headers)]
-    rig.script(play(step(*reads), *rests, *map(step, reads), *last))
+    rig.script(play(step(*reads), *rests, *map(step, reads), *last), cache=True)
     status = {"type": "command", "command": shlex.join([*DOPT, "statusline", "--stdin"])}
     subscriber = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "made-up"}
     with interactive(rig, *flags(statusLine=status), *MODEL, env=subscriber) as terminal:
@@ -73,9 +72,16 @@ def test_claude_code_shows_a_back_off_a_limit_the_status_line_and_a_receipt(rig)
         assert "\n".join(log) in rig.model.steps[-1].results["call_p0s12n0"]
         limits = rig.dopt("limits", "--json")["limits"]
         assert [(each["name"], each["used_percent"]) for each in limits] == [("5h", 42), ("week", 7)]
+        terminal.enter("/effort low")
+        terminal.wait_for("Yes, switch")  # the host warns that the cache will be lost
+        terminal.press("Enter")
+        terminal.wait_for("Set effort level")
+        terminal.enter("Go on.")
+        wait_until(lambda: rig.dopt("misses", "--json")["misses"][-1]["detail"] == "effort changed", 10)
+        assert rig.dopt("misses", "--json")["misses"][-1]["cause"] == "model"
         terminal.enter("/exit")
         terminal.wait_for(f"dopt: to resume: dopt run claude --resume {session_of(rig)}")
-        assert "dopt: 14 steps, $" in terminal.screen
+        assert "dopt: 15 steps, $" in terminal.screen
 
 
 def test_a_fork_in_claude_code_follows_its_source_whatever_is_drawn_for_it(rig):

@@ -36,8 +36,6 @@ class Alerter:
         if context.state.setup.replayed or not (is_due or now - self._checked > CHECK_EVERY_S):
             return {}
         self._checked = now
-        if context.config.daily_budget_usd:
-            context.save()  # so that the day's sum has this request
         found = alerts(context.store, context.config, now, context.session.id, context.session.host)
         new = [each for each in found if each.key not in self._state.told]
         if context.session.parent:  # the main agent tells of the budget and the limits

@@ -77,10 +77,10 @@ class HarmWatcher:
         )
         self._state.extra_tokens += new_tokens
         if needless.prompt:
-            priced = totals.tally()
-            bill.count(priced, context.model, Charge(Usage(), needless, estimated=False), context.prices())
+            priced, prices = totals.tally(), context.prices()
+            bill.count(priced, context.model, Charge(Usage(), needless, estimated=False), prices, prices)
             for key, value in priced.items():
-                if key[2].endswith("_without"):
+                if key[2].endswith("_without") or key[2] == "extra_output":
                     context.counted[key] -= value
 
     def _steer(self, *, has_new_signals: bool) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dopt.core.billing.meter import Usage
+from dopt.core.billing.prices import fast_name
 from dopt.core.billing.tokens import Size
 from dopt.core.engine import events
 from dopt.core.engine.context import SessionContext
@@ -36,14 +37,15 @@ class MissWatcher:
     def answered(self, event: events.Assistant, *, changed_tools: bool) -> Miss | None:
         """Before the request is billed, while the meter still tells of the one before. `changed_tools`: dopt did."""
         context, state, usage = self._context, self._state, event.billed
-        miss = self._miss(usage, event.time, changed_tools=changed_tools) if usage else None
+        model = fast_name(context.model) if event.fast else context.model
+        miss = self._miss(usage, model, event.time, changed_tools=changed_tools) if usage else None
         if miss:
             misses.add(context.store, miss)
             count(context.counted, miss)
             self._unexplained = miss if miss.cause == "unknown" else None
         usage = usage or Usage()
         state.has_cache |= bool(usage.cache_read or usage.cache_write or usage.cache_write_1h)
-        state.at, state.model, state.wrote_short = event.time, context.model, bool(usage.cache_write)
+        state.model, state.wrote_short = model, bool(usage.cache_write)
         state.prompt_tokens, state.new_tokens = usage.prompt, usage.output
         state.summarised = state.tools_changed = False
         return miss
@@ -57,7 +59,7 @@ class MissWatcher:
             count(context.counted, miss, -1)
             count(context.counted, replace(miss, cause=event.cause))
 
-    def _miss(self, usage: Usage, now: float, *, changed_tools: bool) -> Miss | None:
+    def _miss(self, usage: Usage, model: str, now: float, *, changed_tools: bool) -> Miss | None:
         context, state = self._context, self._state
         if not (state.has_cache or provider_of(context.model) is not UNKNOWN):
             return None
@@ -66,11 +68,11 @@ class MissWatcher:
         tokens = round(expected - usage.cache_read)
         if tokens < LEAST_TOKENS:
             return None
-        idle_s = max(now - state.at, 0)
-        cause = self._cause(now, idle_s, changed_tools=changed_tools)
+        idle_s = max(now - context.state.meter.at, 0)
+        cause = "model" if model != state.model else self._cause(now, idle_s, changed_tools=changed_tools)
         if cause == "unknown" and tokens < LEAST_UNEXPLAINED_SHARE * expected:
             return None
-        prices, uncached = context.prices(), replace(usage, cache_read=0)
+        prices, uncached = context.prices(model, now, usage.prompt), replace(usage, cache_read=0)
         extra = max(uncached.prompt_cost(prices) / uncached.prompt - prices.cache_read, 0)
         usd = None if prices.usd_per_token is None else tokens * extra * prices.usd_per_token
         return Miss(context.session.id, context.state.progress.step + 1, now, cause, "", idle_s, tokens, usd)
@@ -81,8 +83,6 @@ class MissWatcher:
         meter, provider = context.state.meter, provider_of(context.model)
         is_ours = not context.state.setup.replayed  # a replay's usage was recorded without dopt
         short_part_lapsed = provider.has_two_lifetimes and state.wrote_short and idle_s > SHORT_CACHE_S
-        if state.model != context.model:
-            return "model"
         if meter.expired(now):
             return "idle"
         if state.summarised:

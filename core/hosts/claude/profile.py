@@ -8,7 +8,7 @@ PROFILE = Profile(
     ephemeral_flag="--no-session-persistence",
     key_prefix="CLAUDE",
     aliases=("claude-code",),
-    resume_args=("--resume", "{}"),
+    resume_args={"": "--resume {}"},
     least_version="2.1.336",
     old_adapter=OldAdapter(
         "claude-code", {"confirm_ageing": True, "rewrite_notes": True, "inject_at_start": False, "hide_at_once": False}

@@ -5,6 +5,7 @@ from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Pr
 PROFILE = Profile(
     name="dsh",
     title="DeepSeek Harness",
+    resume_args={"headless": "--profile headless --session-id {}"},  # the web app lists its sessions
     private_prefix="DSH",
     cannot=("stub_calls", "drop_reasoning", "marks", "short_tail"),
     core_tools="bash pwsh job_output job_kill job_list working_directory read read_image write edit glob grep "

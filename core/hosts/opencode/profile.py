@@ -5,7 +5,7 @@ from dopt.core.hosts.profile import TAGGED_READ_HEAD, TAGGED_READ_TAIL, Kind, Pr
 PROFILE = Profile(
     name="opencode",
     title="OpenCode",
-    resume_args=("--session", "{}"),
+    resume_args={"": "--session {}"},
     least_version="1.14.34",
     cannot=("marks", "short_tail"),
     key_prefix="OPENCODE",

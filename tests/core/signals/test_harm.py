@@ -99,7 +99,9 @@ def test_a_session_backs_off_says_so_and_goes_on_later(backed_off, engine, make_
     agent.resume(make_engine())
     assert not is_cut(agent)
     assert agent.tools == ["recover"]
-    assert all("backed off" in agent.command(verb)["text"] for verb in ("status", "statusline", "modes", "alerts", "age"))
+    assert all(
+        "backed off" in agent.command(verb)["text"] for verb in ("status", "statusline", "modes", "alerts", "age")
+    )
     assert is_cut(Harness(engine, "another"))
     for seed in range(10, 59):
         agent.read(seed)
