@@ -6,7 +6,7 @@ import { appendFileSync } from 'node:fs'
 export const name = 'person'
 export const inject = ['tools', 'commands']
 
-export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture, fails }) {
+export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture, fails, redacts, blocks }) {
   const saw = what => appendFileSync(log, `${JSON.stringify(what)}\n`)
   const text = text => ({ type: 'text', text })
 
@@ -21,6 +21,16 @@ export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, pictu
   ctx.on('approval/request', ({ reason }) => (saw({ asked: reason }), answer))
   if (guards)
     ctx.tools.guard(call => (call.name === 'bash' && call.arguments.command.includes(guards) ? 'GUARDED' : undefined))
+
+  if (redacts) {
+    const clean = block => (block.text ? text(block.text.replaceAll(redacts, 'REDACTED')) : block)
+    const redact = async (_, result, next) => {
+      const decision = await next()
+      return { ...decision, content: (decision.content ?? result.content).map(clean) }
+    }
+    ctx.on('tools/post-execute', redact, { prepend: true }) // around all others, dopt's too
+  }
+  if (blocks) ctx.on('agent/pre-step', () => ({ kind: 'reject' }))
 
   if (fails) ctx.on('agent/request', () => Promise.reject(new Error('no route')))
 

@@ -46,6 +46,15 @@ def resume(rig, host):
     return ["--session-id", min((rig.home / ".dsh" / "sessions").glob("*/session-*"), key=_made).name]
 
 
+def fork(rig, host, prompt):
+    """Start a fork of the first session. In DSH only the web app can."""
+    if host == "opencode":
+        return rig.run(host, "--continue", "--fork", prompt=prompt)
+    config = {"forks": resume(rig, host)[1], "text": prompt}
+    visitor = {"id": "visitor", "name": str(HERE / "dsh_visitor.mjs"), "config": config}
+    return rig.start(host, "web", *dsh_patch(rig, {"insert": [visitor]}), "--no-open", prompt=None)
+
+
 def _made(folder):
     return (folder / "session.lock").stat().st_mtime
 

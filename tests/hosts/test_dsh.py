@@ -1,6 +1,7 @@
 """What is particular to the real DeepSeek Harness."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -171,7 +172,12 @@ def test_after_the_host_prunes_or_summarises_nothing_points_to_what_went(rig):
     rig.run("dsh", *small_window(rig, 22_000), level=2)
     requests, got = rig.model.steps, answers(rig)
     assert "middle pruned" in requests[9].results["call_p0s0n0"]
-    assert "[dopt:" not in got[9] + got[27]
+    lines = got[0].partition("<content>\n")[2].split("\n")
+    for request in requests:
+        in_view = "\n".join(request.results.values())
+        for first, last in re.findall(r"\[dopt: lines (\d+)-(\d+) as in", in_view):
+            assert "\n".join(lines[int(first) - 1 : int(last)]) in in_view
+    assert all("middle pruned" in got[at] or lines[500] in got[at] for at in (9, 27))
     summarised = [each for each in requests if "THE-SUMMARY" in each.said]
     assert summarised and all("dopt protocol 2" in each.said for each in summarised)
     assert session_stats(rig)["host_summaries"] == sum(each.asks_for_summary for each in rig.model.requests)

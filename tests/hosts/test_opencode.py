@@ -8,6 +8,7 @@ import pytest
 from tests.hosts.claude import ERROR, answers, breaks, build_script, module, write
 from tests.hosts.plugins import FIVE, GREET, bash, id_in, opencode_config, session_stats
 from tests.rig import call, play, step
+from tests.rig.routes import CLAUDE
 from tests.rig.terminal import Terminal
 
 pytestmark = pytest.mark.host
@@ -36,7 +37,7 @@ def test_originals_stay_stored_and_the_users_inline_config_holds(rig):
             bash("true", before=lambda _: rig.dopt("age")),
         )
     )
-    rig.run("opencode", env={"OPENCODE_CONFIG_CONTENT": inline})
+    rig.run("opencode", env={"OPENCODE_CONFIG_CONTENT": inline}, model=CLAUDE)
     requests = rig.model.steps
     assert not {"webfetch", "todowrite", *FIVE} & set(requests[0].tools) and "recover" in requests[0].tools
     assert answers(rig)[2].strip() == inline
@@ -52,7 +53,7 @@ def test_originals_stay_stored_and_the_users_inline_config_holds(rig):
 
 def test_no_reasoning_follows_a_change_of_tools(rig):
     rig.script(play(reading(rig, 1, thinking="THOUGHT."), reading(rig, 2, before=lambda _: rig.dopt("level", 1))))
-    rig.run("opencode")
+    rig.run("opencode", model=CLAUDE)
     sent = [("shell_run" in each.tools, "THOUGHT" in each.text) for each in rig.model.steps[1:]]
     assert sent == [(False, True), (True, False)]
 
@@ -152,3 +153,43 @@ def test_the_slash_command_answers_without_the_model(rig):
 def test_an_adapter_that_does_not_load_is_reported(rig):
     rig.script(play())
     assert "never attached" in rig.run("opencode", "--pure").stderr
+
+
+def test_the_first_system_prompt_stays_and_its_changes_are_appended_also_across_a_resume(rig):
+    write(rig, "AGENTS.md", "- Use tabs.\n- Be brief.\n")
+    edit = bash("true", thinking="Hm.", before=lambda _: write(rig, "AGENTS.md", "- Use spaces.\n- Be brief.\n"))
+    rig.script(play(bash("true"), match="AGAIN"), play(edit, bash("true", thinking="Hm.")))
+    rig.run("opencode", model=CLAUDE, env={"TZ": "Pacific/Pago_Pago"})
+    write(rig, ".agents/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: NEW-SKILL\n---\nTidy up.\n")
+    rig.run("opencode", "--continue", prompt="AGAIN", model=CLAUDE, env={"TZ": "Pacific/Kiritimati"})  # the next day
+    steps = rig.model.steps
+    assert len(steps) == 5 and breaks(steps) == []
+    assert "<removed>\n- Use tabs.\n</removed>\n<added>\n- Use spaces.\n</added>" in steps[1].said
+    assert [each.said.count("out of date") for each in steps] == [0, 1, 1, 2, 2]
+    assert "NEW-SKILL" in steps[3].said and steps[3].said.count("Today's date") >= 2
+    assert "out of date" not in stored(rig)
+
+
+def test_an_agent_without_recover_takes_over_the_originals(rig):
+    opencode_config(rig, agent={"bare": {"mode": "primary", "permission": {"recover": "deny"}}})
+    command, log = build_script(rig)
+    rig.script(play(match="AGAIN"), play(bash(command)))
+    rig.run("opencode")
+    rig.run("opencode", "--continue", "--agent", "bare", prompt="AGAIN")
+    first, second = (each.results["call_p1s0n0"] for each in rig.model.steps[1:])
+    assert "[dopt:" in first and second.split("\n")[:700] == log
+
+
+def test_where_the_request_cannot_be_edited_the_hosts_messages_are(rig):
+    opencode_config(rig)
+    path = rig.home / ".config/opencode/opencode.json"
+    path.write_text(path.read_text().replace("@ai-sdk/openai-compatible", "@ai-sdk/cerebras"))
+    rig.config('hidden_tools = ["webfetch"]')
+    ageing = [*(reading(rig, n) for n in range(4)), bash("true", before=lambda _: rig.dopt("age"))]
+    rig.script(play(bash(build_script(rig)[0]), *ageing, bash("true")))
+    rig.run("opencode", level=2)
+    steps = rig.model.steps
+    assert ERROR in answers(rig)[0] and len(answers(rig)[0]) < 8000
+    assert breaks(steps) == [6] and "[dopt: aged" in steps[-1].results["call_p0s1n0"]
+    assert steps[-1].said.count("dopt protocol 2") == 1 and "webfetch" not in steps[-1].tools
+    assert "[dopt:" not in stored(rig)

@@ -13,6 +13,7 @@ from tests.hosts.plugins import (
     GREET,
     bash,
     file_call,
+    fork,
     id_in,
     lend_ripgrep,
     note_in,
@@ -23,6 +24,7 @@ from tests.hosts.plugins import (
 )
 from tests.rig import Rig, call, play, step
 from tests.rig.rig import wait_until
+from tests.rig.routes import CLAUDE
 
 pytestmark = [pytest.mark.host, pytest.mark.parametrize("host", BOTH)]
 PRICES = "".join(f'[prices."{name}"]\ninput = 3\noutput = 15\ncache_read = 0.3\n' for name in ("deepseek-flash", "m"))
@@ -135,6 +137,58 @@ def test_sidecar_and_shell_go_with_a_killed_host(rig, host):
     rig.finish(running, check=False)
 
 
+def test_with_the_sidecar_gone_for_good_each_request_still_extends_the_last(rig, host):
+    def take_away(_):
+        for each in sidecars(rig):
+            each.kill()
+        rig.dopt_home.rename(rig.folder / "moved")
+        rig.dopt_home.write_text("not a folder")
+
+    ageing = [*(bash(f"cat {module(rig, n)}") for n in range(4)), bash("true", before=lambda _: rig.dopt("age"))]
+    rig.script(play(bash(build_script(rig)[0]), *ageing, bash("true", before=take_away), bash("true")))
+    rig.run(host, level=1, model=CLAUDE)
+    assert len(rig.model.steps) == 9 and breaks(rig.model.steps) == [6]
+    assert "[dopt: aged" in rig.model.steps[-1].text
+
+
+def test_another_plugins_redaction_holds_also_in_recover(rig, host):
+    command, log = build_script(rig)
+    rig.script(
+        play(
+            bash(f"echo $((6 * 7))-SECRET; {command}"),
+            lambda request: step(call("recover", id=id_in(request.results["call_p0s0n0"]), lines="1-2")),
+        )
+    )
+    rig.run(host, *person(rig, host, redacts="42-SECRET"))
+    assert answers(rig)[1] == f"REDACTED\n{log[0]}"
+    assert not any("42-SECRET" in "".join(each.history) for each in rig.model.requests)
+    assert "42-SECRET" not in rig.dopt("recover", id_in(answers(rig)[0]))
+
+
+def test_a_blocked_prompt_is_nowhere(rig, host):
+    rig.script(play())
+    rig.run(host, *person(rig, host, blocks=True), prompt="The vault opens with BLOCKED-WORDS today.", check=False)
+    assert rig.model.steps == []
+    rig.run(host, *person(rig, host), prompt="What does the vault open with?")
+    assert "vault" in rig.dopt("memory") and "BLOCKED-WORDS" not in rig.model.steps[0].text
+    assert not any(b"BLOCKED-WORDS" in path.read_bytes() for path in rig.dopt_home.rglob("*") if path.is_file())
+
+
+def test_a_fork_goes_on_from_its_source_and_recovers_and_no_other_session_can(rig, host):
+    command, log = build_script(rig)
+    recover = step(call("recover", id="r1", lines="200-200"))
+    rig.script(play(recover, match="FORK"), play(recover, match="STRANGER"), play(bash(command), bash("true")))
+    rig.run(host, level=2)
+    last = rig.model.steps[-1]
+    fork(rig, host, "FORK")
+    wait_until(lambda: len(rig.model.steps) == 5, 90)
+    forked = rig.model.steps[3]
+    assert forked.results == last.results and forked.said.count("dopt protocol 2") == 1 and set(forked.tools) >= FIVE
+    assert answers(rig, 0)[0] == log[199]
+    rig.run(host, prompt="STRANGER")
+    assert "r1" in answers(rig, 1)[0] and log[199] not in answers(rig, 1)[0]
+
+
 def long_play(rig, host, recover=True):
     write(
         rig, ".agents/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up\n---\n" + "SKILL-BODY line.\n" * 150
@@ -182,8 +236,6 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     true_percent = 100 * (1 - whole_bill(requests) / whole_bill(alone.model.steps))
     print(f"net {stats['bill']['net_percent']}, by the requests {true_percent:.2f}; aged at {breaks(requests)}")
     assert true_percent > 15
-    if host == "opencode":
-        assert not any("THOUGHT" in "".join(requests[at].history) for at in breaks(requests))
 
     rig.config("modes.ageing = false")  # a new turn is a likely time for one more batch
     rig.script(play())
@@ -200,8 +252,5 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     rig.script(play())
     rig.run(host, *resume(rig, host), prompt="THIRD-MESSAGE", dopt=False)
     without = rig.model.steps[0].results
-    assert without == (
-        resumed.results if host == "dsh" else without | {"call_p0s2n0": requests[3].results["call_p0s2n0"]}
-    )
-    assert ("[dopt:" in "".join(without.values())) == (host == "dsh")
+    assert without["call_p0s2n0"] == requests[3].results["call_p0s2n0"] and "[dopt:" not in "".join(without.values())
     assert stats["bill"]["net_percent"] == pytest.approx(true_percent, abs=3)

@@ -49,6 +49,24 @@ export class Client {
   /** @type {import('dopt-wire').Send<Promise<import('dopt-wire').Reply>>} */
   ask = (event, session, fields) => this.#link.ask(this.#transport, /** @type {any} */ ({ event, session, ...fields }))
 
+  /** The engine as one session has it. Until `isStarted()` nothing is sent, and each reply is an error. */
+  engineOf(session, isStarted) {
+    const tell = (event, fields) => void (isStarted() && this.tell(event, session, fields))
+    let catalogued = ''
+    return {
+      tell,
+      /** @returns {Promise<import('dopt-wire').Reply>} */
+      ask: async (event, fields) => (isStarted() ? this.ask(event, session, fields) : { error: 'dopt has not started' }),
+      /** Takes the host's tools as `[name, definition]`, and passes their sizes on if the names have changed. */
+      catalogue(tools) {
+        const names = tools.map(([name]) => name).join()
+        if (!isStarted() || names === catalogued) return
+        catalogued = names
+        tell('catalogue', { tools: tools.map(([name, tool]) => ({ name, chars: JSON.stringify(tool).length })) })
+      },
+    }
+  }
+
   /** Why a call to one of the host's tools must not run. Only one that holds a marker is worth the round trip. */
   async denial(session, tool, given) {
     if (!JSON.stringify(given ?? '').includes(MARKER)) return undefined

@@ -13,12 +13,10 @@ export async function abilities(ctx, agent) {
     compacts_at_tokens: metered ? threshold(ctx, agent, { provider, model, maxTokens }, info) : undefined,
     can: {
       shell: Boolean(shellTool(ctx, agent)),
-      age: metered,
-      // An assistant's message cannot be replaced, short of making its prose the user's.
-      stub_calls: false,
-      drop_reasoning: false,
       rewrite_notes: true,
-      confirm_ageing: true,
+      declare_tools: true,
+      marks: false, // its providers' adapters place them, after any listener
+      short_tail: false,
       add_tools: Boolean(info?.toolUpdate),
       hide_at_once: false,
       inject_at_start: false,

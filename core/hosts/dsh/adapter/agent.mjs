@@ -1,18 +1,15 @@
 // One agent's side of the conversation with the engine.
-import { MARKER } from '../../link/link.mjs'
+import { itemsOf, textOf } from '../../link/formats.mjs'
+import { Requests } from '../../link/requests.mjs'
 import { abilities } from './abilities.mjs'
-import { blocks, injected, pieces, textOf, withTexts } from './content.mjs'
+import { MESSAGES, inForm, summaryOf } from './messages.mjs'
+import { opened, streamOf } from './stream.mjs'
 import { Surface } from './surface.mjs'
 import { Tools } from './tools.mjs'
 
 export class Agent {
-  #started // the `start` that the engine took, as JSON
-  #userTexts = [] // by the user, not yet passed on
-  #injected = [] // messages from the engine, until the log shows them: a step can fail or be cancelled before that
-  #hidden = []
-  #catalogue = ''
-  #working = false // the last answer called tools
-  #compaction // 'pruned' or 'summarised': what the host has done to the history since the engine last heard
+  #requests = new Requests()
+  #start // as the engine took it
 
   /** @param {import('../../link/client.mjs').Client} link */
   constructor(ctx, link, agent) {
@@ -20,26 +17,38 @@ export class Agent {
     this.link = link
     this.agent = agent
     this.id = agent.session.id
+    this.engine = link.engineOf(this.id, () => Boolean(this.#start))
     this.surface = new Surface(ctx, agent.session)
     this.tools = new Tools(ctx, link, agent)
   }
 
-  received(message) {
-    if (message.source.kind === 'user') this.#userTexts.push(textOf(message.content))
+  /** Before the host fixes the tools of a step, and then compacts. Gives whether the registered tools have changed. */
+  async prepare() {
+    const before = this.tools.changes
+    await this.#begin()
+    const { tools } = await this.engine.ask('prepare')
+    if (tools) this.tools.offer(tools)
+    await this.link.attempt(() => this.#makeRoom())
+    return this.tools.changes !== before
   }
 
-  logged({ type, data }) {
-    if (type === 'compaction/summary') this.#compaction = 'summarised'
-    if (type === 'compaction/prune' && !this.surface.ageing) this.#compaction ??= 'pruned'
-    if (type === 'user/message') this.#injected = this.#injected.filter(each => each.id !== data.id)
-    if (type === 'turn/end') this.#working = false
-    if (type !== 'assistant/message' || !this.#started) return
-    const { message, usage } = data
-    const calls = message.content.filter(block => block.type === 'tool-call')
-    this.#working = calls.length > 0
-    this.link.tell('assistant', this.id, {
-      text: textOf(message.content),
-      calls: calls.map(call => ({ id: call.id, name: call.name, arguments: parsed(call.arguments) })),
+  /** The answer to one of the host's requests. `next` sends that as it is. */
+  async *stream(request, next) {
+    const formed = await this.link.attempt(() => this.#formed(request))
+    if (!formed) return yield* next()
+    const isOurs = name => this.tools.isOurs(name, request)
+    const answer = await this.#requests.send(this.engine, formed.form, async form => {
+      const edited = await this.link.attempt(() => inForm(request, formed.messages, form, isOurs))
+      return opened(edited ? streamOf(this.ctx, edited) : next())
+    })
+    yield* answer.chunks
+  }
+
+  answered({ message, usage }) {
+    const calls = MESSAGES.items(message).filter(item => item.kind === 'call')
+    this.engine.tell('assistant', {
+      text: textOf(message.content.filter(block => block.type === 'text')),
+      calls: calls.map(call => ({ id: call.call_id, name: call.tool, arguments: call.arguments })),
       model: message.source.model,
       usage: usage && {
         input: usage.inputTokens,
@@ -50,118 +59,55 @@ export class Agent {
     })
   }
 
-  /** Gives whether the registered tools have changed. */
-  async step() {
-    const before = this.tools.changes
-    const start = await this.#start()
-    if (!start) return false
-    await this.#reportCompaction()
-    for (const text of this.#userTexts.splice(0)) if (text) this.#apply(await this.link.ask('user', this.id, { text }))
-    const limit = start.compacts_at_tokens
-    await this.#step(Boolean(limit) && this.ctx.get('tokenMeter').measure(this.agent.session).totalTokens >= limit)
-    return this.tools.changes !== before
-  }
-
-  visibleTools(tools) {
-    const sizes = tools.map(tool => ({ name: tool.name, chars: JSON.stringify(tool).length }))
-    if (this.#started && this.#catalogue !== JSON.stringify(sizes)) {
-      this.#catalogue = JSON.stringify(sizes)
-      this.link.tell('catalogue', this.id, { tools: sizes.filter(tool => !this.tools.has(tool.name)) })
-    }
-    return tools.filter(tool => !this.#hidden.includes(tool.name))
-  }
-
-  /** What to append after `messages`. Injected text alone would keep a finished turn going, so it waits. */
-  async toInject(messages) {
-    if (await this.#reportCompaction()) await this.#step(false) // the protocol must follow a summary at once
-    return this.#working || messages.length ? [...this.#injected] : []
-  }
-
   denial({ name, arguments: given }) {
-    return this.#started && !this.tools.has(name) && this.link.denial(this.id, name, given)
-  }
-
-  /** The content to show instead, if any. */
-  async result(call, content, isError) {
-    const own = this.tools.answerTo(call)
-    if (own !== undefined) return isError && textOf(content) === `Error: ${own}` ? blocks(own) : undefined
-    if (!this.#started) return undefined
-    const texts = {}
-    for (const { id, text } of pieces(call.callId, content)) {
-      const fields = { call_id: id, tool: call.name, arguments: call.arguments, text, is_error: isError }
-      texts[id] = (await this.link.ask('result', this.id, fields)).text
-    }
-    return withTexts(call.callId, content, texts)
+    return this.#start && !this.tools.has(name) && this.link.denial(this.id, name, given)
   }
 
   async command(text) {
-    if (!this.#started) await this.#start()
+    if (!this.#start) await this.#begin()
     return this.link.ask('command', this.id, { text: text || 'status' })
   }
 
   end() {
     this.tools.offer([])
-    if (this.#injected.length) this.link.tell('command', this.id, { text: 'rearm' }) // for the resume
-    if (this.#started) this.link.tell('end', this.id)
+    this.engine.tell('end')
   }
 
-  /** Again whenever the model or the agent's rights change. Gives the fields, or nothing if dopt is away. */
-  async #start() {
+  async #formed(request) {
+    const side = Boolean(request.purpose)
+    if (side && !this.#start) await this.#begin() // `/compact` may be the first thing in a resumed session
+    const messages = this.surface.originals(request.messages)
+    const theirs = (request.tools ?? []).filter(tool => !this.tools.has(tool.name))
+    if (!side && !this.#start?.parent) this.engine.catalogue(theirs.map(tool => [tool.name, tool]))
+    const fields = { side, model: request.model, thinks_by_turn: thinksByTurn(request) }
+    return { messages, form: await this.#formOf(messages, fields) }
+  }
+
+  #formOf(messages, fields) {
+    const items = itemsOf(MESSAGES, messages)
+    for (const item of items) if (item.kind === 'result') item.ran = this.tools.ran.get(item.call_id)
+    return this.#requests.formOf(this.engine, items, { ...fields, summary: summaryOf(messages) })
+  }
+
+  /** If the host is about to prune or summarise, history ages now, and the host is shown how small it really is. */
+  async #makeRoom() {
+    const { session } = this.agent
+    const limit = this.#start?.compacts_at_tokens
+    if (!limit || this.ctx.get('tokenMeter').measure(session).totalTokens < limit) return
+    const messages = this.surface.originals(session.deriveMessages())
+    const fields = { pressure: true, thinks_by_turn: thinksByTurn(session.requestHeader().config) }
+    this.surface.shorten(messages, (await this.#formOf(messages, fields)).edits)
+  }
+
+  /** Start, and again whenever the model or the agent's rights change. */
+  async #begin() {
     const { cwd, parentSession, origin } = this.agent.session.header
-    const parent = origin === 'subagent' ? parentSession : undefined // a fork by the user is a session of its own
-    const fields = { host: 'dsh', workspace: cwd, parent, ...(await abilities(this.ctx, this.agent)) }
-    if (this.#started === JSON.stringify(fields)) return fields
-    const reply = await this.link.start(this.id, fields)
-    if (reply.error) return undefined
-    if (!this.#started) await this.#adoptHistory()
-    this.#started = JSON.stringify(fields)
-    this.#apply({ hide: [], ...reply })
-    return fields
-  }
-
-  /** History from a fork, or from a time without dopt, is stored as it stands, so that it can age. */
-  async #adoptHistory() {
-    const results = this.surface.results()
-    const { unknown = [] } = await this.link.ask('kept', this.id, { calls: [...results.keys()] })
-    const calls = this.surface.calls()
-    for (const id of unknown) {
-      const { text, callId, isError } = results.get(id)
-      const call = calls.get(callId)
-      if (!call || text.includes(MARKER)) continue
-      const fields = { call_id: id, tool: call.name, arguments: parsed(call.arguments), text, is_error: isError }
-      await this.link.ask('result', this.id, { ...fields, deadline: 0 })
-    }
-  }
-
-  /** Gives whether the host has summarised. */
-  async #reportCompaction() {
-    const compaction = this.#started && this.#compaction
-    if (!compaction) return false
-    this.#compaction = undefined
-    const kept = [...this.surface.results().keys()]
-    if (compaction === 'summarised') this.link.tell('compacted', this.id, { kept })
-    else this.link.tell('kept', this.id, { calls: kept })
-    return compaction === 'summarised'
-  }
-
-  async #step(pressure) {
-    const reply = await this.link.ask('step', this.id, { pressure })
-    this.#apply(reply)
-    if (reply.rewrite) this.link.tell('aged', this.id, this.surface.age(reply.rewrite))
-  }
-
-  #apply(reply) {
-    const { inject, tools, hide } = reply
-    if (inject) this.#injected.push(injected(inject))
-    if (hide) this.#hidden = hide
-    if (tools) this.tools.offer(tools)
+    const source = origin === 'subagent' ? { parent: parentSession } : { forked_from: parentSession }
+    const fields = { host: 'dsh', workspace: cwd, ...source, ...(await abilities(this.ctx, this.agent)) }
+    if (JSON.stringify(fields) === JSON.stringify(this.#start)) return
+    if (!(await this.link.start(this.id, fields)).error) this.#start = fields
   }
 }
 
-function parsed(json) {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return json
-  }
-}
+// DSH does not say how it asks for thinking. Claude before 4.6 thinks only at the start of a turn.
+const thinksByTurn = ({ model }) => /claude-(3|\w+-4([-.][0-5])?(?![-.]?\d{1,2}\b))/.test(model)

@@ -2,6 +2,7 @@
 import { connect } from '../../link/client.mjs'
 import { Agent } from './agent.mjs'
 import { answerDryRuns, isDryRun } from './permission.mjs'
+import { isEdited } from './stream.mjs'
 
 export const name = 'dopt'
 export const inject = ['tools', 'systemPrompt']
@@ -18,8 +19,9 @@ export function apply(ctx, installed) {
   }
   const reassembling = new WeakSet()
 
-  ctx.on('agent/inbox/claimed', ({ agent, message }) => void link.attempt(() => of(agent).received(message)))
-  ctx.on('session/event', (session, event) => void link.attempt(() => agents.get(session)?.logged(event)))
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type === 'assistant/message') link.attempt(() => agents.get(session)?.answered(data))
+  })
   ctx.on('agent/disposed', ({ agent }) => drop(agent.session))
   ctx.effect(() => () => {
     for (const session of [...agents.keys()]) drop(session)
@@ -32,25 +34,21 @@ export function apply(ctx, installed) {
     async (assembly, context, next) => {
       const { agent, signal } = context
       if (!agent || !signal) return next() // a preview, for which no request follows
-      if (!reassembling.has(context) && (await link.attempt(() => of(agent).step()))) {
-        reassembling.add(context)
-        return ctx.systemPrompt.assemble(context) // with the tools that were just registered
-      }
-      const whole = await next()
-      return { ...whole, tools: (await link.attempt(() => of(agent).visibleTools(whole.tools))) ?? whole.tools }
+      if (reassembling.has(context) || !(await link.attempt(() => of(agent).prepare()))) return next()
+      reassembling.add(context)
+      return ctx.systemPrompt.assemble(context) // with the tools that were just registered
     },
     { prepend: true },
   )
 
+  // Only the requests of a conversation, and those for its summary, have a history of tools.
   ctx.on(
-    'agent/pre-step',
-    async ({ agent }, next) => {
-      const decision = await next()
-      if (decision.kind !== 'enter') return decision
-      const injected = await link.attempt(() => of(agent).toInject(decision.messages))
-      return injected?.length ? { ...decision, messages: [...decision.messages, ...injected] } : decision
+    'llm/stream',
+    (request, next) => {
+      const agent = request.toolHistory && !isEdited(request) && ctx.get('agents')?.get(request.sessionId)
+      return agent ? of(agent).stream(request, next) : next()
     },
-    { prepend: true },
+    { global: true },
   )
 
   ctx.on('tools/pre-execute', async (call, next) => {
@@ -59,13 +57,11 @@ export function apply(ctx, installed) {
   })
   answerDryRuns(ctx)
 
-  // The host's spill policy wraps this, so it sees the shortened text. A nested call's result goes to a program.
+  // The host puts "Error: " before the text of a tool that has thrown, which for a command is just its output.
   ctx.on('tools/post-execute', async (call, result, next) => {
     const decision = await next()
     if (decision.kind !== 'accept' || 'value' in decision || !call.agent || call.parent) return decision
-    const content = await link.attempt(() =>
-      of(call.agent).result(call, decision.content ?? result.content, result.isError),
-    )
+    const content = agents.get(call.agent.session)?.tools.failureOf(call, decision.content ?? result.content)
     return content ? { ...decision, content } : decision
   })
 

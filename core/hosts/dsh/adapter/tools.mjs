@@ -1,26 +1,35 @@
 // dopt's tools, registered for one agent alone, since each session has its own tier.
-import { blocks } from './content.mjs'
+import { blocksOf, textOf } from '../../link/formats.mjs'
 import { permit, refuseWrite } from './permission.mjs'
 
 export class Tools {
   changes = 0
+  ran = new Map() // the command that each call ran, by its id
   #offered = new Map()
-  #answers = new WeakMap()
+  #names = new Set() // of all that dopt has ever registered here, or may have in an earlier process
+  #failures = new WeakMap()
 
   /** @param {import('../../link/client.mjs').Client} link */
   constructor(ctx, link, agent) {
     this.ctx = ctx
     this.link = link
     this.agent = agent
+    link.hello.then(({ tools = [] }) => tools.map(tool => this.#names.add(tool.name)))
   }
 
   has(name) {
     return this.#offered.has(name)
   }
 
-  /** The text of our own reply to a call, which has been through the savings already. */
-  answerTo(call) {
-    return this.#answers.get(call)
+  /** Whether a tool of a request is dopt's. One that was withdrawn stays in the request's history of tools. */
+  isOurs(name, { tools = [] }) {
+    return this.has(name) || (this.#names.has(name) && !tools.some(tool => tool.name === name))
+  }
+
+  /** The content for a failed call of ours, unless another plugin has changed what the host made of it. */
+  failureOf(call, content) {
+    const text = this.#failures.get(call)
+    return text !== undefined && textOf(content) === `Error: ${text}` ? blocksOf(text) : undefined
   }
 
   offer(tools) {
@@ -36,25 +45,30 @@ export class Tools {
         name,
         description,
         parameters: input_schema,
-        output: { schema: { type: 'string' }, render: (_, text) => blocks(text) },
+        output: { schema: { type: 'string' }, render: (_, text) => blocksOf(text) },
         execute: (_, call) => this.#run(call),
       })
+      this.#names.add(name)
       this.#offered.set(name, { definition: wanted.get(name), withdraw })
       this.changes += 1
     }
   }
 
   async #run(call) {
-    const fields = { tool: call.name, arguments: call.arguments, call_id: call.callId, shorten: !call.parent }
+    const fields = { tool: call.name, arguments: call.arguments, call_id: call.callId, shorten: false }
+    const allow = command => {
+      this.ran.set(call.callId, command)
+      return permit(this.ctx, call, command)
+    }
     const reply = await this.link.call(
       call.agent.session.id,
       fields,
-      { command: command => permit(this.ctx, call, command), write: () => refuseWrite(this.ctx, call) },
+      { command: allow, write: () => refuseWrite(this.ctx, call) },
       call.signal,
     )
     if (reply.tools) this.offer(reply.tools)
-    this.#answers.set(call, reply.text)
-    if (reply.is_error) throw new Error(reply.text)
-    return reply.text
+    if (!reply.is_error) return reply.text
+    this.#failures.set(call, reply.text)
+    throw new Error(reply.text)
   }
 }

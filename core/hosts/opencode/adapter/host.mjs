@@ -3,12 +3,16 @@ import { disabled } from './permission.mjs'
 
 const RESERVED_TOKENS = 20_000
 const OUTPUT_TOKENS = 32_000
+// The providers' packages that speak one of the APIs in apis.mjs, unsigned.
+const ON_WIRE =
+  /^@(openrouter\/ai-sdk-provider|ai-sdk\/((google-vertex\/)?anthropic|openai(-compatible)?|azure|github-copilot|xai))$/
 
 export class Host {
   #config = {}
   #agents
   #providers
   #catalogued = new Set()
+  #unseen = new Set() // providers whose requests went by some other way than `fetch`
 
   constructor(client, directory, worktree, ours) {
     this.client = client
@@ -51,7 +55,9 @@ export class Host {
         recover: this.ours.includes('recover') && has('recover'),
         shell: has('bash'),
         rewrite_notes: true,
-        confirm_ageing: true,
+        declare_tools: true,
+        marks: false,
+        short_tail: false,
         hide_at_once: false,
         inject_at_start: false,
       },
@@ -63,9 +69,16 @@ export class Host {
     if (this.#catalogued.has(model)) return undefined
     this.#catalogued.add(model)
     const tools = await data(this.client.tool.list({ query: { provider, model } }))
-    return tools
-      .filter(tool => tool.id !== 'invalid')
-      .map(tool => ({ name: tool.id, chars: JSON.stringify(tool).length }))
+    return tools.filter(tool => tool.id !== 'invalid').map(tool => [tool.id, tool])
+  }
+
+  /** Whether dopt can edit the requests to this model as they leave. */
+  async isOnWire(model) {
+    return ON_WIRE.test((await this.#listed(model))?.api.npm) && !this.#unseen.has(model.providerID)
+  }
+
+  passedUnseen({ providerID }) {
+    this.#unseen.add(providerID)
   }
 
   /** Show text to the user alone. A message would give a busy agent one more step, so that gets a toast. */
@@ -81,10 +94,14 @@ export class Host {
     return this.client.session.prompt({ path: { id }, body })
   }
 
-  /** The reported size at which the host summarises. */
-  async #threshold({ providerID, modelID }) {
+  async #listed({ providerID, modelID }) {
     this.#providers ??= (await data(this.client.config.providers())).providers
-    const limit = this.#providers.find(each => each.id === providerID)?.models[modelID]?.limit
+    return this.#providers.find(each => each.id === providerID)?.models[modelID]
+  }
+
+  /** The reported size at which the host summarises. */
+  async #threshold(model) {
+    const limit = (await this.#listed(model))?.limit
     if (!limit?.context || this.#config.compaction?.auto === false) return undefined
     const output = Math.min(limit.output || OUTPUT_TOKENS, OUTPUT_TOKENS)
     const reserved = this.#config.compaction?.reserved ?? Math.min(RESERVED_TOKENS, output)

@@ -1,5 +1,6 @@
 // dopt's plugin for OpenCode: ties the host's hooks to the session that they concern. OpenCode calls every export.
 import { connect } from '../../link/client.mjs'
+import { wrapFetch } from './fetch.mjs'
 import { Host } from './host.mjs'
 import { Session } from './session.mjs'
 
@@ -14,6 +15,7 @@ export async function Dopt({ client, directory, worktree }, installed) {
     worktree,
     tools.map(tool => tool.name),
   )
+  wrapFetch()
   const sessions = new Map()
   const of = id => sessions.get(id) ?? sessions.set(id, new Session(host, link, id)).get(id)
   const end = id => {
@@ -47,13 +49,17 @@ export async function Dopt({ client, directory, worktree }, installed) {
     'experimental.session.compacting': safely(({ sessionID }) => (of(sessionID).summarising = true)),
 
     'experimental.chat.messages.transform': safely(async (_, { messages }) => {
-      if (messages.length) await of(messages[0].info.sessionID).request(messages)
+      if (messages.length) await of(messages[0].info.sessionID).beforeRequest(messages)
     }),
 
     'chat.params': safely(({ sessionID, agent, message }) => {
       if (agent !== message.agent) return // for a title or a summary, which has no tools
       const hidden = sessions.get(sessionID)?.hidden() ?? host.ours
       message.tools = { ...message.tools, ...Object.fromEntries(hidden.map(name => [name, false])) }
+    }),
+
+    'chat.headers': safely(({ sessionID, agent, message }, { headers }) => {
+      if (agent === message.agent) Object.assign(headers, sessions.get(sessionID)?.headers())
     }),
 
     async 'tool.execute.before'({ tool, sessionID }, { args }) {
