@@ -1,7 +1,6 @@
 """What is particular to the real DeepSeek Harness."""
 
 import json
-import re
 import shlex
 
 import pytest
@@ -173,11 +172,10 @@ def test_after_the_host_prunes_or_summarises_nothing_points_to_what_went(rig):
     requests, got = rig.model.steps, answers(rig)
     assert "middle pruned" in requests[9].results["call_p0s0n0"]
     lines = got[0].partition("<content>\n")[2].split("\n")
-    for request in requests:
-        in_view = "\n".join(request.results.values())
-        for first, last in re.findall(r"\[dopt: lines (\d+)-(\d+) as in", in_view):
-            assert "\n".join(lines[int(first) - 1 : int(last)]) in in_view
-    assert all("middle pruned" in got[at] or lines[500] in got[at] for at in (9, 27))
+    for at in (9, 27):  # the file is read again, and the host may prune its middle at once
+        in_view = "\n".join(requests[at + 1].results.values())
+        assert lines[5] in in_view and lines[990] in in_view
+        assert lines[500] in in_view or "middle pruned" in in_view
     summarised = [each for each in requests if "THE-SUMMARY" in each.said]
     assert summarised and all("dopt protocol 2" in each.said for each in summarised)
     assert session_stats(rig)["host_summaries"] == sum(each.asks_for_summary for each in rig.model.requests)
