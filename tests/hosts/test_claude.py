@@ -36,7 +36,8 @@ def last_id(request):
 def test_a_log_shrinks_a_file_stays_exact_and_a_tier_is_appended(rig, model):
     build, log = build_script(rig)
     app = write(rig, "app.py", 'def greet(name):\n\tif name:   \n\t\treturn "你好"\n\n\n\treturn "hi"\n')
-    package = sorted(ADAPTERS.rglob("*"))
+    adapter = ADAPTERS / "claude" / "adapter"
+    package = sorted(adapter.rglob("*"))
     rig.script(
         play(
             bash(build),
@@ -60,7 +61,7 @@ def test_a_log_shrinks_a_file_stays_exact_and_a_tier_is_appended(rig, model):
     assert '"media_type": "image/png"' in steps[-1].text
     assert got[4, 1].startswith("Exit code 3\n") and '"is_error": true' in steps[-1].text
     assert "DOPT_RUN" not in got[5] and "COMPACT" not in got[5]
-    assert sorted(ADAPTERS.rglob("*")) == package and not list((rig.folder / "tmp").glob("dopt-*"))
+    assert sorted(adapter.rglob("*")) == package and not list((rig.folder / "tmp").glob("dopt-*"))
     assert not (rig.home / ".claude" / "settings.json").exists()
     assert [row["state"] for row in rig.dopt("sessions", "--json")["sessions"]] == ["ended"]
 

@@ -47,6 +47,12 @@ def select(terminal, prompt):
             wait_until(lambda before=before: steady(dialog(terminal)) != steady(before), 5)
 
 
+def clear_restored(terminal, prompt):
+    """A rewind puts its prompt back into the input line, a moment after the files."""
+    wait_until(lambda: f"{prompt}-DONE" not in terminal.screen and prompt in terminal.screen)
+    wait_until(lambda: terminal.press("C-u") or prompt not in terminal.screen)
+
+
 def long_session(rig, dopt):
     """Three turns that each read, build and edit, then a resume and a rewind. Gives all that a person sees of it."""
     for folder in (rig.home / ".claude", rig.workspace / "src"):
@@ -85,7 +91,6 @@ def long_session(rig, dopt):
     with interactive(rig, *flags(), "-c", dopt=dopt, rows=150) as terminal:
         terminal.wait_for("THIRD-DONE")
         for prompt in reversed(TURNS):
-            terminal.press("C-u")
             terminal.enter("/rewind")
             terminal.wait_for("(current)")
             seen.setdefault("rewind", steady(dialog(terminal)))
@@ -95,6 +100,7 @@ def long_session(rig, dopt):
             choose(terminal, "Restore code and conversation")
             wait_until(lambda: notes.read_text() not in ("", "turn 3\n", *seen["restored"]))
             seen["restored"].append(notes.read_text())
+            clear_restored(terminal, prompt)
     return seen
 
 
