@@ -58,7 +58,7 @@ class ProtocolSender:
         state = self._state
         in_host_text = [copy for copy in state.copies if any(copy in text for text in host_texts)]
         left = [*in_host_text, *(copy for copy in injected if copy != SUPERSEDED)]
-        if state.copies and left[-1:] != state.copies[-1:]:
+        if left[-1:] != state.copies[-1:]:
             state.level = _NOT_KNOWN if left else 0
         state.copies = left
 

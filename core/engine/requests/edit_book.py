@@ -33,6 +33,11 @@ class EditBook:
         self.edits[key] = edit
         self.unsaved.add(key)
 
+    def forget(self, key: str) -> None:
+        """Its item counts as one that has not been seen."""
+        self.edits.pop(key, None)
+        self.unsaved.discard(key)
+
     def change(self, key: str, fields: ItemEdit) -> None:
         self.before.setdefault(key, self.edits.get(key, {}))
         self.put(key, self.edits.get(key, {}) | fields)

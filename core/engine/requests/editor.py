@@ -1,5 +1,7 @@
 """Turns one request into one step of an agent, and the agent's decisions into stored edits."""
 
+from contextlib import suppress
+
 from dopt.core.billing.tokens import size
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
@@ -7,10 +9,13 @@ from dopt.core.engine.replies import Reply, Rewrite
 from dopt.core.engine.requests.edit_book import EditBook
 from dopt.core.engine.requests.forks import find_source
 from dopt.core.engine.requests.intake import Intake
+from dopt.core.engine.requests.losses import Losses
 from dopt.core.engine.requests.marks import positions_of
 from dopt.core.engine.requests.outline import Outline
 from dopt.core.engine.requests.safety_net import SafetyNet, edits_by_position
 from dopt.core.engine.requests.steady_system import keep_steady
+from dopt.core.store import sessions
+from dopt.core.store.database import StoreError
 
 
 class RequestEditor:
@@ -33,15 +38,16 @@ class RequestEditor:
 
         agent, book = self.agent, self._book
         agent.begin_request(event.model)
-        intake = Intake(agent, book, outline, event)
+        intake, losses = Intake(agent, book, outline, event), Losses(agent, book, outline, event)
         if book.last_request is None:
             intake.begin(self._step(event, outline))
-        if not event.base or event.base < len(self._outline.places) or self._is_summarised(event):
-            intake.report_losses()
-        self._safety_net.begin(event, outline, is_answered=outline.after_model() > event.base)
         fresh_from = event.base or max(outline.after_model(), event.sent)
+        losses.forget_lookalikes(fresh_from)
+        if not event.base or event.base < len(self._outline.places) or losses.summary_changed:
+            losses.report()
+        self._safety_net.begin(event, outline, is_answered=outline.after_model() > event.base)
         intake.take_in(fresh_from)
-        has_restored = intake.restore_unrecoverable()
+        has_restored = losses.restore_unrecoverable()
 
         reply = agent.step(self._step(event, outline), is_confirmed_later=True)
         if "rewrite" in reply:
@@ -86,14 +92,13 @@ class RequestEditor:
         book = self._book
         if book.last_request is None and (source := find_source(self._context.store, self._context.session, outline)):
             book = source[1]
+            with suppress(StoreError):  # a summary may name the source's results, and leave nothing to find it by
+                sessions.set_source(self._context.store, self._context.session.id, source[0])
         return {
             "edits": edits_by_position(outline, book.edits, base),
             "tool_list": self.agent.tools.current(),
             "mark_positions": positions_of(self.agent.cache_marks(), outline),
         }
-
-    def _is_summarised(self, event: events.Request) -> bool:
-        return self._book.last_request is not None and event.summary != self._book.last_request["summary"]
 
     def _step(self, event: events.Request, outline: Outline) -> events.Step:
         edits = self._book.edits

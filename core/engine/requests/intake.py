@@ -1,8 +1,8 @@
-"""Tells an agent what a request shows: which results and messages are new, and which have gone."""
+"""Tells an agent what a request shows: which results and messages are new."""
 
 import time
 
-from dopt.core.base.markers import marker, result_numbers_in
+from dopt.core.base.markers import marker
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.requests.edit_book import SYSTEM_PREFIX, EditBook
@@ -45,31 +45,16 @@ class Intake:
             for key, edit in theirs.edits.items():
                 if key.startswith(SYSTEM_PREFIX):
                     self._book.put(key, edit)
-            self._book.last_request = theirs.last_request and {**theirs.last_request, "last_key": ""}
-
-    def report_losses(self) -> None:
-        """The host summarises, clears results and goes back without a word. Nothing may point to what has gone."""
-        agent, book, outline = self._agent, self._book, self._outline
-        results_here = [place for place in outline.of_kind("result") if self._is_first or place.key in book.edits]
-        kept = [place.name for place in results_here]
-        if book.last_request and self._request.summary not in ("", book.last_request["summary"]):
-            agent.compacted(events.Compacted(session=self._session.id, kept=kept))
-        else:
-            agent.kept(events.Kept(session=self._session.id, calls=kept))
-        dangling = agent.history.dangling()
-        for place in results_here:
-            if place.name in dangling:
-                agent.restore(place.name)
-                book.put(place.key, {})
-        injections = [injection for _, injection in book.injections(outline)]
-        agent.injections_left(injections, [item.text for item in self._request.items if item.kind != "result"])
+            self._book.last_request = theirs.last_request
 
     def take_in(self, fresh_from: int) -> None:
         """Items from `fresh_from` on have been seen by no model, and only they may be shortened."""
         base, give_up = self._request.base, time.monotonic() + BACKLOG_S
+        # Worked out first, since text that is injected for one item gives a later one an edit.
+        known = {place.key for place in self._outline.places[base:] if place.key in self._book.edits}
         for at, item in enumerate(self._request.items, base):
             place = self._outline.places[at]
-            is_known = place.key in self._book.edits
+            is_known = place.key in known
             if (
                 place.kind == "result"
                 and not item.has_media
@@ -78,7 +63,7 @@ class Intake:
                 if at < fresh_from and not is_known and time.monotonic() > give_up:
                     self.is_complete = False
                     continue
-                self._result(place, item, is_fresh=at >= fresh_from and not is_known)
+                self._result(place, item, is_known=is_known, is_fresh=at >= fresh_from and not is_known)
             if at >= fresh_from and not is_known and item.sections:
                 self._sections.hold_back(place.key, item)
             if at >= fresh_from and item.loads:
@@ -90,22 +75,6 @@ class Intake:
                 reply = self._agent.user(events.User(session=self._session.id, text=item.said))
                 if "inject" in reply:
                     self._book.append(self.anchor, {"kind": "notes", "text": reply["inject"]})
-
-    def restore_unrecoverable(self) -> bool:
-        """The user may hand a session to an agent that has no `recover`. Gives whether any original came back."""
-        if self._request.base or self._agent.context.state.can.recover:
-            return False
-        book, has_restored = self._book, False
-        for place in self._outline.of_kind("result"):
-            call_key = "" if place.call_at is None else self._outline.places[place.call_at].key
-            edit, call_edit = book.edits.get(place.key, {}), book.edits.get(call_key, {})
-            if "arguments" in call_edit or any(result_numbers_in(edit.get("text", ""))):
-                self._agent.restore(place.name)
-                book.put(place.key, {"append": edit["append"]} if "append" in edit else {})
-                if call_edit:
-                    book.put(call_key, {})
-                has_restored = True
-        return has_restored
 
     @property
     def anchor(self) -> str:
@@ -119,10 +88,10 @@ class Intake:
             if stored and stored.age is not Age.GONE:
                 self._agent.history.rename(stored.number, place.name)
 
-    def _result(self, place: Place, item: events.Item, *, is_fresh: bool) -> None:
+    def _result(self, place: Place, item: events.Item, *, is_known: bool, is_fresh: bool) -> None:
         book, text = self._book, item.whole or item.text
         earlier = results.by_call(self._store, self._source, place.name)
-        if earlier and place.key in book.edits:  # from a fork's source, or back after the user went forward again
+        if earlier and is_known:  # from a fork's source, or back after the user went forward again
             self._agent.adopt(earlier)
             return
         if earlier and earlier.age is not Age.GONE and not is_fresh and self._reconcile(place, item, earlier.number):

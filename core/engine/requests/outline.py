@@ -46,6 +46,10 @@ class Outline:
         """The position that follows the model's last item."""
         return next((at + 1 for at in reversed(range(len(self.places))) if self.places[at].kind in FROM_MODEL), 0)
 
+    def call_key(self, result: Place) -> str:
+        """Empty if its call is not in the request."""
+        return "" if result.call_at is None else self.places[result.call_at].key
+
     def of_kind(self, kind: ItemKind) -> Iterator[Place]:
         return (place for place in self.places if place.kind == kind)
 
