@@ -35,6 +35,7 @@ class AgeingCandidates:
         self.later = LaterCalls()
         self._fresh: dict[int, _Candidate] = {}
         self._aged: dict[int, _Candidate] = {}
+        self._digests: dict[int, _Candidate] = {}  # those of the aged that can age again
         self._lasting_names: set[str] = set()  # in what never ages
         self._reminders: dict[str, int] = {}  # each of the host's reminders, and the result that keeps its one copy
 
@@ -51,7 +52,7 @@ class AgeingCandidates:
         if forms.digest and forms.digest.reminders in shown.text:
             self._reminders.setdefault(forms.digest.reminders, entry.number)
         if entry.age is not Age.FRESH:
-            self._aged[entry.number] = candidate
+            self._keep_aged(candidate)
             return
         left = estimate(flat(forms.stub or shown.arguments))
         if forms.digest:
@@ -86,15 +87,35 @@ class AgeingCandidates:
 
         return {number: candidate.gain_tokens for number, candidate in self._fresh.items() if is_stale(candidate)}
 
-    def changes(self, stale: Collection[int], step: int, depth: Depth) -> list[Change]:
-        """One batch, oldest first. A name is listed once, in the newest digest, unless other text shows it."""
-        ages = dict.fromkeys(stale, Age.DIGEST) | dict(self._due_again(step))
+    def shrinking(self, step: int) -> dict[int, float]:
+        """Likewise for the digests that are old enough to age again."""
+        return {
+            number: candidate.gain_tokens
+            for number, candidate in self._digests.items()
+            if step - candidate.entry.step >= DIGEST_STEPS and not candidate.entry.pinned
+        }
+
+    def resting(self, ageing: Collection[int]) -> dict[int, float]:
+        """Likewise for the entries that a batch leaves whole, and that time alone makes stale."""
+        return {
+            number: max(candidate.gain_tokens, 0)
+            for number, candidate in self._fresh.items()
+            if number not in ageing and candidate.forms.hold is not Hold.UNTIL_REPLACED
+        }
+
+    def changes(self, stale: Collection[int], step: int, depth: Depth, after_step: int = -1) -> list[Change]:
+        """One batch, oldest first, which leaves the entries up to `after_step` as they are.
+
+        A name is listed once, in the newest digest, unless other text shows it.
+        """
+        ages = {number: _age_at(step, self._fresh[number].entry) for number in stale}
+        ages |= {number: age for number, age in self._due_again(step) if self._aged[number].entry.step > after_step}
         everything = self._fresh | self._aged
         staying = (candidate.names for number, candidate in everything.items() if number not in ages)
         visible = self._lasting_names.union(*staying)
         for number, age in ages.items():
             visible.update(everything[number].forms.names_shown(age, repeated=number in self.later.repeated))
-        changes = list(self._trimmed(stale, step, depth))
+        changes = [change for change in self._trimmed(stale, step, depth) if change.entry.step > after_step]
         for number in sorted(ages, reverse=True):
             candidate = everything[number]
             text = self._text(candidate, ages[number], visible)
@@ -112,8 +133,18 @@ class AgeingCandidates:
             candidate.gain_tokens = min(candidate.whole_tokens, entry.whole.estimated_tokens)
         else:
             candidate.says_edited = entry.number in self.later.edited
-            self._aged[entry.number] = candidate
+            self._keep_aged(candidate)
             self._fresh.pop(entry.number, None)
+
+    def _keep_aged(self, candidate: _Candidate) -> None:
+        entry, digest = candidate.entry, candidate.forms.digest
+        self._aged[entry.number] = candidate
+        self._digests.pop(entry.number, None)
+        if digest and entry.age is Age.DIGEST:
+            candidate.gain_tokens = max(
+                min(entry.text.estimated_tokens, estimate(digest.text())) - estimate(digest.text(Age.BRIEF)), 0
+            )
+            self._digests[entry.number] = candidate
 
     def _due_again(self, step: int) -> Iterator[tuple[int, Age]]:
         """Digests that are old enough to shrink, and those whose line numbers an edit has moved."""
@@ -121,7 +152,7 @@ class AgeingCandidates:
             entry = candidate.entry
             if entry.pinned or not candidate.forms.digest:
                 continue
-            if entry.age is Age.DIGEST and step - entry.step >= DIGEST_STEPS:
+            if entry.age is Age.DIGEST and _age_at(step, entry) is Age.BRIEF:
                 yield number, Age.BRIEF
             elif self._has_moved(entry) and not candidate.says_edited:
                 yield number, entry.age
@@ -150,6 +181,10 @@ class AgeingCandidates:
             settled = step - entry.step >= depth.kept_steps and not (entry.is_error or entry.pinned or entry.pointers)
             if arguments and arguments != candidate.shown.arguments and settled and number not in stale:
                 yield Change(entry, candidate.shown.text, arguments, Age.FRESH)
+
+
+def _age_at(step: int, entry: HistoryEntry) -> Age:
+    return Age.BRIEF if step - entry.step >= DIGEST_STEPS else Age.DIGEST
 
 
 def _names_in(content: CallContent) -> Collection[str]:

@@ -1,13 +1,16 @@
 """Prices each request twice: with dopt, and as the host alone would have sent it.
 
 The host reports one of the two. The other is estimated from the tokens that dopt removed and added, under the
-same cache: cold on both sides or on neither, except that a rewrite of ours costs our side alone.
+same cache: cold on both sides or on neither, except that a rewrite of ours, or a lapse of the five-minute tail, costs
+our side alone.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from dopt.core.billing.cache_record import CacheRecord
 from dopt.core.billing.prices import Prices
 from dopt.core.billing.tokens import NOTHING, Calibration, Size
 from dopt.core.providers.table import LONG_CACHE_S, SHORT_CACHE_S
@@ -15,6 +18,7 @@ from dopt.core.providers.table import LONG_CACHE_S, SHORT_CACHE_S
 WARM_SHARE = 0.7  # a request that read less of the last one than this found the cache cold
 SUMMARY_TOKENS = 4000  # the assumed size of a host's own summary
 CALL_FRAME_TOKENS = 60  # of output around a call's arguments
+_UNCACHED_TOKENS = 50  # a few at the end of each request follow its last mark
 DEFAULT_HEAD_TOKENS = 12_000  # system prompt and tools, where no usage is reported
 
 
@@ -49,6 +53,12 @@ class Usage:
         factor = (prompt - cached) / rest
         return Usage(self.input * factor, cached, self.cache_write * factor, self.cache_write_1h * factor, self.output)
 
+    def cached_for_an_hour(self, up_to_tokens: float) -> "Usage":
+        """What is written after so many tokens of the prompt is cached for five minutes."""
+        written = self.cache_write + self.cache_write_1h
+        long = min(max(up_to_tokens - self.cache_read, 0), written)
+        return replace(self, cache_write=written - long, cache_write_1h=long)
+
 
 @dataclass(frozen=True)
 class Charge:
@@ -72,7 +82,15 @@ class Meter:
     prompt_tokens: float = 0  # of the last request
     without_tokens: float = 0
     answer_tokens: float = 0
-    at: float = 0
+    at: float = 0  # when the last answered request was sent, since a cache's lifetime counts from then
+    sent_at: float = 0  # of the request that is under way; 0: the harness has not said
+    turn: int = 0  # of the last request that was sent
+    starts_turn: bool = False  # the request that is under way is a turn's first
+    model: str = ""  # as the requests name it
+    has_switched: bool = False  # since the last request, to a model that has none of this history in its cache
+    left_models: dict[str, float] = field(default_factory=dict)  # when each last had the history as it is now
+    has_cache_figures: bool = True  # in the usage of the last request
+    cache: CacheRecord = field(default_factory=CacheRecord)
     cache_life_s: float = 0
     cached_model: str = ""  # the model that `cache_life_s` is for
     life_is_told: bool = False  # by the harness, so nothing is assumed
@@ -124,10 +142,14 @@ class Meter:
         self.tools_tokens = hidden_tokens - self.tokens(own_tools)
 
     def prefix_changed(self) -> None:
-        self.rewritten = True
+        self.rewritten, self.cache.spared_tokens = True, 0
+        self.left_models.clear()
 
-    def history_aged(self, *, drops_reasoning: bool) -> None:
+    def history_aged(self, spared_tokens: float, *, drops_reasoning: bool) -> None:
+        """`spared_tokens`: those at the prompt's start that the cache should still serve."""
+        self.cache.spared_tokens = min(spared_tokens, self.cache.spared_tokens) if self.rewritten else spared_tokens
         self.rewritten = self.aged = True
+        self.left_models.clear()
         if drops_reasoning:
             self.dropped_tokens += self.reasoning_tokens
             self.answer_tokens -= self.reasoning_tokens
@@ -147,7 +169,6 @@ class Meter:
         """For a request whose cache marks are the host's own: it may have fallen back from the one-hour cache."""
         if self.hourly and reported.cache_write and not reported.cache_write_1h and not self.life_is_told:
             self.cache_life_s, self.hourly = SHORT_CACHE_S, False
-        self.hourly = self.hourly or bool(reported.cache_write_1h)
 
     def kept_warm(self, now: float) -> None:
         """A keep-alive has renewed our cache. The host's alone would have gone on ageing."""
@@ -155,7 +176,26 @@ class Meter:
 
     def set_cache_life(self, seconds: float) -> None:
         """The harness has read it from the host's own marks."""
-        self.cache_life_s, self.life_is_told = seconds, True
+        self.cache_life_s, self.life_is_told, self.hourly = seconds, True, seconds >= LONG_CACHE_S
+
+    def set_short_tail(self, *, is_asked: bool) -> None:
+        self.cache.short_tail = is_asked
+
+    def set_frontier(self, old_tokens: float) -> None:
+        self.cache.old_tokens = old_tokens
+
+    def use_model(self, model: str) -> None:
+        """Each model has a cache of its own, which may still be warm when the session comes back to it."""
+        if self.model and model != self.model and self.at:
+            if not self.has_switched:
+                self.left_models[self.model] = self.at
+            self.has_switched = model not in self.left_models
+            self.at = self.left_models.pop(model, self.at)
+        self.model = model
+
+    def request_sent(self, now: float, turn: int) -> None:
+        self.starts_turn = turn != self.turn or (self.starts_turn and bool(self.sent_at))  # or it is being retried
+        self.sent_at, self.turn = now, turn
 
     def shrink(self, less: Size) -> None:
         """dopt has made the history smaller than the host's own."""
@@ -163,7 +203,16 @@ class Meter:
         self.removed += less
 
     def expired(self, now: float) -> bool:
-        return bool(self.at) and now - self.at > self.cache_life_s
+        return self.has_switched or (bool(self.at) and now - self.at > self.cache_life_s)
+
+    def lapsed(self, now: float) -> bool:
+        """Whether a pause has cost the part of the one-hour cache that dopt had cached for five minutes."""
+        has_tail = self.hourly and self.cache.lasting_tokens < self.prompt_tokens - _UNCACHED_TOKENS
+        return has_tail and self.cache.short_tail and now - self.at > SHORT_CACHE_S
+
+    def cached_tokens(self, now: float) -> float:
+        """Of the last request, as far as a pause has left them in the cache."""
+        return 0 if self.expired(now) else self.cache.lasting_tokens if self.lapsed(now) else self.prompt_tokens
 
     def charge(self, reported: Usage, now: float, *, has_cache: bool, replayed: bool, needless: bool) -> Charge:
         """Account for one request.
@@ -171,6 +220,7 @@ class Meter:
         `replayed`: the usage was recorded without dopt. `needless`: the model did nothing but use one of dopt's own
         tools, so the host alone would not have made the request.
         """
+        now = self.sent_at or now
         # The reported side is the one with dopt in a live session, and the one without it in a replay.
         last_reported, last_other = self.prompt_tokens, self.without_tokens
         if replayed:
@@ -185,36 +235,66 @@ class Meter:
         )
         other_size = max(reported_size + (-self.saved_tokens if replayed else self.saved_tokens), self.head_tokens / 2)
 
+        left = self._left_by_dopt(now)
         if not has_cache:
-            cached = 0 if self.expired(now) else self.head_tokens if self.rewritten and not replayed else last_reported
+            cached = 0 if self.expired(now) else last_reported if replayed or left is None else left
             reported = Usage(output=reported.output).resized(reported_size, cached)
-        if self.rewritten and not replayed:  # the usage cannot tell our rewrite from a cold cache
-            cold = self.expired(now) or self.cold_streak >= 2
-        else:
+        self.hourly = self.hourly or bool(reported.cache_write_1h)
+        if left is None or replayed:
             cold = reported.cache_read < WARM_SHARE * min(last_reported, reported_size) or not last_reported
             self.cold_streak = self.cold_streak + 1 if cold else 0
-        if reported.cache_write_1h or (self.expired(now) and not cold):
+        else:
+            cold = self._is_cold_anyway(reported, left, now)
+        if reported.cache_write_1h or (self.expired(now) and not (cold or self.has_switched)):
             self.cache_life_s = max(self.cache_life_s, LONG_CACHE_S)
 
         # How much of the other side's prompt would have been read from the cache.
-        if self.rewritten and replayed:
-            cached = min(reported.cache_read, self.head_tokens)
-        elif cold:
+        if cold:
             cached = max(
                 min(reported.cache_read, self.head_tokens), reported.cache_read - max(reported_size - other_size, 0)
             )
-        elif self.rewritten:
-            cached = last_other
-        else:
+        elif left is None or replayed:
             cached = last_other + min(reported.cache_read - last_reported, 0)
-        estimate = reported.resized(other_size, cached)
+        else:
+            cached = last_other
+        estimate = reported.resized(other_size, min(cached, left) if replayed and left is not None else cached)
+        if self.hourly and self.cache.short_tail:
+            estimate = estimate.cached_for_an_hour(self.cache.old_tokens or self.head_tokens if replayed else math.inf)
         paid, without = (estimate, reported) if replayed else (reported, estimate)
-        self.prompt_tokens, self.at = paid.prompt, now
-        self.rewritten = self.aged = False
+        self._count_losses(now, cold=cold, is_known=left is None or replayed or self.cache.frontier_hits > 0)
+        self.cache.written(paid.cache_read, paid.cache_write_1h)
+        self.prompt_tokens, self.at, self.has_cache_figures = paid.prompt, now, has_cache
+        self.sent_at = 0
+        self.rewritten = self.aged = self.has_switched = self.starts_turn = False
         if needless:
             return Charge(paid, Usage(), not has_cache)
         self.without_tokens = without.prompt
         return Charge(paid, without, not has_cache)
+
+    def _left_by_dopt(self, now: float) -> float | None:
+        """The most that the cache can serve on dopt's side, after a rewrite or a lapse. None: there was neither."""
+        lasting = self.cache.lasting_tokens if self.lapsed(now) else None
+        if not self.rewritten:
+            return lasting
+        return self.cache.spared_tokens if lasting is None else min(self.cache.spared_tokens, lasting)
+
+    def _is_cold_anyway(self, reported: Usage, left: float, now: float) -> bool:
+        """Whether the host alone would have missed too. While the usage cannot tell, the miss counts as dopt's."""
+        if self.expired(now) or self.cold_streak >= 2:
+            return True
+        if WARM_SHARE * left > self.head_tokens:  # the old generation is large enough to show in the usage
+            self.cache.count_frontier(was_read=reported.cache_read >= WARM_SHARE * left)
+        return self.cache.frontier_hits > 0 and reported.cache_read < WARM_SHARE * left
+
+    def _count_losses(self, now: float, *, cold: bool, is_known: bool) -> None:
+        if not self.at:
+            return
+        if cold:
+            self.cache.total_losses += 1
+        elif self.aged or self.lapsed(now):
+            self.cache.young_writes += 1
+        if self.starts_turn and is_known and not self.expired(now):
+            self.cache.count_turn_start(cold=cold)
 
     @contextmanager
     def without(self, seen: Size, removed: Size) -> Iterator[None]:
@@ -247,6 +327,7 @@ class Meter:
     def restart(self) -> None:
         """The host's summary has taken the history's place, on both sides."""
         self.seen = self.removed = NOTHING
-        self.dropped_tokens = self.reasoning_tokens = 0
+        self.dropped_tokens = self.reasoning_tokens = self.cache.old_tokens = 0
+        self.cache.lasting_tokens = min(self.cache.lasting_tokens, self.head_tokens)
         self.answered(Size(), 0)
         self.prompt_tokens = self.without_tokens = self.head_tokens

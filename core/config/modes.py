@@ -97,8 +97,8 @@ class Depth:
 DEPTHS = {
     depth.name: depth
     for depth in (
-        Depth("standard", 8000, 3, 1.0, 1.1),
-        Depth("deep", 4000, 2, 0.5, 0.9),
+        Depth("standard", 8000, 3, 1.0, 1.4),
+        Depth("deep", 4000, 2, 0.5, 1.1),
         Depth("extreme", 2000, 1, 0.2, 0.8),
     )
 }

@@ -19,8 +19,15 @@ class Accountant:
         # While a request is under way: the results of its first calls, which can come before its usage does.
         self._early: list[HistoryEntry] | None = None
 
+    def model_named(self, model: str) -> None:
+        """By the coming request. An answer may give the same model another name."""
+        if model:
+            self._meter.use_model(model)
+
     def request_sent(self, event: events.Step) -> None:
         self._early = []
+        self.model_named(event.model)
+        self._meter.request_sent(event.time, self._context.state.progress.turn)
         if event.cache_life_s:
             self._meter.set_cache_life(event.cache_life_s)
 

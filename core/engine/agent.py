@@ -14,6 +14,7 @@ from dopt.core.engine.cache_marker import CacheMarker, CacheMarks
 from dopt.core.engine.checkpoint import Checkpoint
 from dopt.core.engine.context import SessionContext
 from dopt.core.engine.deferral import Deferral
+from dopt.core.engine.generations import Generations
 from dopt.core.engine.history import MAX_STORED_CHARS, ResultHistory, Standing
 from dopt.core.engine.keep_warm import KeepWarm
 from dopt.core.engine.protocol_sender import ProtocolSender
@@ -43,8 +44,9 @@ class Agent:
         self.tools = ToolOffer(context)
         self._protocol = ProtocolSender(context)
         self.history = ResultHistory(context, worker)
-        self._ager = Ager(context, self.history, self._protocol, worker)
-        self._cache_marker = CacheMarker(context, self.history)
+        generations = Generations(context, self.history)
+        self._ager = Ager(context, self.history, generations, self._protocol, worker)
+        self._cache_marker = CacheMarker(context, generations)
         self._memory = SessionMemory(context)
         self.deferral = Deferral(context)
         self._keep_warm = KeepWarm(context)
@@ -93,6 +95,7 @@ class Agent:
     def begin_request(self, model: str) -> None:
         """Read the choices that hold for the coming step, unless `prepare` has."""
         self.context.model = model or self.context.model
+        self._accountant.model_named(model)
         if self._is_prepared:
             self.context.choose_modes()
         else:
@@ -115,10 +118,12 @@ class Agent:
             self._has_restored = False
             self._ager.start_over()
         rule = self.edit_rule(event)
-        reply = self._ager.step(event.time, rule, pressure=event.pressure)
+        reply = self._ager.step(event, rule)
         if reply and not (is_confirmed_later or context.state.can.confirm_ageing):
             self._ager.applied((), ())
-        is_free = bool(reply) or context.state.meter.expired(event.time)
+        is_free = (bool(reply) and self._ager.reached_opening) or (
+            context.state.meter.expired(event.time) and not event.temporary_model
+        )
         reply |= self.tools.changes(is_free=is_free, is_allowed=bool(rule.reasoning), appends=event.appends_tools)
         if rule.reasoning and ("rewrite" in reply or self.tools.changed_prefix):
             reply["reasoning"] = rule.reasoning

@@ -3,31 +3,30 @@
 from dataclasses import dataclass
 
 from dopt.core.engine.context import SessionContext
-from dopt.core.engine.history import ResultHistory
+from dopt.core.engine.generations import Generations
 from dopt.core.engine.replies import OPENING, Reply
-from dopt.core.providers.table import provider_of
 
 
 @dataclass(frozen=True)
 class CacheMarks:
-    places: tuple[str, ...] = ()  # in the request's order: OPENING, then the id of the call after whose result
+    places: tuple[str, ...] = ()  # in the request's order; each is OPENING, or a call's id for after its result
     short_tail: bool = False  # on the one-hour cache, what follows the last mark is cached for five minutes only
 
 
 class CacheMarker:
-    def __init__(self, context: SessionContext, history: ResultHistory) -> None:
-        self._context, self._history = context, history
+    def __init__(self, context: SessionContext, generations: Generations) -> None:
+        self._context, self._generations = context, generations
         self._given: CacheMarks | None = None  # None: by this process, nothing yet
 
     def current(self) -> CacheMarks:
-        context, can = self._context, self._context.state.can
-        provider = provider_of(context.model)
-        if not ("cache" in context.modes and can.marks and provider.takes_marks):
+        generations = self._generations
+        if not generations.has_marks:
             return CacheMarks()
-        frontier = self._history.entries.get(context.state.ageing.frontier)
-        places = (OPENING, frontier.call_id) if frontier else (OPENING,)
-        ages = "ageing" in context.modes and can.age
-        return CacheMarks(places, ages and can.short_tail and provider.has_two_lifetimes)
+        frontier, spared = generations.frontier, generations.spared_frontier
+        # A provider looks for cached text only near a mark, so a batch must also mark the frontier that it leaves.
+        first = spared.call_id if spared and frontier and spared is not frontier else OPENING
+        places = (first, frontier.call_id) if frontier else (first,)
+        return CacheMarks(places, generations.has_short_tail)
 
     def changes(self) -> Reply:
         """What the harness does not have yet."""
@@ -35,4 +34,5 @@ class CacheMarker:
         if given is None and not self._context.state.progress.step:
             given = CacheMarks()
         self._given = marks
+        self._context.state.meter.set_short_tail(is_asked=marks.short_tail)
         return {} if marks == given else {"marks": list(marks.places), "short_tail": marks.short_tail}

@@ -177,6 +177,7 @@ class Step(SessionEvent):
     has_reasoning: bool | None = None  # the history holds some of the model's; None: not known
     mid_turn_thinking: bool = False  # the model thinks once a turn, and the turn is under way
     appends_tools: bool = False  # new tools can be appended to this request
+    temporary_model: bool = False  # as for one skill: the session's own model comes back afterwards
     cache_life_s: Number = 0  # of the host's own cache marks; 0: not known
 
 

@@ -18,7 +18,8 @@ class Provider:
     accepts: tuple[ReasoningAction, ...]  # after an edit, the better one first
     cache_life_s: int = LONG_CACHE_S  # only Anthropic states an end; elsewhere it is safer to assume a late one
     takes_marks: bool = False  # a request can say up to where it is to be cached
-    has_two_lifetimes: bool = False  # and, at two prices, whether for five minutes or for an hour
+    matches_any_prefix: bool = False  # its cache needs no marks to serve all that comes before a change
+    has_two_lifetimes: bool = False  # a mark lasts five minutes or, at a higher price, an hour
 
 
 PROVIDERS = (
@@ -32,11 +33,13 @@ PROVIDERS = (
         has_two_lifetimes=True,
     ),
     # A tool call must come back with the reasoning that led to it.
-    Provider("DeepSeek", r"deepseek", ("keep",), 24 * LONG_CACHE_S),
-    Provider("Moonshot", r"kimi|moonshot", ("keep",)),
-    Provider("Google", r"gemini", ("keep",)),
-    # Reasoning after an edit is ignored, so sending it is only a waste.
-    Provider("OpenAI", r"(?<![a-z])(?:gpt-\d|o[1-9](?![\w.])|codex)", ("drop", "keep"), takes_marks=True),
+    Provider("DeepSeek", r"deepseek", ("keep",), 24 * LONG_CACHE_S, matches_any_prefix=True),
+    Provider("Moonshot", r"kimi|moonshot", ("keep",), matches_any_prefix=True),
+    Provider("Google", r"gemini", ("keep",), matches_any_prefix=True),
+    # Reasoning after an edit is ignored, so sending it is only a waste. From GPT-5.6 on, the cache serves only up
+    # to a mark or to the end of an earlier request.
+    Provider("OpenAI", r"(?<![a-z])gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])", ("drop", "keep"), takes_marks=True),
+    Provider("OpenAI", r"(?<![a-z])(?:gpt-\d|o[1-9](?![\w.])|codex)", ("drop", "keep"), matches_any_prefix=True),
 )
 
 # Some providers refuse each of the two, so nothing that comes before this one's reasoning is edited.

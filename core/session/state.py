@@ -112,9 +112,12 @@ class HistoryState:
 class AgeingState:
     """Owner: `engine/ager.py`."""
 
-    rent: float = 0  # paid for stale text since the last ageing, in uncached input tokens
+    rent: float = 0  # paid for the young generation's stale text since the last ageing, in uncached input tokens
+    old_rent: float = 0  # likewise, since the old generation was last rewritten
     last_step: int = 0  # at which history last aged
     frontier: int = 0  # the number of the last result of the old generation; 0: there is none
+    spared_frontier: int = 0  # the one that the last batch stayed behind
+    batch_step: int = -1  # at which that batch was offered
 
 
 @dataclass

@@ -53,7 +53,7 @@ def test_a_cold_cache_is_a_free_ageing(engine):
     warm, cold = Harness(engine, "warm"), Harness(engine, "cold")
     for agent in (warm, cold):
         agent.read(1, functions=150)
-        agent.idle(5)
+        agent.idle(KEPT)
     cold.now += 600
     assert ("rewrite" in warm.step(), "rewrite" in cold.step()) == (False, True)
 
