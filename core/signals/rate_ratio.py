@@ -34,18 +34,13 @@ class RateRatio:
 
 
 def rate_ratio(observations: Iterable[Observation], held_out_share: float) -> RateRatio | None:
-    """None if there is nothing to compare."""
-    strata: defaultdict[Hashable, list[Observation]] = defaultdict(list)
-    for each in observations:
-        strata[each.stratum].append(each)
+    """Of the groups' totals, in which long sessions weigh most. None if there is nothing to compare."""
     # With u = 1 / ratio, a session's residual is u * a + b, and those of the sessions with savings sum to u * on - off.
     on = off = aa = ab = bb = 0.0
     sessions = 0
-    for members in strata.values():
+    for members in _strata(observations):
         per_off = sum(each.per for each in members if each.held_out)
         per_on = sum(each.per for each in members if not each.held_out)
-        if not (per_on and per_off):
-            continue
         rate_on = sum(each.amount for each in members if not each.held_out) / (per_on + per_off)
         rate_off = sum(each.amount for each in members if each.held_out) / (per_on + per_off)
         on, off, sessions = on + rate_on * per_off, off + rate_off * per_on, sessions + len(members)
@@ -62,6 +57,33 @@ def rate_ratio(observations: Iterable[Observation], held_out_share: float) -> Ra
     root = math.sqrt(max(half_linear * half_linear - square * constant, 0))
     low = constant / (half_linear + root) if constant > 0 else 0
     return RateRatio(on / off, low, (half_linear + root) / square if square > 0 else math.inf)
+
+
+def typical_ratio(observations: Iterable[Observation], held_out_share: float) -> RateRatio | None:
+    """Of the geometric means of the sessions' own rates. Every session weighs the same, so fewer are needed."""
+    difference = size = variance = 0.0
+    sessions = 0
+    for members in _strata(each for each in observations if each.amount > 0):
+        logs = [math.log(each.amount / each.per) for each in members]
+        mean, held_out = sum(logs) / len(members), sum(each.held_out for each in members)
+        size, sessions = size + held_out * (1 - held_out / len(members)), sessions + len(members)
+        for each, log in zip(members, logs, strict=True):
+            weight = _variance_of_draw(each.held_out, held_out_share) * len(members) / (len(members) - 1)
+            variance += weight * (log - mean) ** 2
+            if not each.held_out:
+                difference += log - mean
+    if not sessions:
+        return None
+    middle, margin = difference / size, math.sqrt(_squared_bound(sessions) * variance) / size
+    return RateRatio(math.exp(middle), math.exp(middle - margin), math.exp(middle + margin))
+
+
+def _strata(observations: Iterable[Observation]) -> list[list[Observation]]:
+    """Those that have sessions in both groups."""
+    strata: defaultdict[Hashable, list[Observation]] = defaultdict(list)
+    for each in observations:
+        strata[each.stratum].append(each)
+    return [members for members in strata.values() if len({each.held_out for each in members}) == 2]
 
 
 def _variance_of_draw(held_out: bool, share: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dopt.core.session.trial import trial_setting
-from dopt.core.signals.rate_ratio import Observation, rate_ratio
+from dopt.core.signals.rate_ratio import Observation, rate_ratio, typical_ratio
 from dopt.core.store import trial_units
 from dopt.core.store.database import Store
 from dopt.core.store.trial_units import TrialUnit
@@ -45,7 +45,8 @@ class TrialResult:
     sessions_with_savings: int
     sessions_held_out: int
     unpriced_steps: int  # left out of the cost
-    comparisons: list[TrialComparison]
+    comparisons: list[TrialComparison]  # of the groups' totals
+    typical: TrialComparison  # the cost of a turn in the typical session, which is known sooner
 
 
 def trial_result(store: Store) -> TrialResult:
@@ -58,25 +59,34 @@ def trial_result(store: Store) -> TrialResult:
         sessions_held_out=held_out,
         unpriced_steps=sum(unit.unpriced_steps for unit in units),
         comparisons=[compare(units, measure, setting.share) for measure in _MEASURES],
+        typical=compare(units, "usd_per_turn", setting.share, typical=True),
     )
 
 
-def compare(units: Sequence[TrialUnit], measure: TrialMeasure, share: float) -> TrialComparison:
+def compare(
+    units: Sequence[TrialUnit], measure: TrialMeasure, share: float, *, typical: bool = False
+) -> TrialComparison:
     seen = [
         Observation((unit.host, unit.model), unit.held_out, *values)
         for unit in units
         if (values := _MEASURES[measure](unit))
     ]
     on, off = [each for each in seen if not each.held_out], [each for each in seen if each.held_out]
-    ratio = rate_ratio(seen, share) if min(len(on), len(off)) >= LEAST_SESSIONS else None
+    ratio_of, rate = (typical_ratio, _typical_rate) if typical else (rate_ratio, _rate)
+    ratio = ratio_of(seen, share) if min(len(on), len(off)) >= LEAST_SESSIONS else None
     if ratio is None or math.isinf(ratio.high):
-        return TrialComparison(measure, _rate(on), _rate(off), None, None, None, "too_early")
+        return TrialComparison(measure, rate(on), rate(off), None, None, None, "too_early")
     saving, low, high = (100 * (1 - each) for each in (ratio.estimate, ratio.high, ratio.low))
-    return TrialComparison(measure, _rate(on), _rate(off), saving, low, high, _verdict(low, high))
+    return TrialComparison(measure, rate(on), rate(off), saving, low, high, _verdict(low, high))
 
 
 def _rate(group: list[Observation]) -> float | None:
     return sum(each.amount for each in group) / sum(each.per for each in group) if group else None
+
+
+def _typical_rate(group: list[Observation]) -> float | None:
+    logs = [math.log(each.amount / each.per) for each in group if each.amount > 0]
+    return math.exp(sum(logs) / len(logs)) if logs else None
 
 
 def _verdict(low: float, high: float) -> TrialVerdict:

@@ -59,7 +59,9 @@ def _report(result: TrialResult) -> str:
     state = f"on, holding out {result.share:.0%} of new sessions" if result.on else "off"
     heading = ("", "with savings", "held out", "saved", "95% interval", "")
     sessions = ("sessions", result.sessions_with_savings, result.sessions_held_out, "", "", "")
-    lines = [f"The trial is {state}.", "", table([heading, sessions, *map(_row, result.comparisons)], " >>>>"), ""]
+    cost, *others = map(_row, result.comparisons)
+    typical = ("cost a turn, typical session", *_row(result.typical)[1:])
+    lines = [f"The trial is {state}.", "", table([heading, sessions, cost, typical, *others], " >>>>"), ""]
     if result.unpriced_steps:
         lines.append(f"The cost leaves out {counted(result.unpriced_steps, 'step')} with no known price or usage.")
     return "\n".join([*lines, _FOOTNOTE])

@@ -1,8 +1,9 @@
 """Made-up users whose sessions are as uneven as real ones. `python -m tests.core.signals.simulated_users` reports."""
 
+import math
 import random
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dopt.core.signals.trial import compare
 from dopt.core.store.trial_units import TrialUnit
@@ -16,6 +17,7 @@ class World:
     is_even: bool = True  # else short sessions save little, as with ageing
     share: float = 0.5
     tail: str = "lognormal"
+    typical: bool = False  # the user watches the typical session's cost, and not the whole bill's
 
     def session(self, draw):
         """Its model and turns, and its cost without savings and with them."""
@@ -31,6 +33,8 @@ class World:
             return 100 * self.saving
         draw = random.Random(0)
         sessions = [self.session(draw) for _ in range(100_000)]
+        if self.typical:
+            return 100 * (1 - math.exp(statistics.fmean(math.log(each[4] / each[3]) for each in sessions)))
         return 100 * (1 - sum(each[4] for each in sessions) / sum(each[3] for each in sessions))
 
     def looks(self, seed, days, sessions_a_day):
@@ -40,7 +44,7 @@ class World:
             for _ in range(sessions_a_day):
                 (host, model, turns, without, usd), held_out = self.session(draw), draw.random() < self.share
                 units.append(TrialUnit(held_out, host, model, turns, 8 * turns, without if held_out else usd))
-            yield compare(units, "usd_per_turn", self.share)
+            yield compare(units, "usd_per_turn", self.share, typical=self.typical)
 
 
 @dataclass(frozen=True)
@@ -72,4 +76,5 @@ if __name__ == "__main__":
         World(0.4, is_even=False, tail="pareto"),
         World(0.4, is_even=False, share=0.2),
     ):
-        print(world, f"true {world.true_percent():.1f}%", outcome(world, 200, 60, 10))
+        for each in (world, replace(world, typical=True)):
+            print(each, f"true {each.true_percent():.1f}%", outcome(each, 200, 60, 10))

@@ -10,13 +10,14 @@ from tests.core.signals.simulated_users import World, outcome
 from tests.harness import Harness, build_log
 
 
-@pytest.mark.parametrize("world", [World(), World(tail="pareto", share=0.2)], ids=str)
+@pytest.mark.parametrize("world", [World(), World(tail="pareto", share=0.2), World(typical=True)], ids=str)
 def test_a_user_who_looks_every_day_is_seldom_told_of_an_effect_that_is_not_there(world):
     assert outcome(world, users=40, days=25, sessions_a_day=10).ever_claimed <= 0.1
 
 
-def test_the_interval_holds_the_true_effect_and_finds_a_large_one():
-    found = outcome(World(0.8, is_even=False), users=40, days=20, sessions_a_day=25)
+@pytest.mark.parametrize("world", [World(0.8, is_even=False), World(0.35, typical=True)], ids=str)
+def test_the_interval_holds_the_true_effect_and_finds_a_large_one(world):
+    found = outcome(world, users=40, days=20, sessions_a_day=25)
     assert found.always_covered >= 0.9
     assert found.ever_claimed >= 0.5
 
