@@ -64,7 +64,8 @@ def dopt(context: click.Context, session: str | None) -> None:
     Start with `dopt run HOST`, and `dopt-tui` in a second terminal. `dopt measure`
     shows what dopt would have saved in your past sessions.
     """
-    if context.invoked_subcommand == "run" or context.invoked_subcommand not in _PROGRAMS:
+    # The status line is run all the time, by programs that show no stderr.
+    if context.invoked_subcommand == "run" or context.invoked_subcommand not in (*_PROGRAMS, "statusline"):
         from dopt.core.attach.installs import refresh_installs
 
         for line in refresh_installs():

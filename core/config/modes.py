@@ -19,6 +19,7 @@ class Mode:
     undo: str
     needs_recover: bool = False
     edit: EditKind | None = "shortening"  # None: it changes no request
+    on_trial: bool = True  # it changes the bill, so a session that the trial holds out does without it
 
 
 _SAME = "nothing to undo: the content is the same"
@@ -55,6 +56,7 @@ MODES = {
             "nothing; writes notes to the project's memory",
             "edit the file, or forget a note",
             edit=None,
+            on_trial=False,
         ),
         Mode(
             "recall",

@@ -45,12 +45,10 @@ class SessionContext:
         self.modes = frozenset(name for name in possible if not (waits and MODES[name].needs_recover))
 
     def _can_act(self, mode: str) -> bool:
+        if self.choices.held_out and MODES[mode].on_trial:
+            return False
         can, edit = self.state.can, MODES[mode].edit
-        if (
-            (edit and (self.choices.held_out or not can.save))
-            or edit in self.refused
-            or (mode == "dedupe" and not can.dedupe)
-        ):
+        if (edit and not can.save) or edit in self.refused or (mode == "dedupe" and not can.dedupe):
             return False
         return not MODES[mode].needs_recover or (self.config.recovery and can.recover)
 

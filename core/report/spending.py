@@ -8,9 +8,8 @@ from typing import Any, Literal
 
 from dopt.core.config.model import Config
 from dopt.core.report.from_logs import take_from_logs
-from dopt.core.report.from_store import is_logged, last_taken, take_from_store
+from dopt.core.report.from_store import prices_not_taken, take_from_store
 from dopt.core.report.index import SpendingIndex, delete_index, index_path
-from dopt.core.store import spending
 from dopt.core.store.database import Store, StoreError
 
 Grouping = Literal["day", "week", "project", "model", "host"]
@@ -87,8 +86,7 @@ def spent_today(store: Store) -> SpentToday:
     with closing(SpendingIndex(index_path() if index_path().exists() else None, {}, busy_s=_QUICK_BUSY_S)) as index:
         sums = "SELECT total(usd), count(*), count(usd) FROM requests WHERE at >= ?"
         usd, requests, priced = index.database.query(sums, start)[0]
-        newer = [each for _, each in spending.after(store, last_taken(index, store), since=start)]
-        prices = [each.usd for each in newer if not is_logged(index, each)]
+        prices = prices_not_taken(index, store, start)
     unpriced = requests - priced + prices.count(None)
     return SpentToday(usd + sum(filter(None, prices)), requests + len(prices), unpriced)
 

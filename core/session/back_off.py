@@ -27,7 +27,7 @@ class BackOff:
 
 
 def back_off_in(own_settings: dict[str, Any]) -> BackOff | None:
-    return BackOff(**own_settings[_NAME]) if _NAME in own_settings else None
+    return BackOff(**own_settings[_NAME]) if isinstance(own_settings.get(_NAME), dict) else None
 
 
 def is_too_much(recent: list[HarmSignal]) -> bool:

@@ -7,7 +7,6 @@ from typing import Literal
 from dopt.core.base.display import counted, duration, money
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
-from dopt.core.report.spending import spent_today
 from dopt.core.session.back_off import RECENT_STEPS, BackOff, current
 from dopt.core.signals.limits import HOUR_S, PlanLimit, plan_limits
 from dopt.core.store import totals
@@ -90,6 +89,8 @@ def is_near(limit: PlanLimit) -> bool:
 
 def usd_today(store: Store) -> float:
     """While the report's index is busy or damaged, only the sessions with dopt count."""
+    from dopt.core.report.spending import spent_today  # it loads the log readers, which most commands never need
+
     try:
         return spent_today(store).usd
     except StoreError:

@@ -30,7 +30,7 @@ def obstacles(scope: Scope) -> dict[str, str]:
     if choices.backed_off:
         found |= {name: _BACKED_OFF for name, mode in MODES.items() if mode.needs_recover}
     if choices.held_out:
-        found |= {name: HELD_OUT for name, mode in MODES.items() if mode.edit}
+        found |= {name: HELD_OUT for name, mode in MODES.items() if mode.on_trial}
     if scope.session and not scope.session.workspace:
         found |= dict.fromkeys(("memo", "recall"), "the session has no workspace")
     return {name: str(reported[f"notice:{name}"]) for name in MODES if f"notice:{name}" in reported} | found

@@ -29,7 +29,10 @@ _VERDICTS: dict[TrialVerdict, str] = {
     "higher": "higher with savings",
     "same": f"the same, within {SAME_WITHIN_PERCENT}%",
 }
-_FOOTNOTE = "* with every re-read and failed edit, aged or not, so that both groups are counted alike"
+_FOOTNOTE = (
+    "What is saved compares sessions of the same host and model.\n"
+    "* with every re-read and failed edit, aged or not, so that both groups are counted alike"
+)
 
 
 def trial(scope: Scope, action: str | None = None, share_percent: int | None = None, *, yes: bool = False) -> Answer:

@@ -15,6 +15,8 @@ from dopt.core.session import back_off
 from dopt.core.store import harms, results, totals
 from dopt.core.store.harms import HarmKind, HarmSignal
 
+_COMPARED_CHARS = 200_000
+
 
 class HarmWatcher:
     def __init__(self, context: SessionContext, history: ResultHistory) -> None:
@@ -65,7 +67,7 @@ class HarmWatcher:
         return self._steer(has_new_signals=bool(found))
 
     def _original(self, entry: HistoryEntry) -> str:
-        return results.original(self._context.store, entry.number).text
+        return results.original(self._context.store, entry.number).text[:_COMPARED_CHARS]
 
     def _charge(self, signals: int, new_tokens: float) -> None:
         """The host alone would not have sent the text twice, nor made a request whose only calls were lapses."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PureWindowsPath
 
 from dopt.core.ageing.entry import HistoryEntry
@@ -14,6 +15,7 @@ from dopt.core.store.harms import HarmKind
 from dopt.core.store.results import Age
 
 EARLIER_CALLS = 4  # about one file, that are compared with a new one
+_SEARCHED_CALLS = 500
 _LEAST_LINE_CHARS, _LEAST_LINES = 12, 3
 _GUTTER = re.compile(r"\A\s*\d+[\t→:|]")
 _MISMATCH = re.compile(
@@ -40,7 +42,7 @@ def earlier_calls(entry: HistoryEntry, newest_first: Iterable[HistoryEntry]) -> 
     """The latest that read or wrote one of a call's files."""
     paths = [PureWindowsPath(path) for path in entry.call.paths]
     found: list[EarlierCall] = []
-    for old in newest_first if paths else ():
+    for old in islice(newest_first, _SEARCHED_CALLS if paths else 0):
         if old.step < entry.step and not old.is_error and _touches(old.call, paths):
             found.append(EarlierCall(old, old.age is not Age.FRESH))
             if len(found) == EARLIER_CALLS:

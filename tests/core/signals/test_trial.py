@@ -63,14 +63,17 @@ def is_shortened(agent):
     return agent.shown(agent.use("Bash", log, command="make")) != log
 
 
-def test_a_held_out_session_is_untouched_and_metered_and_says_so(drawn, store):
-    held, other = drawn("held", held_out=True), drawn("other", held_out=False)
+def test_a_held_out_session_is_untouched_and_metered_and_says_so(drawn, store, workspace):
+    held, other = drawn("held", held_out=True, workspace=str(workspace)), drawn("other", held_out=False)
     for agent in (held, other):
         agent.user("Build it.")
     assert (is_shortened(held), is_shortened(other)) == (False, True)
     assert (held.tools, other.tools) == ([], ["recover"])
     assert "holds this session out" in held.command("status")["text"]
     assert "held out" in held.command("statusline")["text"]
+    assert [
+        mode["name"] for mode in json.loads(held.command("modes --json")["text"])["modes"] if not mode["cannot"]
+    ] == ["memo"]
     rows = trial_units.used(store)
     assert [(row.held_out, row.turns, row.steps) for row in rows] == [(True, 1, 1), (False, 1, 1)]
     assert rows[0].usd == pytest.approx(held.figures()["bill"]["usd"])
