@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,10 +80,18 @@ def dopt(context: click.Context, session: str | None) -> None:
         from dopt.core.store.database import Store, store_path
         from dopt.core.verbs.scope import Scope
 
-        context.obj = Scope(Store(store_path()), load_config(), str(Path.cwd()), session)
+        context.obj = Scope(Store(store_path()), load_config(), _folder(), session)
         context.call_on_close(context.obj.store.close)
         for problem in () if context.invoked_subcommand in ("status", "statusline") else context.obj.config.problems:
             click.echo(f"dopt: {problem}", err=True)
+
+
+def _folder() -> str:
+    """A shell goes on running its prompt in a folder that has been deleted."""
+    try:
+        return str(Path.cwd())
+    except FileNotFoundError:
+        return os.environ.get("PWD", "")
 
 
 @dopt.result_callback()

@@ -1,20 +1,20 @@
-"""What was spent: in rows for a report, or today's sum alone."""
+"""What was spent, in rows for a report."""
 
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 from dopt.core.config.model import Config
 from dopt.core.report.from_logs import take_from_logs
-from dopt.core.report.from_store import prices_not_taken, take_from_store
+from dopt.core.report.from_store import take_from_store
 from dopt.core.report.index import SpendingIndex, delete_index, index_path
+from dopt.core.report.today import midnight
 from dopt.core.store.database import Store, StoreError
 
 Grouping = Literal["day", "week", "project", "model", "host"]
 
-_QUICK_BUSY_S = 0.05
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _KEYS: dict[Grouping, str] = {
     "day": "date(at, 'unixepoch', 'localtime')",
@@ -53,16 +53,9 @@ class SpendingReport:
     problems: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class SpentToday:
-    usd: float
-    requests: int
-    unpriced_requests: int  # `usd` leaves them out
-
-
 def spending_report(store: Store, config: Config, by: Grouping, since: date | None = None) -> SpendingReport:
     """Brings the index up to date first. Old logs are read too: a new one may hold copies of their requests."""
-    start = _midnight(since) if since else 0
+    start = midnight(since) if since else 0
 
     def using(path: Path | None, *problems: str) -> SpendingReport:
         with closing(SpendingIndex(path, config.prices)) as index:
@@ -75,20 +68,6 @@ def spending_report(store: Store, config: Config, by: Grouping, since: date | No
             return using(None, f"the logs were read without the index, so deleted ones are left out: {error}")
     delete_index()
     return using(index_path(), f"{index_path()} was damaged, and has been made anew from the logs that are left")
-
-
-def spent_today(store: Store) -> SpentToday:
-    """By every host since local midnight. It takes milliseconds, and reads no log and no price list.
-
-    Sessions with dopt count up to their last request. Others count up to the last report or `refresh_today`.
-    """
-    start = _midnight(date.today())
-    with closing(SpendingIndex(index_path() if index_path().exists() else None, {}, busy_s=_QUICK_BUSY_S)) as index:
-        sums = "SELECT total(usd), count(*), count(usd) FROM requests WHERE at >= ?"
-        usd, requests, priced = index.database.query(sums, start)[0]
-        prices = prices_not_taken(index, store, start)
-    unpriced = requests - priced + prices.count(None)
-    return SpentToday(usd + sum(filter(None, prices)), requests + len(prices), unpriced)
 
 
 def refresh_today(store: Store, config: Config) -> None:
@@ -126,7 +105,3 @@ def _row(key: str, *sums: Any) -> SpendingRow:
     requests, uncached, read, written, output, usd, unpriced = sums
     usd = None if usd is None else round(usd, 6)
     return SpendingRow(key, requests, round(uncached), round(read), round(written), round(output), usd, unpriced)
-
-
-def _midnight(day: date) -> float:
-    return datetime.combine(day, time()).timestamp()

@@ -89,7 +89,7 @@ def is_near(limit: PlanLimit) -> bool:
 
 def usd_today(store: Store) -> float:
     """While the report's index is busy or damaged, only the sessions with dopt count."""
-    from dopt.core.report.spending import spent_today  # it loads the log readers, which most commands never need
+    from dopt.core.report.today import spent_today  # without a budget, most commands never need it
 
     try:
         return spent_today(store).usd

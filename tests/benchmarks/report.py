@@ -12,7 +12,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from dopt.core.report.spending import spent_today
+from dopt.core.report.today import spent_today
 from dopt.core.store.database import Store, store_path
 from tests.benchmarks.row import Row, median_ms
 from tests.core.logs.writers import claude, moves

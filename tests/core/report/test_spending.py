@@ -11,7 +11,8 @@ import pytest
 
 from dopt.core.config.model import Config
 from dopt.core.report.index import index_path
-from dopt.core.report.spending import refresh_today, spent_today
+from dopt.core.report.spending import refresh_today
+from dopt.core.report.today import spent_today
 from dopt.core.store import retention
 from dopt.core.verbs.line import run_line
 from dopt.core.verbs.scope import Scope

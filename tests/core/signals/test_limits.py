@@ -73,3 +73,8 @@ def test_the_status_line_takes_its_session_from_the_host(engine, workspace):
     assert dopt("statusline", "--stdin", input='{"session_id": "other"}').stdout.startswith("dopt not attached")
     assert "session_id" in dopt("statusline", "--stdin", input="[]").stderr
     assert first.command("statusline --stdin")["is_error"]
+
+
+def test_the_status_line_works_in_a_folder_that_has_been_deleted(workspace):
+    workspace.rmdir()
+    assert dopt("statusline").stdout == "dopt today $0.00\n"
