@@ -35,20 +35,23 @@ class BilledHarness(Harness):
         return reply
 
     def answer(self, text="", calls=(), **fields):
+        output = len(THOUGHT + text + str([call["arguments"] for call in calls])) // 4 + 60 * len(calls)
+        usage = self.use_cache() | {"output": output}
+        self.history.append(["reasoning", None, THOUGHT])
+        super().answer(text, calls, **{"usage": usage, "model": self.model} | fields)
+        self.usages[-1] = usage
+
+    def use_cache(self):
+        """The prompt's part of the usage, were the history sent now."""
         self._clock.now_s = self.now
         prompt = self._prompt()
         use = self._cache.use(prompt)
-        output = len(THOUGHT + text + str([call["arguments"] for call in calls])) // 4 + 60 * len(calls)
-        usage = {
+        return {
             "input": prompt.tokens - use.read - use.written,
             "cache_read": use.read,
             "cache_write": use.written - use.written_1h,
             "cache_write_1h": use.written_1h,
-            "output": output,
         }
-        self.history.append(["reasoning", None, THOUGHT])
-        super().answer(text, calls, **{"usage": usage, "model": self.model} | fields)
-        self.usages[-1] = usage
 
     def lose_cache(self):
         self._cache = PromptCache(self._clock)

@@ -16,6 +16,7 @@ from dopt.core.billing.tokens import NOTHING, Calibration, Size
 from dopt.core.providers.table import LONG_CACHE_S, SHORT_CACHE_S
 
 WARM_SHARE = 0.7  # a request that read less of the last one than this found the cache cold
+MOST_BATCH_ERROR = 0.25  # of the last prompt
 SUMMARY_TOKENS = 4000  # the assumed size of a host's own summary
 CALL_FRAME_TOKENS = 60  # of output around a call's arguments
 _UNCACHED_TOKENS = 50  # a few at the end of each request follow its last mark
@@ -77,7 +78,7 @@ class Meter:
     sent_removed: Size = field(default_factory=Size)
     calibration: Calibration = field(default_factory=Calibration)
     tools_tokens: float = 0  # the hidden tools, less ours
-    dropped_tokens: float = 0  # reasoning that rewrites took away, less what the host's summary would have
+    dropped_tokens: float = 0  # taken by batches beyond `removed`, such as reasoning, less by the host's own summary
     head_tokens: float = 0
     prompt_tokens: float = 0  # of the last request
     without_tokens: float = 0
@@ -190,7 +191,7 @@ class Meter:
             if not self.has_switched:
                 self.left_models[self.model] = self.at
             self.has_switched = model not in self.left_models
-            self.at = self.left_models.pop(model, self.at)
+            self.at, self.warmed_at = self.left_models.pop(model, self.at), 0
         self.model = model
 
     def request_sent(self, now: float, turn: int) -> None:
@@ -202,17 +203,24 @@ class Meter:
         self.seen -= less
         self.removed += less
 
+    def _idle_s(self, now: float) -> float:
+        return now - max(self.at, self.warmed_at)
+
     def expired(self, now: float) -> bool:
-        return self.has_switched or (bool(self.at) and now - self.at > self.cache_life_s)
+        return self.has_switched or (bool(self.at) and self._idle_s(now) > self.cache_life_s)
 
     def lapsed(self, now: float) -> bool:
         """Whether a pause has cost the part of the one-hour cache that dopt had cached for five minutes."""
         has_tail = self.hourly and self.cache.lasting_tokens < self.prompt_tokens - _UNCACHED_TOKENS
-        return has_tail and self.cache.short_tail and now - self.at > SHORT_CACHE_S
+        return has_tail and self.cache.short_tail and self._idle_s(now) > SHORT_CACHE_S
+
+    def unlapsed_tokens(self, now: float) -> float:
+        """Of the last request, those that the cache holds for as long as it would without dopt."""
+        return self.cache.lasting_tokens if self.lapsed(now) else self.prompt_tokens
 
     def cached_tokens(self, now: float) -> float:
         """Of the last request, as far as a pause has left them in the cache."""
-        return 0 if self.expired(now) else self.cache.lasting_tokens if self.lapsed(now) else self.prompt_tokens
+        return 0 if self.expired(now) else self.unlapsed_tokens(now)
 
     def charge(self, reported: Usage, now: float, *, has_cache: bool, replayed: bool, needless: bool) -> Charge:
         """Account for one request.
@@ -226,9 +234,8 @@ class Meter:
         if replayed:
             last_reported, last_other = last_other, last_reported
         reported_size = reported.prompt or self.next_tokens + (self.saved_tokens if replayed else 0)
-        if reported.prompt and last_reported and not self.rewritten:
-            added = self.seen - self.sent + (self.removed - self.sent_removed if replayed else Size())
-            self.calibration.learn(added, reported_size - last_reported - self.answer_tokens)
+        if reported.prompt and last_reported:
+            self._learn_sizes(reported_size - last_reported - self.answer_tokens, replayed=replayed)
         # The head (system prompt and tools) is the least that any request has held beyond the history.
         self.head_tokens = min(
             self.head_tokens or reported_size, max(reported_size - self.tokens(self.seen), 1), reported_size
@@ -249,7 +256,9 @@ class Meter:
             self.cache_life_s = max(self.cache_life_s, LONG_CACHE_S)
 
         # How much of the other side's prompt would have been read from the cache.
-        if cold:
+        if self.warmed_at > self.at and now - self.at > self.cache_life_s and not cold:
+            cached = self.head_tokens  # only the keep-alives held the history; other sessions may have held the head
+        elif cold:
             cached = max(
                 min(reported.cache_read, self.head_tokens), reported.cache_read - max(reported_size - other_size, 0)
             )
@@ -270,6 +279,17 @@ class Meter:
             return Charge(paid, Usage(), not has_cache)
         self.without_tokens = without.prompt
         return Charge(paid, without, not has_cache)
+
+    def _learn_sizes(self, growth_tokens: float, *, replayed: bool) -> None:
+        """`growth_tokens`: of the reported prompt since the last one, apart from the model's answer."""
+        added = self.seen - self.sent
+        if not self.rewritten:
+            self.calibration.learn(added + (self.removed - self.sent_removed) if replayed else added, growth_tokens)
+        elif self.aged and not (replayed or self.has_switched):
+            # The usage shows what a batch really removed. A gross error means that the host changed something too.
+            error = self.tokens(added) - growth_tokens
+            if abs(error) < MOST_BATCH_ERROR * self.prompt_tokens:
+                self.dropped_tokens += error
 
     def _left_by_dopt(self, now: float) -> float | None:
         """The most that the cache can serve on dopt's side, after a rewrite or a lapse. None: there was neither."""

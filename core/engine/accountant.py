@@ -54,7 +54,7 @@ class Accountant:
         meter, setup = self._meter, self._context.state.setup
         needless = bool(event.calls) and all(is_extra(call.name) for call in event.calls)
         meter.assume_cache_life(self._context.model, provider_of(self._context.model).cache_life_s)
-        if setup.replayed or not (setup.can.short_tail and "cache" in self._context.modes):
+        if setup.replayed or not meter.cache.short_tail:
             meter.follow_host_writes(usage)
         has_cache = event.billed is not None
         charge = meter.charge(usage, event.time, has_cache=has_cache, replayed=setup.replayed, needless=needless)

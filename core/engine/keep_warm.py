@@ -42,7 +42,7 @@ class KeepWarm:
         spending.add(context.store, SpendingRecord(event.time, *place, context.model, NOT_LOGGED, usd, **vars(usage)))
         context.counted["model", context.model, "steps"] -= 1  # it is on the bill, but is no step of the agent's
         context.count("keep_alives")
-        if usage.cache_read < HIT_SHARE * meter.prompt_tokens:
+        if usage.cache_read < HIT_SHARE * meter.unlapsed_tokens(event.time):
             self._has_missed, self._left = True, 0
             context.notice("warm", "a keep-alive missed the cache, so there are no more in this session")
         else:

@@ -4,6 +4,7 @@ import pytest
 
 from dopt.core.ageing.planner import DIGEST_STEPS
 from dopt.core.config.modes import DEPTHS, MODES
+from dopt.core.session.state import load_state
 from tests.billed import CLAUDE, DEEPSEEK, GPT, OTHER_CLAUDE, PRICES, BilledHarness, work
 
 KEPT = DEPTHS["standard"].kept_steps
@@ -200,3 +201,61 @@ def test_a_replay_of_a_run_without_dopt_foretells_the_bill_with_it(make_engine, 
     replay.ask("notice", topic="replay", save=True)
     net = 100 * (1 - live.cost() / alone.cost())
     assert net > 5 and replay.figures()["bill"]["net_percent"] == pytest.approx(net, abs=3)
+
+
+def kept_alive(agent, after_s):
+    agent.now += after_s
+    return agent.ask("warmed", usage=agent.use_cache(), at=agent.now)
+
+
+def test_a_cache_that_was_kept_warm_is_no_free_ageing_and_counts_as_a_saving(engine):
+    agent = BilledHarness(engine, ttl="5m", can={"warm": True})
+    explore(agent, 1, prose_words=8000)
+    kept_alive(agent, 270)
+    assert "rewrite" not in after_a_pause(agent, 200)
+    assert agent.figures()["bill"]["net_percent"] > 10
+
+
+def test_a_keep_alive_has_not_missed_when_only_the_tail_has_lapsed(engine):
+    agent, _ = with_an_old_generation(engine, can={"warm": True})
+    explore(agent, 3, prose_words=8000)
+    assert "warm_after_s" in kept_alive(agent, 3570)
+
+
+def test_the_usage_corrects_the_estimate_of_what_a_batch_removed(engine):
+    agent = BilledHarness(engine)
+    explore(agent, 1)
+    agent.history.append(["reasoning", None, "unreported " * 1000])
+    agent.idle(1)
+    before = prompt_tokens(agent.usages[-1])
+    after_a_pause(agent)
+    meter = load_state(engine.store, agent.session).meter
+    assert meter.without_tokens == pytest.approx(before, rel=0.02)
+
+
+def test_a_session_that_often_loses_its_whole_cache_does_not_pay_for_an_hour(engine):
+    agent = BilledHarness(engine)
+    for first in (1, 3):
+        explore(agent, first, prose_words=4000)
+        agent.lose_cache()
+        agent.idle(1)
+    assert "rewrite" in after_a_pause(agent)
+    assert agent.marks == ["opening"] and not agent.usages[-1]["cache_write_1h"]
+
+
+def test_a_session_that_misses_at_each_turn_ages_sooner_at_the_next(engine):
+    def ages_at_the_last_turn(session, *, misses):
+        agent = BilledHarness(engine, session, ttl="5m")
+        for _ in range(8):
+            agent.user("Go on. " * 1000)
+            if misses:
+                agent.lose_cache()
+            agent.idle(1)
+        explore(agent, 1)
+        agent.read(3, functions=150)
+        agent.idle(KEPT)
+        agent.user("Go on.")
+        return "rewrite" in agent.step()
+
+    assert ages_at_the_last_turn("misses", misses=True)
+    assert not ages_at_the_last_turn("hits", misses=False)
