@@ -14,7 +14,7 @@ from dopt.core.base.errors import DoptError
 from dopt.core.config.file import load_config
 from dopt.core.config.model import Config
 from dopt.core.config.modes import DEPTHS
-from dopt.core.hosts.registry import hosts_with, profile_of
+from dopt.core.hosts.registry import canonical_name, hosts_with, profile_of
 
 if TYPE_CHECKING:
     from dopt.core.logs.discover import LogSize
@@ -35,6 +35,7 @@ _READABLE = ", ".join(profile_of(host).title for host in hosts_with("log_reader"
 @click.option(
     "--budget", "budgets", metavar="[TOOL=]CHARS", multiple=True, help="The size at which command output is cut."
 )
+@click.option("--model", "models", metavar="[HOST=]MODEL", multiple=True, help="Replay as if with this model.")
 @click.option("--no-elide", is_flag=True, help="Do not cut long command output.")
 @click.option("--no-ageing", "--no-aging", is_flag=True, help="Never age history.")
 @click.option("--only", metavar="TOOL", multiple=True, help="Work on this tool alone. May be repeated.")
@@ -48,6 +49,7 @@ def measure(
     target: str | None,
     depth: str | None,
     budgets: tuple[str, ...],
+    models: tuple[str, ...],
     no_elide: bool,
     no_ageing: bool,
     only: tuple[str, ...],
@@ -66,7 +68,9 @@ def measure(
     target_percent = None if target is None else _percentage(target)
     config = _config_from_options(depth, budgets, off={"elide": no_elide, "ageing": no_ageing})
     tools = frozenset(name.lower() for names in only for name in names.replace(",", " ").split())
-    options = SurveyOptions(config, tools, compare_placement, include_live or bool(paths), _attached_sessions())
+    options = SurveyOptions(
+        config, tools, compare_placement, include_live or bool(paths), _attached_sessions(), _models(models, config)
+    )
     files = _files(paths)
     if json_file not in (None, "-"):
         _check_output(Path(str(json_file)), files)
@@ -110,6 +114,20 @@ def _config_from_options(depth: Any, budgets: tuple[str, ...], off: dict[str, bo
             config.changed(budgets=config.budgets | {tool: int(chars)}) if tool else config.changed(budget=int(chars))
         )
     return config
+
+
+def _models(given: tuple[str, ...], config: Config) -> dict[str, str]:
+    from dopt.core.billing.prices import prices_of
+
+    models = {}
+    for each in given:
+        host, _, model = (part.strip() for part in each.rpartition("="))
+        if host and (host := canonical_name(host.lower())) not in hosts_with("log_reader"):
+            raise DoptError(f"--model: {host!r} is no host; there are: {', '.join(hosts_with('log_reader'))}")
+        if prices_of(model, 0, config.prices).usd_per_token is None:
+            raise DoptError(f"--model: no price is known for {model!r}; the config's [prices] can give one")
+        models[host] = model
+    return models
 
 
 def _files(paths: tuple[Path, ...]) -> "dict[Path, LogSize]":

@@ -40,6 +40,7 @@ def figures_of(found: Survey, options: SurveyOptions) -> Json:
     report = {
         "method": "replayed, not billed",
         "depth": options.config.depth,
+        "models": options.models,
         "headline": _group([each for each in sessions if each.host in launchers]),
         "total": _group(as_it_would_be) | {name: overall[name] for name in ("ageings", "recoveries", "results")},
         "hosts": hosts,

@@ -1,7 +1,7 @@
 """Plays one log through the engine, and measures the result."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -54,12 +54,13 @@ def measure_log(
     copied: Container[int] = (),
     late: bool = False,
     attached: Container[str] = (),
+    models: Mapping[str, str] | None = None,
 ) -> LogMeasurement:
     """Keeps nothing but the figures.
 
     `only`: the tools to work on, in lower case. `copied`: requests that another log has counted. `late`: nothing
     is shortened on arrival, and history is rewritten once. `attached`: the sessions that are known to have
-    run with dopt.
+    run with dopt. `models`: by host, or under "" for any, the model to take in place of the recorded one.
     """
     log, steps = SessionLog(path), dict[str, int]()
     log.with_dopt = log.header.session in attached or log.header.parent in attached
@@ -73,7 +74,8 @@ def measure_log(
         config = config.changed(modes=dict.fromkeys(MODES, False) | {"ageing": True})
     age_at = {agent: int(LATE_SHARE * count) + 1 for agent, count in steps.items() if late}
     with closing(Store(None)) as store:
-        return _play(log, config, store, keep=False, copied=copied, age_at=age_at)
+        model = models and (models.get(log.host) or models.get(""))
+        return _play(log, config, store, keep=False, copied=copied, age_at=age_at, model=model or "")
 
 
 def _play(
@@ -84,6 +86,7 @@ def _play(
     keep: bool,
     copied: Container[int] = (),
     age_at: dict[str, int] | None = None,
+    model: str = "",
 ) -> LogMeasurement:
     header = log.header
     measured = LogMeasurement(
@@ -109,6 +112,8 @@ def _play(
                 if fingerprint:
                     measured.fingerprints.add(fingerprint)
                 measured.called.update(call["name"] for call in entry.calls)
+                if model:
+                    _change_model(entry, model)
             player.play(entry)
         for player in players.values():
             for key, value in player.end().items():
@@ -124,6 +129,13 @@ def _play(
         store.query("DELETE FROM totals WHERE scope = ?", totals.of_session(measured.session))
         return replace(measured, with_dopt=True, counted=totals.tally(), requests=0)
     return measured
+
+
+def _change_model(step: LoggedStep, model: str) -> None:
+    """A provider that charges nothing extra for caching reports no writes, but the other model's may charge."""
+    step.model, step.fast, usage = model, False, step.usage
+    if not (usage.cache_write or usage.cache_write_1h):
+        step.usage = replace(usage, input=0, cache_write=usage.input)
 
 
 def _set_session_dates(store: Store, player: LogPlayer, workspace: str) -> None:

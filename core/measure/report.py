@@ -152,6 +152,8 @@ def _remarks(report: Json) -> list[str]:
         f"after paying for {rewrites} and {recoveries} to recover text. "
         "A replay cannot show how the agent would have behaved.",
     ]
+    if report["models"]:
+        remarks.append(f"The bill is priced as if with {', '.join(report['models'].values())}, not as it was paid.")
     if others := _cannot_attach(report):
         remarks.append(f"dopt cannot attach to {others}, so the figure in brackets is not in the first line.")
     if models := report["unpriced_models"]:

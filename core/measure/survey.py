@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from dopt.core.base.errors import DoptError
@@ -33,6 +34,7 @@ class SurveyOptions:
     compare_placement: bool = False
     include_live: bool = True
     attached: frozenset[str] = frozenset()  # the ids of the sessions in dopt's own store
+    models: dict[str, str] = field(default_factory=dict)  # as `measure_log` takes them
 
 
 @dataclass
@@ -170,10 +172,9 @@ def _measure(job: _Job) -> _Outcome:
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        measured = measure_log(path, options.config, only=options.only, copied=copied, attached=options.attached)
-        late = options.compare_placement and measure_log(
-            path, options.config, only=options.only, copied=copied, late=True
-        )
+        measure = partial(measure_log, path, options.config, only=options.only, copied=copied, models=options.models)
+        measured = measure(attached=options.attached)
+        late = options.compare_placement and measure(late=True)
     except DoptError as error:
         return error
     finally:

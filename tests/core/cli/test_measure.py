@@ -59,6 +59,13 @@ def test_each_model_and_cache_life_has_its_own_price(tmp_path, dopt_home):
     assert figures(save(tmp_path / "a.jsonl", rows))["total"]["usd"] == pytest.approx(expected / 1e6, abs=1e-6)
 
 
+def test_one_hosts_logs_can_be_priced_as_another_models(tmp_path):
+    save(tmp_path / "logs/a.jsonl", claude(moves(1)))
+    save(tmp_path / "logs/b.jsonl", codex(moves(1, seed=1)))
+    hosts = figures(tmp_path / "logs", "--model", "codex=claude-haiku-4-5")["hosts"]
+    assert hosts["codex"]["usd"] == pytest.approx((12_000 * 1.25 + 40 * 5) / 1e6) == hosts["claude"]["usd"] / 3
+
+
 def test_an_unknown_price_is_not_zero(tmp_path):
     path = save(tmp_path / "a.jsonl", dsh([replace(move, model="home-made") for move in moves(3)]))
     assert figures(path)["total"]["usd"] is None
@@ -123,7 +130,8 @@ def test_the_report_keeps_to_its_length_and_keeps_the_verdict(tmp_path, most):
 
 
 @pytest.mark.parametrize(
-    "words", [("--target", "lots"), ("--target", "nan"), ("--budget", "Bash=9"), ("missing.jsonl",)]
+    "words",
+    [("--target", "lots"), ("--target", "nan"), ("--budget", "Bash=9"), ("--model", "home-made"), ("missing.jsonl",)],
 )
 def test_bad_input_is_named(log, words):
     with pytest.raises(DoptError, match=words[-1]):
