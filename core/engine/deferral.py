@@ -59,7 +59,8 @@ class Deferral:
     def _may_wait(self, name: str) -> bool:
         kind = describe(self._context.session.host, name, {}).kind
         is_unprompted = kind in (Kind.INSTRUCTION, Kind.TODO) or _UNPROMPTED.search(name)
-        return not (own_tool(name) or is_unprompted or self._callers[name] >= LEAST_CALLERS)
+        is_hidden = "catalogue" in self._context.modes and name in self._context.choices.hidden_tools
+        return not (own_tool(name) or is_hidden or is_unprompted or self._callers[name] >= LEAST_CALLERS)
 
     @cached_property
     def _callers(self) -> Counter[str]:

@@ -6,7 +6,7 @@ import { appendFileSync } from 'node:fs'
 export const name = 'person'
 export const inject = ['tools', 'commands']
 
-export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture, fails, redacts, blocks }) {
+export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, picture, fails, redacts, blocks, denies }) {
   const saw = what => appendFileSync(log, `${JSON.stringify(what)}\n`)
   const text = text => ({ type: 'text', text })
 
@@ -31,6 +31,8 @@ export function apply(ctx, { log, typed = {}, stops, guards, asks, answer, pictu
     ctx.on('tools/post-execute', redact, { prepend: true }) // around all others, dopt's too
   }
   if (blocks) ctx.on('agent/pre-step', () => ({ kind: 'reject' }))
+
+  if (denies) ctx.tools.guard(call => (call.name === denies ? 'Denied by a rule.' : undefined))
 
   if (fails) ctx.on('agent/request', () => Promise.reject(new Error('no route')))
 

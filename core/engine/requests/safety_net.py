@@ -132,7 +132,7 @@ class SafetyNet:
     def _edits_tools(self) -> bool:
         """Whether the request's tools are other than the host's own list."""
         state = self._context.state
-        return bool(state.tools.hidden or (state.can.declare_tools and state.tools.offered))
+        return bool(state.tools.hidden or (state.can.declare_tools and (state.tools.offered or state.deferral.tokens)))
 
     def _kinds_missing_from(self, form: Edits, accepted: Checkpoint, *, is_unedited: bool) -> list[EditKind]:
         tools = self._context.state.tools

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {import('dopt-wire').Item} Item
- * @typedef {import('dopt-wire').ItemEdit} Edit
+ * @typedef {import('dopt-wire').ItemEdit & { tool?: string, mark?: object }} Edit With a call's other name, a cache mark.
  * @typedef {object} Format
  * @property {(message: any) => Item[]} items A result need not name its tool and arguments.
  * @property {(message: any, edits: Edit[]) => any[]} edited What replaces a message, given an edit for each item.
@@ -29,6 +29,9 @@ export function editedMessages(format, messages, edits, position = 0) {
   })
   return isSameList(edited, messages) ? messages : edited
 }
+
+/** Whether the model has answered before. */
+export const hasHistory = items => items.some(({ kind }) => kind === 'answer' || kind === 'call')
 
 export const isSameList = (one, other) => one.length === other.length && one.every((each, at) => each === other[at])
 

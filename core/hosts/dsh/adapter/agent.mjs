@@ -1,14 +1,16 @@
 // One agent's side of the conversation with the engine.
-import { itemsOf, textOf } from '../../link/formats.mjs'
+import { DeferredTools } from '../../link/deferred.mjs'
+import { hasHistory, itemsOf, textOf } from '../../link/formats.mjs'
 import { Requests } from '../../link/requests.mjs'
 import { abilities } from './abilities.mjs'
-import { MESSAGES, inForm, summaryOf } from './messages.mjs'
-import { opened, streamOf } from './stream.mjs'
+import { MESSAGES, declaredIn, inForm, summaryOf } from './messages.mjs'
+import { opened, streamOf, unwrapped } from './stream.mjs'
 import { Surface } from './surface.mjs'
 import { Tools } from './tools.mjs'
 
 export class Agent {
   #requests = new Requests()
+  #deferred = new DeferredTools()
   #start // as the engine took it
 
   /** @param {import('../../link/client.mjs').Client} link */
@@ -38,8 +40,12 @@ export class Agent {
     if (!formed) return yield* next()
     const isOurs = name => this.tools.isOurs(name, request)
     const answer = await this.#requests.send(this.engine, formed.form, async form => {
-      const edited = await this.link.attempt(() => inForm(request, formed.messages, form, isOurs))
-      return opened(edited ? streamOf(this.ctx, edited) : next())
+      const waiting = this.#deferred.waiting(formed.tools, form.toolList)
+      const edited = await this.link.attempt(() => {
+        if (waiting.length) this.tools.offerLoader(given => this.#deferred.load(this.engine, given))
+        return inForm(request, formed.messages, form, isOurs, waiting)
+      })
+      return opened(edited ? unwrapped(streamOf(this.ctx, edited), waiting) : next())
     })
     yield* answer.chunks
   }
@@ -69,7 +75,7 @@ export class Agent {
   }
 
   end() {
-    this.tools.offer([])
+    this.tools.withdraw()
     this.engine.tell('end')
   }
 
@@ -77,14 +83,17 @@ export class Agent {
     const side = Boolean(request.purpose)
     if (side && !this.#start) await this.#begin() // `/compact` may be the first thing in a resumed session
     const messages = this.surface.originals(request.messages)
-    const theirs = (request.tools ?? []).filter(tool => !this.tools.has(tool.name))
-    if (!side && !this.#start?.parent) this.engine.catalogue(theirs.map(tool => [tool.name, tool]))
+    const tools = declaredIn(request).flatMap(tool => (this.tools.isOurs(tool.name, request) ? [] : [[tool.name, tool]]))
+    if (!side && !this.#start?.parent) this.engine.catalogue(tools)
+    const items = itemsOf(MESSAGES, messages)
     const fields = { side, model: request.model, thinks_by_turn: thinksByTurn(request) }
-    return { messages, form: await this.#formOf(messages, fields) }
+    const form = await this.#deferred.decideAround(this.engine, tools, isMcp, hasHistory(items), () =>
+      this.#formOf(messages, items, fields),
+    )
+    return { messages, tools, form }
   }
 
-  #formOf(messages, fields) {
-    const items = itemsOf(MESSAGES, messages)
+  #formOf(messages, items, fields) {
     for (const item of items) if (item.kind === 'result') item.ran = this.tools.ran.get(item.call_id)
     return this.#requests.formOf(this.engine, items, { ...fields, summary: summaryOf(messages) })
   }
@@ -96,7 +105,7 @@ export class Agent {
     if (!limit || this.ctx.get('tokenMeter').measure(session).totalTokens < limit) return
     const messages = this.surface.originals(session.deriveMessages())
     const fields = { pressure: true, thinks_by_turn: thinksByTurn(session.requestHeader().config) }
-    this.surface.shorten(messages, (await this.#formOf(messages, fields)).edits)
+    this.surface.shorten(messages, (await this.#formOf(messages, itemsOf(MESSAGES, messages), fields)).edits)
   }
 
   /** Start, and again whenever the model or the agent's rights change. */
@@ -108,6 +117,8 @@ export class Agent {
     if (!(await this.link.start(this.id, fields)).error) this.#start = fields
   }
 }
+
+const isMcp = name => name.startsWith('mcp__')
 
 // DSH does not say how it asks for thinking. Claude before 4.6 thinks only at the start of a turn.
 const thinksByTurn = ({ model }) => /claude-(3|\w+-4([-.][0-5])?(?![-.]?\d{1,2}\b))/.test(model)

@@ -1,5 +1,6 @@
 // Between DSH's messages and the engine's items. No I/O.
-import { blocksOf, editedMessages, injectedTexts, isSameList, parsed, stays, textOf } from '../../link/formats.mjs'
+import { standIns, withWrappedCalls } from '../../link/deferred.mjs'
+import { blocksOf, editedMessages, injectedTexts, isSameList, itemsOf, parsed, stays, textOf } from '../../link/formats.mjs'
 
 const SOURCE = 'dopt'
 
@@ -61,9 +62,9 @@ function withResults(message, edits) {
 /** The replay state holds the signatures and the ids that tie an answer to its reasoning, so it goes with that. */
 function editedAnswer(message, edits) {
   const content = message.content.flatMap((block, at) => {
-    const { drop, arguments: given } = edits[at]
+    const { drop, tool: name = block.name, arguments: given } = edits[at]
     if (drop) return []
-    return given === undefined ? block : { ...block, arguments: JSON.stringify(given) }
+    return given === undefined ? block : { ...block, name, arguments: JSON.stringify(given) }
   })
   const { replayState: _, ...unsigned } = message.source
   return { ...message, content, source: edits.some(edit => edit.drop) ? unsigned : message.source }
@@ -72,19 +73,29 @@ function editedAnswer(message, edits) {
 /** A name for the host's latest summary; empty if there is none. */
 export const summaryOf = messages => messages.findLast(({ source }) => source?.compactionId)?.id ?? ''
 
-/** The request in another form, or nothing if that is the same. `isOurs` tells dopt's tools by their names. */
-export function inForm(request, messages, { edits, toolList }, isOurs) {
-  const kept = tools => tools.filter(({ name }) => stays(name, isOurs(name), toolList))
-  const { tools = [], toolHistory: history } = request
-  const declared = history ? [...history.tools, ...history.updates.flatMap(update => update.additions)] : []
-  const edited = editedMessages(MESSAGES, messages, edits)
-  if (edited === request.messages && [tools, declared].every(each => isSameList(kept(each), each))) return undefined
+/** Every tool that a request declares, also one that has been withdrawn since. */
+export function declaredIn({ tools = [], toolHistory: history }) {
+  const all = [...history.tools, ...history.updates.flatMap(update => update.additions), ...tools]
+  return [...new Map(all.map(tool => [tool.name, tool])).values()]
+}
+
+/**
+ * The request in another form, or nothing if that is the same. `isOurs` tells dopt's tools by their names, and
+ * `waiting` names those that are deferred.
+ */
+export function inForm(request, messages, { edits, toolList }, isOurs, waiting) {
+  const kept = tools => tools.filter(({ name }) => !waiting.includes(name) && stays(name, isOurs(name), toolList))
+  const added = standIns(waiting).map(({ input_schema: parameters, ...rest }) => ({ ...rest, parameters }))
+  const [declared, history] = [declaredIn(request), request.toolHistory]
+  const all = waiting.length ? withWrappedCalls(edits, itemsOf(MESSAGES, messages), waiting) : edits
+  const edited = editedMessages(MESSAGES, messages, all)
+  if (edited === request.messages && isSameList(kept(declared), declared)) return undefined
   return {
     ...request,
     messages: edited,
-    tools: request.tools && kept(tools),
-    toolHistory: history && {
-      tools: kept(history.tools),
+    tools: request.tools && [...kept(request.tools), ...added],
+    toolHistory: {
+      tools: [...kept(history.tools), ...added],
       updates: history.updates.map(update => ({ ...update, additions: kept(update.additions) })),
     },
   }

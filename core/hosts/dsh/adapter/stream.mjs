@@ -1,5 +1,7 @@
 // DSH's own request may not be changed, but a listener may answer it with another call. So an edited request goes out
 // as a call of dopt's, and a refusal shows before any of it reaches the host.
+import { Unwrapper } from '../../link/deferred.mjs'
+
 const EDITED = Symbol.for('dopt.edited') // spread keeps it, so another plugin's copy of the call has it too
 
 export const isEdited = request => EDITED in request
@@ -26,4 +28,18 @@ export async function opened(stream) {
   }
   if (!failure) return { status: 200, chunks: chunks() }
   return { status: failure.code === 'INVALID_REQUEST' ? 400 : 500, chunks: chunks() }
+}
+
+/** The chunks, with each call of a tool that waits put as the host knows it. */
+export async function* unwrapped(chunks, waiting) {
+  if (!waiting.length) return yield* chunks
+  const unwrapper = new Unwrapper(callPieces, waiting)
+  for await (const chunk of chunks) if (!unwrapper.holds(chunk)) yield chunk
+  yield* unwrapper.release()
+}
+
+function callPieces(chunk) {
+  const { type, index: key, block } = chunk
+  if (type === 'tool-call-delta') return [{ key, holder: chunk, field: 'argumentsDelta' }]
+  return block?.type === 'tool-call' ? [{ key, holder: block, field: 'arguments', isWhole: true }] : []
 }

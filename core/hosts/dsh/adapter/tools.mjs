@@ -1,4 +1,5 @@
 // dopt's tools, registered for one agent alone, since each session has its own tier.
+import { LOAD } from '../../link/deferred.mjs'
 import { blocksOf, textOf } from '../../link/formats.mjs'
 import { permit, refuseWrite } from './permission.mjs'
 
@@ -6,7 +7,8 @@ export class Tools {
   changes = 0
   ran = new Map() // the command that each call ran, by its id
   #offered = new Map()
-  #names = new Set() // of all that dopt has ever registered here, or may have in an earlier process
+  #names = new Set([LOAD.name]) // of all that dopt has ever registered here, or may have in an earlier process
+  #withdrawLoader
   #failures = new WeakMap()
 
   /** @param {import('../../link/client.mjs').Client} link */
@@ -18,7 +20,7 @@ export class Tools {
   }
 
   has(name) {
-    return this.#offered.has(name)
+    return this.#offered.has(name) || (name === LOAD.name && Boolean(this.#withdrawLoader))
   }
 
   /** Whether a tool of a request is dopt's. One that was withdrawn stays in the request's history of tools. */
@@ -40,18 +42,27 @@ export class Tools {
       this.#offered.delete(name)
       this.changes += 1
     }
-    for (const { name, description, input_schema } of tools.filter(tool => !this.has(tool.name))) {
-      const withdraw = this.agent.ctx.get('tools').register({
-        name,
-        description,
-        parameters: input_schema,
-        output: { schema: { type: 'string' }, render: (_, text) => blocksOf(text) },
-        execute: (_, call) => this.#run(call),
-      })
-      this.#names.add(name)
-      this.#offered.set(name, { definition: wanted.get(name), withdraw })
+    for (const tool of tools.filter(tool => !this.has(tool.name))) {
+      const withdraw = this.#register(tool, (_, call) => this.#run(call))
+      this.#offered.set(tool.name, { definition: wanted.get(tool.name), withdraw })
       this.changes += 1
     }
+  }
+
+  /** `load(arguments)` answers the tool that describes those which wait. */
+  offerLoader(load) {
+    this.#withdrawLoader ??= this.#register(LOAD, load)
+  }
+
+  withdraw() {
+    this.offer([])
+    this.#withdrawLoader?.()
+  }
+
+  #register({ name, description, input_schema: parameters }, execute) {
+    this.#names.add(name)
+    const output = { schema: { type: 'string' }, render: (_, text) => blocksOf(text) }
+    return this.agent.ctx.get('tools').register({ name, description, parameters, output, execute })
   }
 
   async #run(call) {

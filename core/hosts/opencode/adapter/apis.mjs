@@ -1,5 +1,5 @@
 // The providers' APIs whose requests dopt edits as they leave. Each is a format (link/formats.mjs), and also says
-// where a body has its history and its system prompt. No I/O.
+// where a body has its history and its system prompt, how it lists a tool, and where its stream has tool calls. No I/O.
 import { blocksOf, injectedTexts, parsed, resultOf, textOf, withText } from '../../link/formats.mjs'
 
 const SIGNATURE_CHARS = 200 // of its end: enough to tell two apart
@@ -20,6 +20,12 @@ const MESSAGES = {
   isAnthropic: true,
   history: 'messages',
   system: body => blocksOf(body.system).map(textIn),
+  tool: definition => definition,
+
+  callPieces({ index: key, content_block: block, delta }) {
+    if (block?.type === 'tool_use') return [{ key, holder: block }]
+    return delta?.type === 'input_json_delta' ? [{ key, holder: delta, field: 'partial_json' }] : []
+  },
 
   items: ({ role, content }) =>
     blocksOf(content).flatMap(block => {
@@ -31,9 +37,10 @@ const MESSAGES = {
     }),
 
   edited(message, edits) {
-    const content = blocksOf(message.content).flatMap(({ cache_control: mark, ...block }, at) => {
-      const { drop, text, arguments: input } = edits[at]
+    const content = blocksOf(message.content).flatMap(({ cache_control: hostsMark, ...block }, at) => {
+      const { drop, text, tool, arguments: input, mark = hostsMark } = edits[at]
       if (drop) return []
+      if (tool) block.name = tool
       if (input !== undefined) block.input = input
       if (text !== undefined) block.content = withText(block.content, text)
       const blocks = [block, ...injectedTexts([edits[at]]).flatMap(blocksOf)]
@@ -48,6 +55,12 @@ const CHAT = {
   path: /\/chat\/completions$/,
   history: 'messages',
   system: body => systemTexts(body.messages),
+  tool: ({ input_schema: parameters, ...rest }) => ({ type: 'function', function: { ...rest, parameters } }),
+
+  callPieces: ({ choices }) =>
+    (choices?.[0]?.delta?.tool_calls ?? []).flatMap(({ index: key, id, function: holder }) =>
+      holder ? { key, id, holder, field: 'arguments' } : [],
+    ),
 
   items(message) {
     const { role, content, tool_calls: calls = [] } = message
@@ -76,14 +89,32 @@ const CHAT = {
     }))
     const isEmpty = edits[0].drop && edits.length === 1
     const injected = injectedTexts(edits).map(content => ({ role: 'user', content }))
-    return isEmpty ? injected : [changed, ...injected]
+    const messages = isEmpty ? injected : [changed, ...injected]
+    const mark = edits.find(edit => edit.mark)?.mark
+    return mark ? messages.with(-1, marked(messages.at(-1), mark)) : messages
   },
+}
+
+/** OpenRouter takes a result's mark on its message, and any other on a block. */
+function marked(message, mark) {
+  if (message.role === 'tool') return { ...message, cache_control: mark }
+  const blocks = blocksOf(message.content)
+  return { ...message, content: blocks.with(-1, { ...blocks.at(-1), cache_control: mark }) }
 }
 
 const RESPONSES = {
   path: /\/responses$/,
   history: 'input',
   system: body => [body.instructions ?? '', ...systemTexts(body.input)],
+  tool: ({ input_schema: parameters, ...rest }) => ({ type: 'function', ...rest, parameters, strict: false }),
+
+  callPieces(event) {
+    const { type, item, output_index: key } = event
+    if (item?.type === 'function_call') return [{ key, holder: item, field: 'arguments', isWhole: true }]
+    if (type === 'response.function_call_arguments.delta') return [{ key, holder: event, field: 'delta' }]
+    const isDone = type === 'response.function_call_arguments.done'
+    return isDone ? [{ key, holder: event, field: 'arguments', isWhole: true }] : []
+  },
 
   items(item) {
     const { type, role, call_id } = item
@@ -103,8 +134,8 @@ const RESPONSES = {
   },
 }
 
-function editedCall(call, { arguments: given }) {
-  return given === undefined ? call : { ...call, arguments: JSON.stringify(given) }
+function editedCall(call, { tool: name = call.name, arguments: given = undefined }) {
+  return given === undefined ? call : { ...call, name, arguments: JSON.stringify(given) }
 }
 
 /** The API that a request's address belongs to, if it is one of these. */

@@ -1,6 +1,8 @@
 // One request to a provider, and the forms in which it can go out. No I/O.
+import { LOAD, standIns, withWrappedCalls } from '../../link/deferred.mjs'
 import { editedMessages, isSameList, itemsOf, stays } from '../../link/formats.mjs'
 import { toolName } from './apis.mjs'
+import { hostsMark, jsonWithRoom, withMarks } from './marks.mjs'
 
 export const SYSTEM_ITEM = { kind: 'system', text: 'the system prompt' } // its text goes to the engine apart
 
@@ -20,6 +22,8 @@ export class Body {
     // Other plugins and logins add short ones beside the host's own.
     this.system = api.system(this.#body).reduce((longest, each) => (each.length > longest.length ? each : longest), '')
     this.thinksByTurn = this.#body.thinking?.type === 'enabled' && api.isAnthropic
+    this.mark = hostsMark(this.#body)
+    this.canLoad = Boolean(this.#body.tools?.some(tool => toolName(tool) === LOAD.name)) // the agent's rules allow it
   }
 
   /** The host's tools, as `[name, definition]`. */
@@ -28,14 +32,20 @@ export class Body {
     return named.filter(([name]) => name && !this.#ours.includes(name))
   }
 
-  /** The JSON to send, which is the host's own if the form changes nothing. */
-  inForm({ edits, toolList }) {
+  /** The JSON to send, which is the host's own if the form changes nothing. `waiting`: the tools that are deferred. */
+  inForm({ edits, toolList, marks }, waiting) {
     const [api, body] = [this.#api, this.#body]
-    const history = editedMessages(api, body[api.history], edits, 1)
-    const tools = body.tools?.filter(tool => stays(toolName(tool), this.#ours.includes(toolName(tool)), toolList))
-    const isSame = history === body[api.history] && isSameList(tools ?? [], body.tools ?? [])
-    const listed = tools?.length === 0 ? { tools: undefined, tool_choice: undefined } : { tools }
-    const json = isSame ? this.#json : JSON.stringify({ ...body, [api.history]: history, ...listed })
+    const mark = this.mark && marks?.after.length ? { ...this.mark } : undefined
+    const all = withMarks(withWrappedCalls(edits, this.items, waiting), mark ? marks.after : [], mark)
+    const history = editedMessages(api, body[api.history], all, 1)
+    const isListed = name => !waiting.includes(name) && stays(name, this.#ours.includes(name), toolList)
+    const tools = [...(body.tools ?? []).filter(tool => isListed(toolName(tool))), ...standIns(waiting).map(api.tool)]
+    let json = this.#json
+    if (history !== body[api.history] || !isSameList(tools, body.tools ?? [])) {
+      const listed = tools.length ? { tools } : { tools: undefined, tool_choice: undefined }
+      const changed = { ...body, [api.history]: history, ...listed }
+      json = mark ? jsonWithRoom(changed, mark) : JSON.stringify(changed)
+    }
     const system = edits[0]?.text
     return system ? json.replace(JSON.stringify(this.system), () => JSON.stringify(system)) : json
   }

@@ -56,8 +56,8 @@ export class Host {
         shell: has('bash'),
         rewrite_notes: true,
         declare_tools: true,
-        marks: false,
-        short_tail: false,
+        marks: /claude/i.test(model?.modelID) && (await this.isOnWire(model)),
+        short_tail: false, // the host caches for five minutes already
         hide_at_once: false,
         inject_at_start: false,
       },
@@ -75,6 +75,10 @@ export class Host {
   /** Whether dopt can edit the requests to this model as they leave. */
   async isOnWire(model) {
     return ON_WIRE.test((await this.#listed(model))?.api.npm) && !this.#unseen.has(model.providerID)
+  }
+
+  isMcp(tool) {
+    return Object.keys(this.#config.mcp ?? {}).some(server => tool.startsWith(`${server.replace(/[^\w-]/g, '_')}_`))
   }
 
   passedUnseen({ providerID }) {

@@ -1,5 +1,6 @@
 // dopt's plugin for OpenCode: ties the host's hooks to the session that they concern. OpenCode calls every export.
 import { connect } from '../../link/client.mjs'
+import { LOAD } from '../../link/deferred.mjs'
 import { wrapFetch } from './fetch.mjs'
 import { Host } from './host.mjs'
 import { Session } from './session.mjs'
@@ -8,7 +9,8 @@ export async function Dopt({ client, directory, worktree }, installed) {
   const link = connect(client, installed)
   if (!link) return {}
   // The host takes tools only now. Each request then leaves out those that its session is not offered.
-  const { tools = [] } = await link.hello
+  const { tools: own } = await link.hello
+  const tools = own ? [...own, LOAD] : []
   const host = new Host(
     client,
     directory,

@@ -1,6 +1,8 @@
 // One session's side of the conversation with the engine.
-import { editedMessages, itemsOf, stays } from '../../link/formats.mjs'
+import { DeferredTools, LOAD } from '../../link/deferred.mjs'
+import { editedMessages, hasHistory, itemsOf, stays } from '../../link/formats.mjs'
 import { Requests } from '../../link/requests.mjs'
+import { unwrapped } from './answer.mjs'
 import { apiAt } from './apis.mjs'
 import { Body, SYSTEM_ITEM } from './body.mjs'
 import { forget, routeTo } from './fetch.mjs'
@@ -10,6 +12,7 @@ import { permit, refuseWrite } from './permission.mjs'
 export class Session {
   summarising = false // the next request is for the host's summary
   #requests = new Requests()
+  #deferred = new DeferredTools()
   #start // as the engine took it
   #user // the id of the message that `#start` was worked out for
   #step // the one under way: its `messages`, `user`, `answer` so far, and the `toolList` if the messages were edited
@@ -83,6 +86,7 @@ export class Session {
 
   /** The host stores the whole reply. It is shortened with the other results, for the next request. */
   async call(tool, given, call) {
+    if (tool === LOAD.name) return this.#deferred.load(this.engine, given)
     const { rules } = await this.host.session(this.id, call.agent)
     const fields = { tool, arguments: given, shorten: false }
     let ran
@@ -122,10 +126,12 @@ export class Session {
   async #send(url, json, send) {
     const request = await this.link.attempt(() => this.#formed(url, json))
     if (!request) return send(json)
-    const { body, form } = request
-    return this.#requests.send(this.engine, form, async each =>
-      send((await this.link.attempt(() => body.inForm(each))) ?? json),
-    )
+    const { api, body, form } = request
+    return this.#requests.send(this.engine, form, async each => {
+      const waiting = body.canLoad ? this.#deferred.waiting(body.catalogue, each.toolList) : []
+      const edited = await this.link.attempt(() => body.inForm(each, waiting))
+      return unwrapped(await send(edited ?? json), api, waiting)
+    })
   }
 
   async #formed(url, json) {
@@ -134,12 +140,18 @@ export class Session {
     const body = new Body(api, json, this.host.ours)
     step.wasSeen = true
     if (!this.parent) this.engine.catalogue(body.catalogue)
-    const form = await this.#formOf(body.items, {
+    const fields = {
       thinks_by_turn: body.thinksByTurn,
+      cache_life_s: body.mark && (body.mark.ttl === '1h' ? 3600 : 300),
       system: body.system,
       system_name: `${step.user.agent} ${step.user.model.modelID}`,
-    })
-    return { body, form }
+    }
+    const tools = body.canLoad ? body.catalogue : []
+    const isMcp = name => this.host.isMcp(name)
+    const form = await this.#deferred.decideAround(this.engine, tools, isMcp, hasHistory(body.items), () =>
+      this.#formOf(body.items, fields),
+    )
+    return { api, body, form }
   }
 
   #formOf(items, fields) {
