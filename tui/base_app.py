@@ -5,40 +5,35 @@ import os
 import signal
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import ClassVar
 
 from textual import events
 from textual.app import App
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
+from textual.message import Message
 from textual.widgets import Input
 
 from dopt.core.verbs.scope import Scope
 from dopt.themes import load_theme
 from dopt.tui import words
+from dopt.tui.actions import NO_KEY
 from dopt.tui.feed import Feed, Target
-from dopt.tui.ink import Ink
 from dopt.tui.look import Look, load_look, remember, stamp
-
-if TYPE_CHECKING:
-    from dopt.core.views.results import ResultComparison
+from dopt.tui.theme import textual_theme
 
 
-class MainScreen(Protocol):
-    """What widgets and tabs may ask of the dashboard's screen."""
-
-    async def perform(self, name: str) -> None: ...
-
-    def action_open(self, number: int, *wanted: str, known: "ResultComparison | None" = None) -> None: ...
+class LookChanged(Message):
+    """The theme, the language or the keys are others now."""
 
 
 class BaseApp(App[None], inherit_bindings=False):
-    dashboard: MainScreen
-
     TITLE = "dopt"
     CSS_PATH = "dopt.tcss"
-    ENABLE_COMMAND_PALETTE = False  # ours also takes typed commands, and speaks Chinese
+    ENABLE_COMMAND_PALETTE = False  # the dashboard opens it, by a key that can be remapped
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (90, "-medium"), (150, "-wide")]  # noqa: RUF012 - as Textual declares it
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]  # noqa: RUF012
     ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [("ctrl+q", "quit"), ("ctrl+c", "quit")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+q,ctrl+c", "quit", show=False)]
 
     def __init__(
         self,
@@ -50,13 +45,13 @@ class BaseApp(App[None], inherit_bindings=False):
         language: str | None = None,
     ) -> None:
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self.demo = demo
+        self.demo, self.animation_level = demo, "none"
         self._given = {name: value for name, value in (("theme", theme), ("language", language)) if value}
         self._stamp, self._themes = stamp(), 0
         self.look = self._load_look(None)
         self.feed = Feed(folder, self.look.config)
         if session and (found := Scope(self.feed.store, self.look.config, folder, session).session):
-            self.feed.target = Target("session", found.id)
+            self.feed.select(Target("session", found.id))
         words.speak(self.look.language)
         self._apply_theme()
 
@@ -79,7 +74,8 @@ class BaseApp(App[None], inherit_bindings=False):
 
     def key(self, action: str) -> str:
         """As the user is told of it."""
-        return self.look.keys[action].split(",")[0].replace("ctrl+", "^")
+        key = self.look.keys[action].split(",")[0]
+        return "" if key == NO_KEY else key.replace("ctrl+", "^")
 
     def pick(self, name: str, value: str) -> None:
         """Change the theme or the language."""
@@ -107,13 +103,11 @@ class BaseApp(App[None], inherit_bindings=False):
         self.set_keymap(look.keys)
         if look.palette != last.palette:
             self._apply_theme()
-        for screen in self.screen_stack:
-            for widget in screen.walk_children():
-                getattr(widget, "restyle", lambda: None)()
+        if (look.palette, look.language, look.keys) != (last.palette, last.language, last.keys):
+            self.screen_stack[0].post_message(LookChanged())
         self.feed.want()
 
     def _apply_theme(self) -> None:
-        self.ink = Ink(self.look.palette)
         self._themes += 1  # Textual repaints only when the name changes
-        self.register_theme(self.ink.theme(f"dopt-{self._themes}"))
+        self.register_theme(textual_theme(f"dopt-{self._themes}", self.look.palette))
         self.theme = f"dopt-{self._themes}"

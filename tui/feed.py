@@ -2,34 +2,38 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home
 from dopt.core.config.model import Config
+from dopt.core.logs.discover import LogFile
 from dopt.core.store import sessions
 from dopt.core.store.database import Store, store_path
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import NextSessionScope, follow
-
-if TYPE_CHECKING:
-    from dopt.core.views.unattached import UnattachedSessions
+from dopt.core.views.history import refresh_today_in_another_process
+from dopt.core.views.unattached import UnattachedSessions
 
 T = TypeVar("T")
 POLL_S = 10.0
 GAP_S = 0.4  # between redraws, however many events come
+LOG_GAP_S, MAX_LOG_GAP_S, LOG_SCAN_GAPS = 5.0, 60.0, 300  # between two looks for logs; the last in times of a look
+TODAY_GAP_S = 120
 SETTLE_MS = 40  # SQLite writes a commit before it shows it to readers
 
 
 @dataclass(frozen=True)
 class Target:
-    kind: Literal["newest", "next", "session", "log"] = "newest"
+    """Whose figures are shown. `first` is the newest session at the start, for as long as that one runs."""
+
+    kind: Literal["first", "newest", "next", "session", "log"] = "first"
     name: str = ""  # a session's id
     log: Path = Path()
 
@@ -40,18 +44,41 @@ class Feed:
     def __init__(self, folder: str, config: Config) -> None:
         self.folder, self.config, self.target = folder, config, Target()
         self.store, self._writer = Store(store_path()), Store(store_path())
+        self.shown: Scope | None = None  # of the figures on screen, while they are the target's
         self.was_deleted = False
         self._reading, self._writing = ThreadPoolExecutor(1, "dopt-read"), ThreadPoolExecutor(1, "dopt-write")
         self._wanted, self._urgent = asyncio.Event(), asyncio.Event()
         self._stop, self._rewatch = threading.Event(), threading.Event()
         self._watcher: threading.Thread | None = None
-        self._last = ""
+        self.outside, self._last = UnattachedSessions(), ""
 
-    @cached_property
-    def outside(self) -> "UnattachedSessions":
-        from dopt.core.views.unattached import UnattachedSessions
+    async def watch_logs(self) -> None:
+        """Keep finding and replaying the logs of agents without dopt, for under 1% of a core while none grows."""
+        await asyncio.sleep(GAP_S)  # the first paint comes first
+        counted: list[LogFile] = []  # in today's spending
+        count_at = 0.0
+        while True:
+            with suppress(DoptError):  # the store's troubles are reported by the refresh
+                known, scan_s = self.outside.found, await asyncio.to_thread(self._find_logs)
+                if self.outside.found != known:
+                    self.want(now=False)
+                for log in self.outside.active():
+                    if self.outside.due(log.path, in_background=True):
+                        await self.replay(log.path)
+                if self.outside.found != counted and time.monotonic() >= count_at:
+                    counted, count_at = self.outside.found, time.monotonic() + TODAY_GAP_S
+                    await refresh_today_in_another_process()
+                await asyncio.sleep(min(scan_s * LOG_SCAN_GAPS, MAX_LOG_GAP_S))
+            await asyncio.sleep(LOG_GAP_S)
 
-        return UnattachedSessions()
+    async def replay(self, log: Path) -> None:
+        await asyncio.to_thread(self.outside.replay, log)
+        self.want(now=False)
+
+    def select(self, target: Target) -> None:
+        if target != self.target:
+            self.target, self.shown = target, None
+        self.want()
 
     def want(self, *, now: bool = True) -> None:
         self._wanted.set()
@@ -75,14 +102,15 @@ class Feed:
     async def read(self, reader: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._reading.submit(reader))
 
-    def write(self, verb: Callable[[Scope], Answer], shown: Scope | None) -> Awaitable[Answer]:
+    def write(self, verb: Callable[[Scope], Answer]) -> Awaitable[Answer]:
         """Starts at once, and in the order asked. It acts on the session that the user was looking at."""
+        shown, target = self.shown, self.target
 
         def act() -> Answer:
             if self._writer.replaced():
                 self._writer.close()
             try:
-                return verb(replace(shown or self.scope(self.target), store=self._writer, config=self.config))
+                return verb(replace(shown or self.scope(target), store=self._writer, config=self.config))
             except DoptError as error:
                 return Answer(str(error), is_error=True)
             except Exception as error:  # as for a read: say so, and stay open
@@ -104,21 +132,26 @@ class Feed:
             return Scope(self.store, self.config, self.folder, target.name)
         if target.kind == "next":
             return NextSessionScope(self.store, self.config, self.folder)
-        scope = follow(self.store, self.config, self.folder, self._last)
+        scope = follow(self.store, self.config, self.folder, self._last, stays=target.kind == "first")
         self._last = scope.name or self._last
         return scope
 
     def close(self) -> None:
         self._stop.set()
         self._rewatch.set()
-        if "outside" in vars(self):
-            self.outside.close()
+        self.outside.close()
         self._writing.shutdown()
         self._reading.shutdown(cancel_futures=True)
         if self._watcher:
             self._watcher.join()
         self.store.close()
         self._writer.close()
+
+    def _find_logs(self) -> float:
+        """Gives the CPU time that it took, which grows with the number of logs."""
+        started = time.thread_time()
+        self.outside.logs(self.store)
+        return time.thread_time() - started
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
         self._stop.wait(GAP_S)  # the first paint comes before this import

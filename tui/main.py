@@ -18,8 +18,8 @@ from dopt.core.hosts.registry import hosts_with
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="dopt-tui")
-@click.option("--demo", is_flag=True, help="Play a sample session. Your own data is not touched.")
-@click.option("--session", metavar="ID", help="Stay on this session. Default: follow the newest.")
+@click.option("--demo", is_flag=True, help="Play three sample agents. Your own data is not touched.")
+@click.option("--session", metavar="ID", help="Stay on this session. Default: the newest.")
 @click.option("--theme", metavar="NAME", help="dark, light, contrast, terminal, or one of your own.")
 @click.option("--language", type=click.Choice(["en", "zh"], case_sensitive=False), help="Default: by locale.")
 def main(demo: bool, session: str | None, theme: str | None, language: str | None) -> None:

@@ -32,6 +32,11 @@ def say(english: str, /, **fields: object) -> str:
     return text.format(**fields) if fields else text
 
 
+def phrase(english: str) -> str:
+    """Marks a text in a table or a class, which `say` is given later: a test checks that each has its Chinese."""
+    return english
+
+
 def retell(english: str) -> str:
     """A message that the core has already filled in. One that is not known stays English."""
     if _spoken == "en":
@@ -40,10 +45,20 @@ def retell(english: str) -> str:
 
 
 def span(seconds: float) -> str:
-    for size, words in ((86_400, "{n} d"), (3600, "{n} h"), (60, "{n} min")):
+    for size, words in ((86_400, phrase("{n} d")), (3600, phrase("{n} h")), (60, phrase("{n} min"))):
         if seconds >= size:
             return say(words, n=int(seconds // size))
     return say("{n} s", n=max(int(seconds), 0))
+
+
+def long_span(seconds: float) -> str:
+    """With the next smaller unit, from an hour up."""
+    rest = seconds % (86_400 if seconds >= 86_400 else 3600)
+    return (
+        f"{span(seconds)} {span(rest)}"
+        if seconds >= 3600 and rest >= (3600 if seconds >= 86_400 else 60)
+        else span(seconds)
+    )
 
 
 def ago(at: float) -> str:
@@ -66,7 +81,7 @@ def _retold(line: str) -> str:
         if found := pattern.fullmatch(line):
             # Only a field named `say_…` is the core's wording; any other may be a user's own.
             fields = {
-                name: _retold(say(text)) if name.startswith("say_") else text
+                name: chinese()["dashboard"].get(text, "") or _retold(text) if name.startswith("say_") else text
                 for name, text in found.groupdict().items()
             }
             return told.format(**fields)

@@ -1,4 +1,4 @@
-"""A sample session, played through the real engine by a process of its own in a throw-away home."""
+"""Three sample agents, played through the real engine by a process of its own in a throw-away home."""
 
 import os
 import subprocess

@@ -1,8 +1,11 @@
 """A stand-in for a coding agent. It keeps the history that the engine leaves it, and is billed for exactly that."""
 
 import json
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from dopt.core.billing.tokens import estimate, flat
@@ -11,7 +14,8 @@ from dopt.core.engine.replies import Reply
 from dopt.core.protocol.own_tools import ToolDefinition, own_tool
 
 MODEL = "claude-sonnet-4-5"
-SYSTEM_TOKENS = 6000
+HEAD = {"system prompt": 3100, "instruction files": 1700, "skills": 1200}  # in tokens, beside the tools
+CACHE_LIFE_S = 300
 FRAME_TOKENS = 20  # around each message
 TOOL_CHARS = {
     "Bash": 9200,
@@ -25,8 +29,8 @@ TOOL_CHARS = {
     "WebFetch": 1900,
     "WebSearch": 1700,
     "NotebookEdit": 1600,
-    "Diagram": 4300,
-    "Calendar": 3600,
+    "mcp__figma__get_design": 4300,
+    "mcp__linear__create_issue": 3600,
 }
 
 
@@ -42,23 +46,39 @@ class ScriptedStep:
 
 
 class Harness:
-    def __init__(self, engine: Engine, session: str, host: str, workspace: str, **start: Any) -> None:
+    def __init__(
+        self, engine: Engine, session: str, host: str, workspace: str, model: str = MODEL, **start: Any
+    ) -> None:
         self.engine, self.session, self.host, self.workspace = engine, session, host, workspace
-        self.steps = 0
+        self.model, self.steps, self.started = model, 0, time.time()
+        self.lag_s = 0.0  # by which its events are dated back
+        self._cached_at = 0.0
         self._history: dict[str, int] = {}  # tokens, by message
         self._cached: list[tuple[str, int]] = []
         self._tools: list[ToolDefinition] = []
         self._hidden: list[str] = []
-        self._send("start", host=host, model=MODEL, workspace=workspace, **start)
-        self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in TOOL_CHARS.items()])
+        self._send("start", host=host, model=model, workspace=workspace, **start)
+        head = HEAD | {"tools": 0, "MCP": 0}
+        for name, chars in TOOL_CHARS.items():
+            head["MCP" if name.startswith("mcp__") else "tools"] += chars // 4
+        self._send("catalogue", tools=[{"name": name, "chars": chars} for name, chars in TOOL_CHARS.items()], head=head)
 
     def user(self, text: str) -> None:
         self._append(text)
         self._send("user", text=text)
 
+    def possible(self, steps: Iterable[ScriptedStep]) -> Iterator[ScriptedStep]:
+        """Without the calls of dopt's tools while those are not on offer, as at tier 0."""
+        return (
+            each for each in steps if not own_tool(each.tool) or any(each.tool == tool["name"] for tool in self._tools)
+        )
+
     def step(self, scripted: ScriptedStep) -> None:
-        """A step whose tool is not on offer, as dopt's are not at tier 0, becomes a remark."""
+        """A step whose tool is not on offer, such as a hidden one, becomes a remark."""
         self._send("step")
+        if isinstance(scripted.arguments, dict) and "file_path" in scripted.arguments:  # hosts ask for whole paths
+            whole = {"file_path": str(Path(self.workspace, scripted.arguments["file_path"]))}
+            scripted = replace(scripted, arguments=scripted.arguments | whole)
         offered = {"", *TOOL_CHARS, *(tool["name"] for tool in self._tools)} - {*self._hidden}
         if scripted.tool not in offered:
             scripted = ScriptedStep(f"{scripted.tool} is not on offer, so I go on without it.")
@@ -78,11 +98,18 @@ class Harness:
     def end(self) -> None:
         self._send("end")
 
+    @property
+    def _now(self) -> float:
+        return time.time() - self.lag_s
+
     def _request(self) -> dict[str, int]:
         """Billed as by a prefix cache: what the last request began with is read, and the rest is written."""
         tools = sum(chars // 4 for name, chars in TOOL_CHARS.items() if name not in self._hidden)
         tools += estimate(json.dumps(self._tools, separators=(",", ":"))) if self._tools else 0
-        prompt = [("tools", tools), ("system", SYSTEM_TOKENS), *self._history.items()]
+        prompt = [("tools", tools), ("system", sum(HEAD.values())), *self._history.items()]
+        if self._now - self._cached_at > CACHE_LIFE_S:
+            self._cached = []
+        self._cached_at = self._now
         same = takewhile(lambda both: both[0] == both[1], zip(prompt, self._cached, strict=False))
         read, self._cached = sum(tokens for (_, tokens), _ in same), prompt
         return {"cache_read": read, "cache_write": sum(tokens for _, tokens in prompt) - read}
@@ -92,7 +119,7 @@ class Harness:
         return tokens
 
     def _send(self, event: str, **fields: Any) -> Reply:
-        reply = self.engine.handle({"event": event, "session": self.session, **fields})
+        reply = self.engine.handle({"event": event, "session": self.session, "at": self._now, **fields})
         self._tools, self._hidden = reply.get("tools", self._tools), reply.get("hide", self._hidden)
         for call_id, text in reply.get("rewrite", {}).get("results", {}).items():
             self._append(text, call_id)

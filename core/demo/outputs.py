@@ -3,6 +3,7 @@
 import json
 from random import Random
 
+PACKAGE = "services/storefront/src/shop/domain"
 _VERBS = (
     "load",
     "check",
@@ -35,6 +36,10 @@ _BODIES = (
 )
 
 
+def path_of(module: str) -> str:
+    return f"{PACKAGE}/{module}/{module}_service.py"
+
+
 def functions(module: str) -> list[str]:
     names = [f"{verb}_{noun}" for verb in _VERBS for noun in _NOUNS]
     return Random(module).sample(names, 10 + len(module) % 9)
@@ -57,7 +62,7 @@ def numbered(module: str) -> str:
 
 def search(modules: list[str], word: str) -> str:
     lines = ((module, *line) for module in modules for line in enumerate(source(module).splitlines(), 1))
-    return "\n".join(f"shop/{module}.py:{number}:{line}" for module, number, line in lines if word in line)
+    return "\n".join(f"{path_of(module)}:{number}:{line}" for module, number, line in lines if word in line)
 
 
 def tests(modules: list[str], failure: str = "") -> str:
@@ -110,6 +115,6 @@ def containers() -> str:
 
 
 def diff(module: str, old: str, new: str) -> str:
-    heading = f"diff --git a/shop/{module}.py b/shop/{module}.py\n--- a/shop/{module}.py\n+++ b/shop/{module}.py"
+    heading = "diff --git a/{0} b/{0}\n--- a/{0}\n+++ b/{0}".format(path_of(module))
     changed = [*(f"-{line}" for line in old.splitlines()), *(f"+{line}" for line in new.splitlines())]
     return "\n".join([heading, f"@@ -7,{len(old.splitlines())} +7,{len(new.splitlines())} @@", *changed])

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from dopt.core.demo import outputs
 from dopt.core.demo.harness import Harness, ScriptedStep
+from dopt.core.demo.outputs import PACKAGE, path_of
 
+STEPS_A_TURN = 27  # about, with those of a subagent
 MODULES = ["checkout", "tax", "coupons", "refunds", "stock", "shipping", "invoices", "webhooks", "currency", "accounts"]
 
 
@@ -53,7 +55,7 @@ _COUNT = {
     "name": "count_calls",
     "description": "Count the lines of the package that hold a word",
     "parameters": {"type": "object", "properties": {"word": {"type": "string"}}},
-    "command": "grep -rc {{word}} shop",
+    "command": "grep -rc {{word}} services",
 }
 
 
@@ -62,18 +64,18 @@ def turn(agent: Harness, number: int) -> Iterator[None]:
     task = TASKS[number % len(TASKS)]
     modules = [MODULES[(3 * number + offset) % len(MODULES)] for offset in range(5)]
     agent.user(task.request)
-    for step in _investigating(task, modules, number):
+    for step in agent.possible(_investigating(task, modules, number)):
         agent.step(step)
         yield
     if number % 2:
         yield from _delegating(agent, modules, number)
-    for step in _fixing(task, modules, number):
+    for step in agent.possible(_fixing(task, modules, number)):
         agent.step(step)
         yield
 
 
 def _read(module: str, prose: str = "") -> ScriptedStep:
-    return ScriptedStep(prose, "Read", {"file_path": f"shop/{module}.py"}, outputs.numbered(module))
+    return ScriptedStep(prose, "Read", {"file_path": path_of(module)}, outputs.numbered(module))
 
 
 def _run(prose: str, command: str, output: str, *, failed: bool = False) -> ScriptedStep:
@@ -81,7 +83,7 @@ def _run(prose: str, command: str, output: str, *, failed: bool = False) -> Scri
 
 
 def _grep(modules: list[str], word: str) -> ScriptedStep:
-    return ScriptedStep("", "Grep", {"pattern": word, "path": "shop"}, outputs.search(modules, word))
+    return ScriptedStep("", "Grep", {"pattern": word, "path": PACKAGE}, outputs.search(modules, word))
 
 
 def _claim(text: str, channel: str, **more: object) -> ScriptedStep:
@@ -97,27 +99,30 @@ def _investigating(task: Task, modules: list[str], number: int) -> Iterator[Scri
     yield ScriptedStep(
         "I will reproduce it before changing anything.", "TodoWrite", {"todos": plan}, "The plan is updated."
     )
-    yield ScriptedStep("", "Glob", {"pattern": "shop/*.py"}, "\n".join(f"shop/{module}.py" for module in MODULES))
-    yield _read(modules[0], f"shop/{modules[0]}.py is where this starts.")
+    yield ScriptedStep("", "Glob", {"pattern": f"{PACKAGE}/**/*.py"}, "\n".join(path_of(module) for module in MODULES))
+    yield _read(modules[0], f"{modules[0]}_service.py is where this starts.")
     yield _run("", "pytest -v", outputs.tests(modules, task.failure), failed=True)
     yield _claim(f"A test of {modules[0]} fails before any change", "observed", evidence=task.failure)
     yield _grep(modules, "raise NotFound")
-    yield _read(modules[1], f"One test fails with `{task.failure}`. It also passes through shop/{modules[1]}.py.")
+    yield _read(modules[1], f"One test fails with `{task.failure}`. It also passes through {modules[1]}_service.py.")
     yield _claim(task.wrong_guess, "guessed", check="Compare it with the running service")
     yield _run("", "docker compose ps", outputs.containers())
     yield _run("", "curl -s localhost:8000/orders", outputs.orders(number))
     yield _settle(3 * number + 2, "The running service shows no sign of it", holds=False)
     yield _read(modules[2], f"My guess was wrong ({task.wrong_guess.lower()}), so the cause is in the code.")
-    yield ScriptedStep("", "shell_run", {"command": "ls shop"})
+    yield ScriptedStep("", "shell_run", {"command": f"ls {PACKAGE}"})
     if not number:
         yield ScriptedStep("I will need this count again.", "custom_tool", {"action": "save", **_COUNT})
     yield ScriptedStep("", "custom_tool", {"action": "run", "name": "count_calls", "arguments": {"word": "gateway"}})
 
 
 def _delegating(parent: Harness, modules: list[str], number: int) -> Iterator[None]:
-    question = f"Which modules call into shop/{modules[0]}.py?"
-    report = f"shop/{modules[3]}.py and shop/{modules[4]}.py do, each inside a transaction."
-    agent = Harness(parent.engine, f"{parent.session}/{number}", parent.host, parent.workspace, parent=parent.session)
+    question = f"Which modules call into {modules[0]}_service.py?"
+    report = f"{modules[3]}_service.py and {modules[4]}_service.py do, each inside a transaction."
+    agent = Harness(
+        parent.engine, f"{parent.session}/{number}", parent.host, parent.workspace, parent.model, parent=parent.session
+    )
+    agent.lag_s = parent.lag_s
     agent.user(question)
     for step in (_grep(MODULES, "transaction"), _read(modules[3]), _read(modules[4]), ScriptedStep(report)):
         agent.step(step)
@@ -138,9 +143,12 @@ def _fixing(task: Task, modules: list[str], number: int) -> Iterator[ScriptedSte
     )
     yield _claim(task.cause, "derived", check="The failing test passes once that is changed")
     yield _read(module, f"{task.cause}. I will look at the function once more before I change it.")
-    yield ScriptedStep("", "Edit", {"file_path": f"shop/{module}.py", "old_string": old, "new_string": new}, "Updated.")
+    yield ScriptedStep("", "Edit", {"file_path": path_of(module), "old_string": old, "new_string": new}, "Updated.")
     yield ScriptedStep(
-        "Now a test for each caller.", "Write", {"file_path": "tests/test_again.py", "content": test}, "Written."
+        "Now a test for each caller.",
+        "Write",
+        {"file_path": "services/storefront/tests/integration/test_again.py", "content": test},
+        "Written.",
     )
     yield _run("", "docker compose up --build -d", outputs.build(number))
     yield _run("", "pytest -v", outputs.tests(modules))
@@ -148,7 +156,7 @@ def _fixing(task: Task, modules: list[str], number: int) -> Iterator[ScriptedSte
     yield _settle(3 * number + 3, "The whole suite passes", holds=True)
     yield _run("", "git diff", outputs.diff(module, old, new))
     yield ScriptedStep(
-        f"Fixed. {task.cause}.\n\n- The change is in shop/{module}.py.\n"
-        "- tests/test_again.py covers each caller, and the whole suite passes.\n"
+        f"Fixed. {task.cause}.\n\n- The change is in {module}_service.py.\n"
+        "- test_again.py covers each caller, and the whole suite passes.\n"
         f"- I ruled out one other cause: {task.wrong_guess.lower()}."
     )

@@ -63,6 +63,7 @@ class Agent:
         self._ager.study()
 
     def start(self, event: events.Start) -> Reply:
+        self._progress.working = False
         if event.kept is not None:
             self._keep_only(event.kept)
         inject = self._protocol.text_due() if self.context.state.can.inject_at_start else ""

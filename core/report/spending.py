@@ -53,13 +53,15 @@ class SpendingReport:
     problems: list[str] = field(default_factory=list)
 
 
-def spending_report(store: Store, config: Config, by: Grouping, since: date | None = None) -> SpendingReport:
+def spending_report(
+    store: Store, config: Config, by: Grouping, since: date | None = None, *, with_logs: bool = True
+) -> SpendingReport:
     """Brings the index up to date first. Old logs are read too: a new one may hold copies of their requests."""
     start = midnight(since) if since else 0
 
     def using(path: Path | None, *problems: str) -> SpendingReport:
         with closing(SpendingIndex(path, config.prices)) as index:
-            return _report(index, by, start, [*problems, *_update(index, store)])
+            return _report(index, by, start, [*problems, *_update(index, store, with_logs=with_logs)])
 
     try:
         return using(index_path())
@@ -75,9 +77,9 @@ def refresh_today(store: Store, config: Config) -> None:
     spending_report(store, config, "host", date.today())
 
 
-def _update(index: SpendingIndex, store: Store) -> list[str]:
+def _update(index: SpendingIndex, store: Store, *, with_logs: bool) -> list[str]:
     index.update_prices()
-    problems = take_from_logs(index)
+    problems = take_from_logs(index) if with_logs else []
     try:
         take_from_store(index, store)
     except StoreError as error:

@@ -43,13 +43,15 @@ def add(store: Store, session: Session, counted: Tally) -> None:
     )
 
 
-def read(store: Store, *scopes: str) -> Sums:
+def read(store: Store, *scopes: str, topic: str | None = None) -> Sums:
+    """Of every topic, or of one."""
+    only, values = (" AND topic = ?", [topic]) if topic else ("", [])
     sums: Sums = {}
     for scope in scopes:
-        for topic, name, measure, value in store.query(
-            "SELECT topic, name, measure, value FROM totals WHERE scope = ?", scope
+        for its_topic, name, measure, value in store.query(
+            f"SELECT topic, name, measure, value FROM totals WHERE scope = ?{only}", scope, *values
         ):
-            measures = sums.setdefault(topic, {}).setdefault(name, {})
+            measures = sums.setdefault(its_topic, {}).setdefault(name, {})
             measures[measure] = measures.get(measure, 0) + value
     return sums
 

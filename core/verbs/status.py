@@ -32,6 +32,8 @@ def status(scope: Scope) -> Answer:
     program = scope.config.shell_program if state.can.shell else None
     ledger = audit(claims(scope.store, session.id) if session else [])
     pending = {"level": state.protocol.level != choices.level, "rearm": choices.rearm_asked, "age": choices.age_asked}
+    now = time.time()
+    alerted = [each.text(now) for each in alerts(scope.store, scope.config, now, session.id if session else None)]
     data: dict[str, Any] = {
         "session": session and session.id,
         "host": session and session.host,
@@ -48,7 +50,8 @@ def status(scope: Scope) -> Answer:
         "shell_program": program,
         "shell": own.get("shell") if live else None,
         "ledger": asdict(ledger) | {"clean": ledger.clean},
-        "problems": _problems(scope, own),
+        "problems": _problems(scope, own) + alerted,
+        "alerts": alerted,
     }
     whose = f"{session.host or 'session'} {session.id}{'' if live else ' (not running)'}" if session else "next session"
     rearm = f"every {choices.rearm}" if choices.rearm else "off"
@@ -117,6 +120,4 @@ def _problems(scope: Scope, own: dict[str, Any]) -> list[str]:
         found.append(str(failure))
     if scope.choices().held_out:
         found.append(HELD_OUT)
-    now, session = time.time(), scope.session.id if scope.session else None
-    found += [each.text(now) for each in alerts(scope.store, scope.config, now, session)]
     return [*found, *refusals.notices(scope.store), *scope.config.problems]

@@ -17,7 +17,7 @@ BULKY_RESULT_TOKENS = 50_000
 
 @dataclass(frozen=True)
 class Advice:
-    topic: Literal["unverified", "modes_off", "idle_tools", "cold", "bulky", "tier"]
+    topic: Literal["unverified", "modes_off", "defer", "cold", "bulky", "tier"]
     amount: float = 0
 
 
@@ -25,12 +25,12 @@ def advice(scope: Scope, context: ContextUsage, unverified: int) -> Iterator[Adv
     choices = scope.choices()
     if unverified:
         yield Advice("unverified", unverified)
-    if off := sum(not on for on in choices.modes.values()):
-        yield Advice("modes_off", off)
-    if context.points and context.points[-1].step >= STEPS_TO_JUDGE_TOOLS:
+    if not choices.modes["defer"] and context.points and context.points[-1].step >= STEPS_TO_JUDGE_TOOLS:
         idle = sum(tool.tokens for tool in host_tools(scope) if tool.unused)
         if idle >= IDLE_TOOL_TOKENS:
-            yield Advice("idle_tools", idle)
+            yield Advice("defer", idle)
+    if off := sum(not on for on in choices.modes.values()):
+        yield Advice("modes_off", off)
     may_age = scope.session and scope.session.live and choices.modes["ageing"] and not choices.age_asked
     if may_age and context.fill["results"] >= BULKY_RESULT_TOKENS and "ageing" not in savings.obstacles(scope):
         yield Advice("cold" if time.time() > context.cold_at else "bulky", context.fill["results"])

@@ -26,8 +26,13 @@ class NextSessionScope(Scope):
         return found or next(iter(sessions.newest(self.store, 1)), None)
 
 
-def follow(store: Store, config: Config, folder: str, last: str = "") -> Scope:
-    """The newest live session here, else anywhere: a dashboard is often opened in another folder than its agent."""
+def follow(store: Store, config: Config, folder: str, last: str = "", *, stays: bool = False) -> Scope:
+    """The newest live session here, else anywhere: a dashboard is often opened in another folder than its agent.
+
+    `last` is the session that was on screen. `stays`: keep to that one for as long as it runs.
+    """
+    if stays and (shown := sessions.find(store, last)) and shown.live:
+        return Scope(store, config, folder, shown.id)
     session = Scope(store, config, folder).session or next(
         (each for each in sessions.live(store) if not each.parent), None
     )

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from dopt.core.session.state import load_state
+from dopt.core.session.state import State, load_state
+from dopt.core.store import misses
 from dopt.core.store.database import Store
+from dopt.core.store.misses import Miss
 from dopt.core.store.results import Age
 
 MAX_POINTS = 400
@@ -25,18 +27,32 @@ class LargeResult:
     number: int
     tool: str
     summary: str
-    chars: int
+    tokens: float  # estimated
 
 
 @dataclass(frozen=True)
 class ContextUsage:
     points: list[Point]
-    fill: dict[str, float]  # tokens of the next request: head, results, arguments, prose
+    fill: dict[str, float]  # tokens of the next request: the head or its parts, results, arguments, prose
     largest: list[LargeResult]  # results that are still whole
+    misses: list[Miss]
     next_usd: float | None
     next_cold_usd: float | None
     cold_at: float  # 0: no request yet
-    cache_life_s: float
+    window_tokens: float | None
+    host_summarises: bool  # at `window_tokens`, which is then less than the model's own window
+
+
+def window_of(state: State) -> float | None:
+    """How far the context can grow. None if that is not known, or if the context has proved the figure wrong."""
+    listed = state.costs.window_tokens
+    return state.setup.compacts_at_tokens or (listed if listed and listed >= state.meter.prompt_tokens else None)
+
+
+def tokens_per_char(state: State) -> float:
+    """For a text of which only the length is at hand: as in the rest of this session's context."""
+    seen = state.meter.seen
+    return state.meter.tokens(seen) / seen.chars if seen.chars > 0 and state.meter.tokens(seen) > 0 else 1 / 4
 
 
 def context(store: Store, session: str) -> ContextUsage:
@@ -62,13 +78,18 @@ def context(store: Store, session: str) -> ContextUsage:
     )
     # The parts are estimates and the whole is reported, so the parts are scaled down to fit.
     shrink = min((whole - head) / max(results + arguments, 1), 1)
-    fill = {"head": head, "results": results * shrink, "arguments": arguments * shrink}
+    listed = {name: tokens for name, tokens in state.tools.head.items() if tokens > 0}
+    parts = {name: head * tokens / sum(listed.values()) for name, tokens in listed.items()} or {"head": head}
+    fill = parts | {"results": results * shrink, "arguments": arguments * shrink}
+    rate = tokens_per_char(state)
     return ContextUsage(
         points=[Point(step, tokens, without, bool(aged)) for step, tokens, without, aged in points],
         fill=fill | {"prose": max(whole - sum(fill.values()), 0)},
-        largest=[LargeResult(*row) for row in largest],
+        largest=[LargeResult(number, tool, summary, chars * rate) for number, tool, summary, chars in largest],
+        misses=misses.of_sessions(store, [session]),
         next_usd=state.costs.next_usd,
         next_cold_usd=state.costs.next_cold_usd,
         cold_at=meter.at and meter.at + meter.cache_life_s,
-        cache_life_s=meter.cache_life_s,
+        window_tokens=window_of(state),
+        host_summarises=bool(state.setup.compacts_at_tokens),
     )

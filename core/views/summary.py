@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from dopt.core.session.state import load_state
 from dopt.core.store.sessions import Session
 from dopt.core.verbs import stats, status, tiers
 from dopt.core.verbs.scope import Scope
+from dopt.core.views.overview import tokens_per_char
 from dopt.core.views.session_list import state_of
 
 
@@ -17,10 +19,20 @@ class SessionSummary:
     status: dict[str, Any]  # the data of these three verbs
     levels: list[dict[str, Any]]
     stats: dict[str, Any]
+    tokens_per_char: float
 
     @property
     def outside(self) -> bool:
         return self.state == "outside"
+
+    @property
+    def notices(self) -> list[str]:
+        """The status's problems without its alerts, which `account` gives as values."""
+        return [each for each in self.status["problems"] if each not in self.status["alerts"]]
+
+    @property
+    def workspace(self) -> str:
+        return self.shown.workspace if self.shown else ""
 
     @property
     def paid_usd(self) -> float | None:
@@ -40,4 +52,5 @@ def summarise(scope: Scope, *, outside: bool = False) -> SessionSummary:
         status=status.status(scope).data,
         levels=tiers.levels(scope).data["levels"],
         stats=stats.stats(scope).data,
+        tokens_per_char=tokens_per_char(load_state(scope.store, shown.id if shown else "")),
     )

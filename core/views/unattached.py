@@ -13,8 +13,10 @@ from dopt.core.store import sessions
 from dopt.core.store.database import Store
 
 RECENT_S = 24 * 3600
+ACTIVE_S = 1800  # a log says nothing of whether its agent still runs, so one this fresh counts as running
 MAX_LOGS = 20
 REPLAY_GAP_S, REPLAY_GAP_FACTOR = 5, 10  # the least gap between replays: in seconds, and in replay times
+BACKGROUND_GAPS = 12  # so many times longer for a log that is only a row of the table
 WITH_DOPT = 3  # the replayer's exit code for a log that dopt has already worked on
 
 
@@ -24,7 +26,8 @@ class Replay:
     error: str
     with_dopt: bool
     modified: float
-    next_replay_at: float
+    ended_at: float
+    gap_s: float  # before the next
 
 
 class UnattachedSessions:
@@ -32,6 +35,7 @@ class UnattachedSessions:
 
     def __init__(self) -> None:
         self.replays: dict[Path, Replay] = {}
+        self.found: list[LogFile] = []  # by the last call of `logs`
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._process: subprocess.Popen[str] | None = None
         self._previous_store: Store | None = None
@@ -46,11 +50,23 @@ class UnattachedSessions:
             for log in recent_logs(RECENT_S)
             if log.path not in ran_with_dopt and not sessions.find(known, log.session)
         )
-        return list(found)[:MAX_LOGS]
+        self.found = list(found)[:MAX_LOGS]
+        return self.found
 
-    def due(self, path: Path) -> bool:
-        last = self.replays.get(path)
-        return not last or (_modified(path) not in (0, last.modified) and time.monotonic() >= last.next_replay_at)
+    def active(self, also: Path | None = None) -> list[LogFile]:
+        """Of the logs last found, those that are being written, and `also`. They keep their order."""
+        return [
+            log
+            for log in sorted(self.found, key=lambda log: log.path)
+            if (time.time() - log.modified < ACTIVE_S or log.path == also)
+            and not ((replay := self.replays.get(log.path)) and replay.with_dopt)
+        ]
+
+    def due(self, path: Path, *, in_background: bool = False) -> bool:
+        if (last := self.replays.get(path)) is None:
+            return True
+        gap_s = last.gap_s * BACKGROUND_GAPS if in_background else last.gap_s
+        return _modified(path) not in (0, last.modified) and time.monotonic() >= last.ended_at + gap_s
 
     def replay(self, path: Path) -> None:
         """Takes about as long as `dopt measure` would. Until it ends, the last replay stays readable."""
@@ -76,9 +92,7 @@ class UnattachedSessions:
             self._previous_store = self.replays[path].store if path in self.replays else None
             error = (last_error_line or f"the replay of {path} ended with code {code}") if code else ""
             gap_s = max(REPLAY_GAP_S, REPLAY_GAP_FACTOR * (now - started))
-            self.replays[path] = Replay(
-                None if code else Store(target), error, code == WITH_DOPT, modified, now + gap_s
-            )
+            self.replays[path] = Replay(None if code else Store(target), error, code == WITH_DOPT, modified, now, gap_s)
 
     def close(self) -> None:
         self._closed = True

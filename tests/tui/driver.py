@@ -4,9 +4,11 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.command import CommandPalette
+
 from dopt.tui.app import DoptApp
 
-NARROW, WIDE = (60, 24), (200, 50)
+NARROW, MEDIUM, WIDE = (60, 24), (100, 30), (200, 50)
 
 
 class Driver:
@@ -16,6 +18,10 @@ class Driver:
     @property
     def screen(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    def row(self, text):
+        """The first line that shows the text."""
+        return next(line for line in self.screen.split("\n") if text in line)
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -34,9 +40,7 @@ class Driver:
         await self.until(lambda: text not in self.screen)
 
     async def told(self, text):
-        await self.until(
-            lambda: not self.board.writes and self.board.last.answer and text in self.board.last.answer.text
-        )
+        await self.until(lambda: not self.board.writes and self.board.answer and text in self.board.answer.text)
 
     async def click(self, text):
         """On the first place where a line of narrow characters shows the text."""
@@ -46,10 +50,9 @@ class Driver:
 
     async def command(self, line):
         await self.press("colon")
-        await self.until(lambda: hasattr(self.app.screen, "input") and self.app.screen.input.has_focus)
-        self.app.screen.input.value = line
-        await self.pilot.pause()
+        self.app.focused.value = line
         await self.press("enter")
+        await self.until(lambda: not CommandPalette.is_open(self.app))
 
 
 @asynccontextmanager
@@ -57,5 +60,5 @@ async def opened(folder, size=NARROW, **options):
     app = DoptApp(str(folder), **options)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
-        await driver.until(lambda: driver.board.summary or driver.board.error)
+        await driver.until(lambda: driver.board.snapshot or driver.board.error)
         yield driver

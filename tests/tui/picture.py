@@ -13,7 +13,7 @@ _ARMS = {"LEFT": "l", "RIGHT": "r", "UP": "u", "DOWN": "d", "HORIZONTAL": "lr", 
 
 
 def picture(app):
-    theme, back = app.ansi_theme, app.ink.palette.colours["background"]
+    theme, back = app.ansi_theme, app.look.palette.colours["background"]
     back = back if back.startswith("#") else theme.background_color.hex
     under, fills, strokes, texts = defaultdict(list), defaultdict(list), defaultdict(list), []
     for row, strip in enumerate(app.screen._compositor.render_strips()):

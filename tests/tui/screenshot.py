@@ -5,18 +5,16 @@ import sys
 from pathlib import Path
 
 from dopt.core.demo import playing
-from dopt.core.demo.player import HEAD_START_STEPS
 from tests.tui.driver import opened
 from tests.tui.picture import picture
 
-SIZE = (156, 44)
+SIZE = (160, 48)
 
 
 async def screenshot():
     with playing(pace_s=3600) as workspace:
         async with opened(workspace, SIZE, demo=True, theme="dark", language="en") as user:
-            await user.until(lambda: (seen := user.board.pane.data) and seen.context, 60)
-            await user.until(lambda: user.board.pane.data.context.points[-1].step >= HEAD_START_STEPS, 60)
+            await user.sees("all 3", "waits for you", timeout_s=60)
             await user.pilot.pause(4)  # the past sessions are played next
             return picture(user.app)
 

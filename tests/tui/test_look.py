@@ -12,27 +12,26 @@ from dopt.core.protocol.tiers import TIERS
 from dopt.core.verbs.grammar import VERBS
 from dopt.themes import parse_theme
 from dopt.tui import words
-from dopt.tui.actions import ACTIONS, TABS, keymap
+from dopt.tui.actions import ACTIONS, NO_KEY, TABS, keymap
 from dopt.tui.look import load_look
 from tests.tui.driver import WIDE, opened
 
 
-def test_every_text_has_its_chinese_with_the_same_fields():
+def english_texts():
     wanted = {text for action in ACTIONS.values() for text in (action.label, action.hint)}
     wanted |= {text for mode in MODES.values() for text in (mode.removes, mode.undo)} | {*DEPTHS, *GRADES}
-    wanted |= {tier.adds for tier in TIERS} | {verb.get_short_help_str(200) for verb in VERBS.values()}
+    wanted |= {text for tier in TIERS for text in (tier.name, tier.adds)}
+    wanted |= {verb.get_short_help_str(200) for verb in VERBS.values()}
     for path in Path(words.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            found = None
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("say", "Column", "Reading", "Search"):
-                found = node.args[0]
-            elif (isinstance(node, ast.keyword) and node.arg == "title") or (
-                isinstance(node, ast.Assign)
-                and re.fullmatch("HELP|ENTER|DETAIL|SEARCH|HEADING|PROMPT", ast.unparse(node.targets[0]))
-            ):
-                found = node.value
-            wanted |= {found.value} if isinstance(found, ast.Constant) else set()
-    assert wanted - set(words.chinese()["dashboard"]) == {""}
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("say", "phrase"):
+                wanted |= {node.args[0].value} if isinstance(node.args[0], ast.Constant) else set()
+    return wanted - {""}
+
+
+def test_every_text_has_its_chinese_with_the_same_fields():
+    assert english_texts() - set(words.chinese()["dashboard"]) == set()
+    assert set(words.chinese()["dashboard"]) - english_texts() == set()
     for english, chinese in (pair for table in words.chinese().values() for pair in table.items()):
         assert (
             len(
@@ -50,7 +49,8 @@ async def test_in_chinese_no_tab_or_answer_is_left_in_english(busy, workspace, m
 
     class Watched(dict):
         def get(self, text, default):
-            missed.update({text} - self.keys() - {""})
+            if default:  # else it is a part of the core's answer, which may be told in other ways
+                missed.update({text} - self.keys())
             return super().get(text, default)
 
     monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
@@ -61,10 +61,10 @@ async def test_in_chinese_no_tab_or_answer_is_left_in_english(busy, workspace, m
             await user.press(ACTIONS[tab].keys)
             await user.until(lambda: user.board.pane.data is not None)
         for keys in ("4", "r", "a", "l", "vd", "v ", "v ", "tu", "txy", "hxy", "mxy", "yxy", "n5\n", "0", "r"):
-            last = user.board.last.answer
+            last = user.board.answer
             await user.press(*({" ": "space", "\n": "enter"}.get(key, key) for key in keys))
-            await user.until(lambda last=last: user.board.last.answer is not last and not user.board.writes)
-            assert re.search("[\u4e00-\u9fff]", user.board.last.text), user.board.last.text
+            await user.until(lambda last=last: user.board.answer is not last and not user.board.writes)
+            assert re.search("[\u4e00-\u9fff]", told := user.board.last.label.shown.plain), told
         await user.press("question_mark", "escape", "i", "escape", "colon", "escape", "s", "escape")
     assert not missed
 
@@ -85,7 +85,7 @@ async def test_a_picked_theme_and_language_last_until_the_config_changes(workspa
 async def test_without_colour_the_tier_the_cursor_and_the_plot_can_still_be_read(busy, workspace, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with opened(workspace, WIDE) as user:
-        await user.sees("░ without", "▓ head")
+        await user.sees("░ without", "tool results")
         await user.press("e")
         await user.sees("git diff")
         segments = [each for strip in user.board._compositor.render_strips() for each in strip if each.style]
@@ -101,7 +101,7 @@ async def test_without_colour_the_tier_the_cursor_and_the_plot_can_still_be_read
 async def test_keys_are_remapped_by_id_and_shown_as_they_are(agent, workspace, dopt_home, choices):
     (dopt_home / "config.toml").write_text('[keys]\nrearm = "a"\nage = "r"\ntier_3 = "Ctrl+D"\ndepth = "w"\n')
     async with opened(workspace, WIDE) as user:
-        await user.sees("a Rearm", "^d deep", "r Age now")
+        await user.sees("a Resend rules", "^d deep", "r Shorten history")
         await user.press("4", "ctrl+d", "a", "v", "d", "w")
         await user.told("depth")
         found = choices()
@@ -123,6 +123,12 @@ async def test_keys_are_remapped_by_id_and_shown_as_they_are(agent, workspace, d
 def test_a_wrong_key_is_named_and_keeps_its_default(wanted, problem):
     keys, problems = keymap(wanted)
     assert keys == keymap({})[0] and problem in problems[0]
+
+
+def test_a_key_that_a_config_already_uses_is_not_taken_by_a_newer_action():
+    keys, problems = keymap({"rearm": "c", "age": "J"})
+    assert not problems and (keys["rearm"], keys["age"], keys["previous_agent"]) == ("c", "J", "K")
+    assert keys["checks"] == keys["next_agent"] == NO_KEY
 
 
 def test_no_two_default_keys_clash():

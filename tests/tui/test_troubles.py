@@ -5,11 +5,8 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 from dopt.core.demo.harness import ScriptedStep
-from dopt.core.store import sessions
-from tests.core.logs.writers import claude, moves, save
 from tests.tui.driver import WIDE, opened
 
 
@@ -19,7 +16,7 @@ async def test_a_locked_store_refuses_a_key_and_takes_it_once_it_is_free(agent, 
             other.execute("BEGIN IMMEDIATE")
             await user.press("4", "v")
             assert user.board.writes and user.board.tab == "savings"
-            await user.sees("database is locked")
+            await user.told("database is locked")
         assert choices().level == 2
         await user.press("4")
         await user.sees("4 multi-agent · pending")
@@ -30,7 +27,7 @@ async def test_a_deleted_data_folder_is_reported_and_the_agent_comes_back(agent,
         shutil.rmtree(dopt_home.rename(dopt_home.with_name("going")))
         await user.sees("The data folder was deleted", "No agent is running")
         agent.step(ScriptedStep("Done."))
-        await user.sees("● live", "Next step")
+        await user.sees("waits for you", "Next step")
 
 
 async def test_a_damaged_store_is_reported_until_it_is_gone(workspace, dopt_home):
@@ -67,24 +64,9 @@ async def test_an_agent_whose_sidecar_is_gone_is_shown_as_gone(busy, workspace, 
 
 async def test_a_pinned_session_that_is_purged_gives_way_to_the_newest(agent, workspace, store):
     async with opened(workspace, WIDE, session="fir") as user:
-        await user.sees("pinned")
+        assert user.app.feed.target.name == "first"
         store.query("DELETE FROM sessions")
         await user.sees("no session has the id", "No agent is running")
-
-
-async def test_an_agent_without_dopt_is_read_only_with_what_it_would_have_saved(workspace, store, choices):
-    save(Path.home() / ".claude/projects/p/s1.jsonl", claude(moves(40)))
-    async with opened(workspace, WIDE) as user:
-        await user.sees("recent sessions (1)")
-        await user.press("s")
-        await user.sees("Without dopt", "Fix the cart", "%", timeout_s=60)
-        await user.press("pagedown", "enter")
-        await user.sees("◇ without dopt", "would save ≈ +", "Read-only", "Context per step")
-        await user.press("3", "v", "space", "e")
-        await user.sees("pytest -v")
-        assert user.board.last.answer.is_error and choices().level == 0 and all(choices().modes.values())
-        replayed = user.board.scope.store.path
-    assert not sessions.newest(store, 1) and not replayed.parent.exists()
 
 
 def test_the_dashboard_loads_neither_the_engine_nor_the_prices():

@@ -1,98 +1,177 @@
-"""The bill by day and by project."""
+"""All spending by day, project and model."""
 
-from collections.abc import Sequence
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_args
 
-from dopt.core.base.display import amount, percent
+from textual import work
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+
+from dopt.core.base.errors import DoptError
 from dopt.core.verbs import stats
 from dopt.core.verbs.scope import Scope
-from dopt.core.views import history
-from dopt.core.views.summary import SessionSummary
+from dopt.core.views.history import RECENT_DAYS, By, Group, SpendingHistory, history_from_another_process
+from dopt.core.views.snapshot import Snapshot
 from dopt.tui.actions import bindings
-from dopt.tui.lines import Line, apart, fit, folder_name, short_path, signed, wrap
-from dopt.tui.panes.pane import Asked, ListPane
-from dopt.tui.widgets.bars import dollars
-from dopt.tui.widgets.table import Cell, Column
-from dopt.tui.words import say
+from dopt.tui.figures import dollars, saving_style
+from dopt.tui.panes.pane import ListPane, VerbAsked
+from dopt.tui.text import facts, folder_name, line, short_path
+from dopt.tui.widgets.buttons import ChoiceRow
+from dopt.tui.widgets.table import Cell, KeyedTable, TableColumn
+from dopt.tui.words import phrase, say
 
-PAGE = 100  # pairs of day and project
+BUSY_GAP_S, IDLE_GAP_S = 30, 600  # between two reports, while agents spend and while none does
+_WAYS: dict[By, str] = {"day": phrase("by day"), "project": phrase("by project"), "model": phrase("by model")}
+_NAMES: dict[By, str] = {"day": phrase("day"), "project": phrase("project"), "model": phrase("model")}
 
 
-class HistoryPane(ListPane[history.SpendingHistory, history.Group]):
-    HELP = (
-        "What all sessions cost, by day or by project. The bar's first part is the bill, and its second the estimated "
-        "net saving. Older days load as you reach the end. A reset clears the all-time figures of the other tabs; "
-        "sessions and days keep theirs."
+class HistoryPane(ListPane[float, Group]):
+    """Its data is only the time of the last spending. The report itself comes from a worker, when that has moved."""
+
+    HELP = phrase(
+        "What all agents cost, with dopt or without, at list prices, as `dopt report` has it. Projects and models are "
+        "summed over the last 30 days. The solid bar is the cost, and the dashed one what dopt saved, estimated. A "
+        "reset clears the all-time figures of the other tabs; sessions and days keep theirs."
     )
     OF_SESSION = False
-    ENTER = "Details"
     BINDINGS = bindings("history")
-    COLUMNS = (
-        Column("", 14),
-        Column("steps", 6, ">", 70),
-        Column("bill", 8, ">"),
-        Column("saved", 8, ">"),
-        Column("net, est.", 7, ">"),
-        Column("cache hits", 6, ">", 100),
-        Column(""),
-    )
-    by: history.By = "day"
-    _limit, _most = PAGE, 1.0
 
-    def read(self, scope: Scope, summary: SessionSummary) -> history.SpendingHistory:
-        return history.history(scope.store, self.by, self._limit)
+    @dataclass
+    class Reported(Message):
+        history: SpendingHistory
 
-    def rows(self, data: history.SpendingHistory) -> tuple[list[history.Group], str]:
-        self._most = (
-            max(((each.bill.usd or 0) + max(each.bill.net_usd or 0, 0) for each in data.groups), default=0) or 1
-        )
-        return data.groups, "Nothing yet. Each day's bill is kept here."
+    def __init__(self, **widget: Any) -> None:
+        super().__init__(**widget)
+        self.by: By = "day"
+        self.history: SpendingHistory | None = None
+        self.ways = ChoiceRow({by: say(words) for by, words in _WAYS.items()}, self.by)
+        self.others = {
+            by: KeyedTable(
+                partial(self._columns, by),
+                self.key,
+                title=f"{say(_WAYS[by])} · {_recently()}",
+                show_cursor=False,
+                classes="box",
+            )
+            for by in get_args(By)[1:]
+        }
+        self._asked: tuple[float, float] | None = None  # the data at that time, and the time
+        self._is_reporting = False
 
-    def key(self, row: history.Group) -> str:
+    def above(self) -> list[Widget]:
+        return [self.ways, self.bar]
+
+    def beside(self) -> Widget:
+        return Vertical(*self.others.values(), classes="detail")
+
+    def read(self, scope: Scope, snapshot: Snapshot) -> float:
+        return max((row.active_at for row in snapshot.agents), default=0)
+
+    def show(self, data: float) -> None:
+        gap_s = IDLE_GAP_S if self._asked and self._asked[0] == data else BUSY_GAP_S
+        if not self._is_reporting and (self._asked is None or time.monotonic() - self._asked[1] > gap_s):
+            self._asked, self._is_reporting = (data, time.monotonic()), True
+            self._report()
+        super().show(data)
+
+    def columns(self, width: int) -> list[TableColumn[Group]]:
+        return self._columns(None, width)
+
+    def rows(self, data: float) -> tuple[list[Group], str]:
+        if self.history is None:
+            return [], say("Reading the agents' logs…")
+        return self.history.groups.get(self.by, []), say("Nothing has been spent yet.")
+
+    def key(self, row: Group) -> str:
         return row.name
 
-    def cells(self, row: history.Group) -> Sequence[Cell]:
-        bill = row.bill
+    def summary(self, data: float) -> Content:
+        if self.history and self.history.problems:
+            return line((f"! {self.history.problems[0]}", "$warning"))
+        total = sum(row.usd or 0 for row in self.history.groups["model"]) if self.history else None
+        return Content() if total is None else line((f"{_recently()} ", "$muted"), (dollars(total), "bold"))
 
-        def bars(width: int) -> Line:
-            paid, saved = (round(width * max(usd or 0, 0) / self._most) for usd in (bill.usd, bill.net_usd))
-            return [("━" * paid, "primary"), ("╍" * min(saved, width - paid), "success")]
-
-        return (
-            folder_name(row.name),
-            amount(bill.steps),
-            (dollars(bill.usd), "bold"),
-            (dollars(bill.net_usd), signed(bill.net_usd)),
-            (percent(bill.net_percent, signed=True), signed(bill.net_percent)),
-            (percent(bill.hit_percent), "muted"),
-            bars,
+    def details(self, row: Group, width: int) -> Content:
+        return facts(
+            [
+                (say(_NAMES[self.by]), short_path(row.name) if self.by == "project" else row.name, "bold"),
+                (say("steps"), f"{row.requests:,}", ""),
+                (say("cost"), dollars(row.usd), ""),
+                (say("steps with no known price"), str(row.unpriced_requests or ""), "$warning"),
+                (
+                    say("dopt saved, estimated"),
+                    "" if row.saved_usd is None else dollars(row.saved_usd),
+                    saving_style(row.saved_usd),
+                ),
+            ]
         )
 
-    def summary(self, data: history.SpendingHistory, width: int) -> Line:
-        ways = [
-            (f" {words} ", "primary reverse" if by == self.by else "on-surface @group")
-            for by, words in (("day", say("by day")), ("project", say("by project")))
-        ]
-        since = [(say("since {day}", day=data.since) + " ", "muted")] if data.since else []
-        return apart([(" ", ""), *ways], since, width)
+    def on_history_pane_reported(self, reported: Reported) -> None:
+        self.history, self._is_reporting = reported.history, False
+        for by, table in self.others.items():
+            table.fill(self.history.groups[by])
+        self.watch_data(self.data)
 
-    def details(self, row: history.Group, width: int) -> list[Line]:
-        lines = wrap(short_path(row.name), width, "bold") if self.detail.size.height != 2 else []
-        for name, bill in row.parts.items():
-            net = (percent(bill.net_percent, signed=True), signed(bill.net_percent))
-            figures = [*fit([(dollars(bill.usd), "")], 9, ">"), *fit([net], 8, ">")]
-            lines.append(apart([(folder_name(name), "")], figures, width))
-        return lines
-
-    def on_table_moved(self) -> None:
-        if self.data and self.data.more and self.table.cursor == len(self.table.rows) - 1:
-            self._limit *= 2
-            self.app.feed.want()
+    def on_choice_row_picked(self, picked: ChoiceRow.Picked) -> None:
+        self._group_by(next(by for by in _WAYS if by == picked.name))
 
     def action_group(self) -> None:
-        self.by = "project" if self.by == "day" else "day"
-        self.table.cursor = 0
-        self.app.feed.want()
+        ways = list(_WAYS)
+        self._group_by(ways[(ways.index(self.by) + 1) % len(ways)])
 
     def action_reset_stats(self) -> None:
         question = say("Clear the all-time figures? Each session keeps its own. This cannot be undone.")
-        self.post_message(Asked(lambda scope: stats.reset(scope, confirmed=True), question))
+        self.post_message(VerbAsked(lambda scope: stats.reset(scope, confirmed=True), question))
+
+    @work(group="report")
+    async def _report(self) -> None:
+        try:
+            found = await history_from_another_process(with_logs=not self.app.demo)
+        except DoptError as error:
+            found = SpendingHistory({by: [] for by in _WAYS}, [str(error)])
+        self.post_message(self.Reported(found))
+
+    def _group_by(self, by: By) -> None:
+        self.ways.chosen = self.by = by
+        self.table.move_cursor(row=0)
+        self.watch_data(self.data)
+
+    def _columns(self, fixed: By | None, _width: int) -> list[TableColumn[Group]]:
+        """`fixed`: the grouping of a table beside the main one."""
+
+        def name(row: Group) -> Cell:
+            return (folder_name(row.name) if (fixed or self.by) == "project" else row.name) or say("unknown")
+
+        def bars(row: Group) -> Cell:
+            rows = self.history.groups[fixed or self.by] if self.history else []
+            most = max(((each.usd or 0) + max(each.saved_usd or 0, 0) for each in rows), default=0) or 1
+
+            def drawn(width: int) -> Content:
+                paid, saved = (round(width * max(usd or 0, 0) / most) for usd in (row.usd, row.saved_usd))
+                return line(("━" * paid, "$primary"), ("╍" * min(saved, width - paid), "$success"))
+
+            return drawn
+
+        return [
+            TableColumn("", name, most=24),
+            TableColumn(say("steps"), lambda row: (f"{row.requests:,}", "$muted"), 7, ">", 76),
+            TableColumn(say("cost"), _cost, 9, ">"),
+            TableColumn(say("dopt saved"), _saved, 8, ">"),
+            TableColumn("", bars),
+        ]
+
+
+def _recently() -> str:
+    return say("last {n} days", n=RECENT_DAYS)
+
+
+def _cost(row: Group) -> Cell:
+    return dollars(row.usd) + ("+" if row.unpriced_requests and row.usd is not None else ""), "bold"
+
+
+def _saved(row: Group) -> Cell:
+    return ("-", "$muted") if row.saved_usd is None else (dollars(row.saved_usd), saving_style(row.saved_usd))

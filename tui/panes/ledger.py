@@ -1,17 +1,22 @@
 """The agent's claims, and the way from each to its evidence."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
+
+from textual.content import Content
+from textual.widget import Widget
 
 from dopt.core.base.markers import result_id
 from dopt.core.tools.ledger import Claim, claims
 from dopt.core.verbs.scope import Scope
-from dopt.core.views.summary import SessionSummary
+from dopt.core.views.snapshot import Snapshot
 from dopt.tui.actions import bindings
-from dopt.tui.lines import Line, columns, facts, first_words, wrap
-from dopt.tui.panes.pane import ListPane
-from dopt.tui.widgets.table import Cell, Column
-from dopt.tui.words import say
+from dopt.tui.panes.pane import ListPane, ResultChosen
+from dopt.tui.text import facts, first_words, line, lines, paragraph
+from dopt.tui.widgets.buttons import ChoiceRow
+from dopt.tui.widgets.table import Cell, TableColumn
+from dopt.tui.words import phrase, say
 
 FILTERS: dict[str, Callable[[Claim], bool]] = {
     "all": lambda claim: True,
@@ -21,76 +26,73 @@ FILTERS: dict[str, Callable[[Claim], bool]] = {
     "holds": lambda claim: claim.state == "holds",
 }
 _STATES = {
-    "falsified": ("✕", "error"),
-    "holds": ("✓", "success"),
-    "unsupported": ("!", "error"),
-    "unverified": ("?", "warning"),
-    "open": ("·", "muted"),
+    "falsified": ("✕", phrase("false"), "$error"),
+    "holds": ("✓", phrase("true"), "$success"),
+    "unsupported": ("!", phrase("no evidence"), "$error"),
+    "unverified": ("?", phrase("unchecked"), "$warning"),
+    "open": ("·", phrase("open"), "$muted"),
 }
+_CHANNELS = {name: name for name in (phrase("observed"), phrase("derived"), phrase("assumed"), phrase("guessed"))}
 MAX_SHOWN_CHARS = 5000
 
 
 class LedgerPane(ListPane[list[Claim], Claim]):
-    HELP = (
-        "What the agent says its answer rests on. A load-bearing claim is unverified until the agent settles it, and "
-        "unsupported if its only backing is a quotation that no tool result holds. A falsified claim stays. Enter "
-        "opens the result that holds a claim's evidence, at that place."
+    HELP = phrase(
+        "What the agent says its answer rests on. Such a claim is unchecked until the agent settles it as true or "
+        "false, and has no evidence if its only backing is a quotation that no tool result holds. A false claim stays. "
+        "Enter opens the result that holds a claim's evidence, at that place."
     )
-    ENTER = "Evidence"
-    DETAIL = "Claim"
+    DETAIL = phrase("Claim")
     BINDINGS = bindings("ledger")
-    COLUMNS = (
-        Column("id", 4),
-        Column("state", 13),
-        Column("channel", 8, needs=80),
-        Column("claim"),
-        Column("evidence", 8, ">"),
-    )
-    chosen_filter = "all"
 
-    def read(self, scope: Scope, summary: SessionSummary) -> list[Claim]:
-        return claims(scope.store, summary.shown.id)[::-1] if summary.shown else []
+    def __init__(self, **widget: Any) -> None:
+        super().__init__(**widget)
+        self.filters = ChoiceRow({name: _filter_name(name) for name in FILTERS}, "all")
+
+    def above(self) -> list[Widget]:
+        return [self.filters]
+
+    def read(self, scope: Scope, snapshot: Snapshot) -> list[Claim]:
+        return claims(scope.store, snapshot.summary.shown.id)[::-1] if snapshot.summary.shown else []
+
+    def show(self, data: list[Claim]) -> None:
+        super().show(data)
+        for name, test in FILTERS.items():
+            self.filters.buttons[name].show(line(f"{_filter_name(name)} {sum(map(test, data))}"))
+
+    def columns(self, width: int) -> list[TableColumn[Claim]]:
+        return [
+            TableColumn(say("id"), lambda row: (row.id, "$muted"), 4),
+            TableColumn(say("state"), _state, 13),
+            TableColumn(
+                say("basis"), lambda row: (say(_CHANNELS.get(row.channel, row.channel)), "$muted"), 8, needs=80
+            ),
+            TableColumn(say("claim"), lambda row: first_words(row.text)),
+            TableColumn(say("evidence"), _evidence, 8, ">"),
+        ]
 
     def rows(self, data: list[Claim]) -> tuple[list[Claim], str]:
-        empty = "No claim is in this state." if data else "No claims yet. From tier 1 the agent can record them."
-        return list(filter(FILTERS[self.chosen_filter], data)), empty
+        empty = (
+            say("No claim is in this state.") if data else say("No claims yet. From tier 1 the agent can record them.")
+        )
+        return list(filter(FILTERS[self.filters.chosen], data)), empty
 
     def key(self, row: Claim) -> str:
         return row.id
 
-    def cells(self, row: Claim) -> Sequence[Cell]:
-        evidence = ("·", "muted") if row.grounded is None else (say("missing"), "error")
-        if row.source is not None:
-            evidence = (f"→ {result_id(row.source)}", "primary @evidence")
-        return (row.id, "muted"), _state(row), (say(row.channel), "muted"), first_words(row.text), evidence
-
-    def summary(self, data: list[Claim], width: int) -> Line:
-        line: Line = []
-        for pad in (" ", ""):
-            line = [(" ", "")]
-            for name, test in FILTERS.items():
-                style = f"@filter_by('{name}') " + ("primary reverse" if name == self.chosen_filter else "muted")
-                line += [(f"{pad}{say(name)} {sum(map(test, data))}{pad}", style), (" ", "")]
-            if columns(line) <= width:
-                break
-        return line[:-1]
-
-    def details(self, row: Claim, width: int) -> list[Line]:
-        found = "" if row.grounded is None else say("not found in any tool result")
-        found = found if row.source is None else say("grounded in {id}", id=result_id(row.source))
-        weight = f" · {say('load-bearing')}" if row.load_bearing else ""
+    def details(self, row: Claim, width: int) -> Content:
+        found = "" if row.grounded is None else say("no tool result")
+        found = found if row.source is None else result_id(row.source)
+        weight = f" · {say('the answer rests on it')}" if row.load_bearing else ""
         told = (
-            (say("evidence"), row.evidence, "secondary"),
-            ("", found, "success" if row.grounded else "error"),
+            (say("evidence"), row.evidence, "$secondary"),
+            (say("found in"), found, "$success" if row.grounded else "$error"),
             (say("check"), row.check, ""),
             (say("outcome"), row.result, _state(row)[1]),
-            (say("channel"), say(row.channel) + weight, ""),
+            (say("basis"), say(row.channel) + weight, ""),
         )
-        return [
-            *wrap(row.text[:MAX_SHOWN_CHARS], width, "bold"),
-            *([[]] if self.detail.size.height > 4 else []),
-            *facts(((name, text[:MAX_SHOWN_CHARS], style) for name, text, style in told), width),
-        ]
+        cut = ((name, text[:MAX_SHOWN_CHARS], style) for name, text, style in told)
+        return lines([paragraph(row.text[:MAX_SHOWN_CHARS], "bold"), facts(cut)])
 
     def chosen(self, row: Claim) -> None:
         if row.source is None:
@@ -98,22 +100,31 @@ class LedgerPane(ListPane[list[Claim], Claim]):
         else:
             # Evidence may be prose around a quotation, or have gaps.
             pieces = re.split(r"""[`"'“”‘’「」…\n]|\.\.\.""", row.evidence[:MAX_SHOWN_CHARS])
-            quoted = [piece for piece in pieces if len(piece.strip()) > 3]
-            self.app.dashboard.action_open(row.source, row.evidence[:200], *sorted(quoted, key=len, reverse=True)[:8])
-
-    def action_evidence(self) -> None:
-        self.table.action_choose()
+            quoted = sorted((piece for piece in pieces if len(piece.strip()) > 3), key=len, reverse=True)
+            self.post_message(ResultChosen(row.source, [row.evidence[:200], *quoted[:8]]))
 
     def action_filter(self) -> None:
         names = list(FILTERS)
-        self.action_filter_by(names[(names.index(self.chosen_filter) + 1) % len(names)])
+        self._filter_by(names[(names.index(self.filters.chosen) + 1) % len(names)])
 
-    def action_filter_by(self, name: str) -> None:
-        self.chosen_filter = name
-        if self.data is not None:
-            self.show(self.data)
+    def on_choice_row_picked(self, picked: ChoiceRow.Picked) -> None:
+        self._filter_by(picked.name)
+
+    def _filter_by(self, name: str) -> None:
+        self.filters.chosen = name
+        self.watch_data(self.data)
+
+
+def _filter_name(name: str) -> str:
+    return say(_STATES[name][1]) if name in _STATES else say("all")
 
 
 def _state(claim: Claim) -> tuple[str, str]:
-    name = next(name for name in _STATES if name == "open" or FILTERS[name](claim))
-    return f"{_STATES[name][0]} {say(name)}", _STATES[name][1]
+    sign, words, style = next(each for name, each in _STATES.items() if name == "open" or FILTERS[name](claim))
+    return f"{sign} {say(words)}", style
+
+
+def _evidence(claim: Claim) -> Cell:
+    if claim.source is not None:
+        return f"→ {result_id(claim.source)}", "$primary"
+    return ("·", "$muted") if claim.grounded is None else (say("missing"), "$error")

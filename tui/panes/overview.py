@@ -2,106 +2,153 @@
 
 import time
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal, VerticalGroup
 
+from dopt.core.base.display import amount
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import overview
 from dopt.core.views.advice import Advice, advice
-from dopt.core.views.summary import SessionSummary
-from dopt.tui.lines import Line
-from dopt.tui.panes import cards, figures
-from dopt.tui.panes.pane import Pane
+from dopt.core.views.checks import SessionChecks, checks
+from dopt.core.views.snapshot import Snapshot
+from dopt.tui.figures import call_summary
+from dopt.tui.panes.bill import bill
+from dopt.tui.panes.cards import HEADLINES, Card
+from dopt.tui.panes.checks import gauges, harm_line, miss_bars
+from dopt.tui.panes.context import ContextPlot, fill_bars
+from dopt.tui.panes.pane import Pane, ResultChosen
 from dopt.tui.panes.welcome import welcome
-from dopt.tui.widgets.canvas import Canvas, Sheet
+from dopt.tui.text import line, lines
+from dopt.tui.widgets.buttons import FlatButton
+from dopt.tui.widgets.labels import LiveLabel
+from dopt.tui.widgets.status import Scroller
+from dopt.tui.widgets.table import KeyedTable, TableColumn
+from dopt.tui.words import phrase, say
 
-LOGS_EVERY_S = 60
+_TIPS = {
+    "unverified": ("ledger", phrase("See the claims that the agent has not checked: {n}")),
+    "modes_off": ("savings", phrase("See the savings that are switched off: {n}")),
+    "defer": ("savings", phrase("Switch on defer: unused tools take {n} tokens in every step")),
+    "cold": ("age", phrase("Shorten old results now: it is free, as the cache has expired")),
+    "bulky": ("age", phrase("Shorten {n} tokens of old results now, for one cache rewrite")),
+    "tier": ("tier_2", phrase("Have the agent check its work, at tier 2")),
+}
 
 
 @dataclass(frozen=True)
 class Seen:
-    summary: SessionSummary
+    snapshot: Snapshot
     context: overview.ContextUsage | None  # None: no step yet
     advice: list[Advice]
-    logs: int = 0  # of agents without dopt
+    checks: SessionChecks | None = None
 
 
 class OverviewPane(Pane[Seen]):
-    HELP = (
-        "The bill comes from the usage that the host reports. The net saving is an estimate: it compares the whole "
-        "bill with what the host alone would have sent, after dopt's own text, recoveries and cache rewrites, so it "
-        "can be negative. In the plot the solid area was sent, the faint one was kept out, and ▲ is an ageing. Head is "
-        "the system prompt and tools; prose is messages and reasoning. Once the cache is cold, the next step pays for "
-        "the whole context again."
+    HELP = phrase(
+        "A step is one request to the model. Costs come from the usage that the host reports, at list prices. The "
+        "saving is an estimate: it compares the whole bill with what the host alone would have paid, after dopt's own "
+        "text, recoveries and cache rewrites, so it can be negative. In the plot the solid area was sent, and the "
+        "faint one was kept out. ▲ is an ageing, in which dopt shortened old results, and ✕ a cache miss. Once the "
+        "provider's prompt cache has expired, the next step pays for the whole context again."
     )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "agent(1)", phrase("Choose agent"), key_display="↑↓", priority=True),
+        Binding("up", "agent(-1)", show=False, priority=True),
+    ]
 
     def __init__(self, **widget: Any) -> None:
         super().__init__(**widget)
-        self.data: Seen | None = None
-        self._logs = (0, -LOGS_EVERY_S - 1.0)  # how many, and when they were counted
+        self.page, self.welcome = Scroller(id="page"), LiveLabel(id="welcome")
+        self.cards = {name: Card(name) for name in HEADLINES}
+        self.plot, self.tip = ContextPlot(), FlatButton(id="tip")
+        self.fill = LiveLabel(title=say("Tokens in the context now"), id="fill", classes="box")
+        self.limits = LiveLabel(title=say("Limits and budget"), id="limits", classes="box")
+        self.losses = LiveLabel(title=say("Cache misses and harm"), id="losses", classes="box")
+        self.bill = LiveLabel(title=say("Bill"), id="bill", classes="box")
+        self.largest = KeyedTable(
+            self._largest_columns,
+            lambda row: str(row.number),
+            follows=True,
+            title=say("Largest results in the context"),
+            id="largest",
+            classes="box",
+        )
 
     def compose(self) -> ComposeResult:
-        yield Sheet(id="welcome")
-        with VerticalScroll(id="figures"):
-            with Vertical(id="context-column"):
-                with Horizontal(id="cards"):
-                    for name, title in cards.TITLES.items():
-                        yield Canvas(title=title, id=name, classes="card")
-                yield Canvas(title="Context per step · tokens", id="plot", classes="box")
-                with Horizontal(id="under"):
-                    yield Canvas(title="What fills the context", id="fill", classes="box")
-                    yield Canvas(title="What to press", id="advice", classes="box")
-            with Vertical(id="side"):
-                yield Canvas(title="Bill", id="bill", classes="box")
-                yield Canvas(title="Largest in context · characters", id="largest", classes="box")
+        with self.page:
+            yield self.welcome
+            with Container(id="now"):
+                yield Horizontal(*self.cards.values(), id="cards")
+                with Container(id="charts"):
+                    yield self.plot
+                    yield Container(self.fill, self.limits, self.losses, id="aside")
+                yield self.tip
+            with VerticalGroup(id="more"):
+                yield self.bill
+                yield self.largest
 
     def on_mount(self) -> None:
-        self._canvases = {canvas.id or "": canvas for canvas in self.query(Canvas)}
         self._clock = self.set_interval(1, self._tick, pause=True)
 
     def enter(self) -> None:
-        self.screen.set_focus(self.query_one("#figures" if self.has_class("-filled") else "#welcome"))
+        self.screen.set_focus(self.page)
 
-    def read(self, scope: Scope, summary: SessionSummary) -> Seen:
+    def check_action(self, action: str, _parameters: tuple[object, ...]) -> bool:
+        """With one agent, or in the list of results, the arrows do as they do elsewhere."""
+        return action != "agent" or (self.page.has_focus and self.screen.query_one("#agents").display)
+
+    async def action_agent(self, way: int) -> None:
+        await self.run_action(f"screen.agent({way})")
+
+    def read(self, scope: Scope, snapshot: Snapshot) -> Seen:
+        summary = snapshot.summary
         if summary.shown and (context := overview.context(scope.store, summary.shown.id)).points:
             tips = [] if summary.outside else list(advice(scope, context, summary.status["ledger"]["unverified"]))
-            return Seen(summary, context, tips)
-        if not (summary.shown or self.app.demo) and time.monotonic() - self._logs[1] > LOGS_EVERY_S and self.data:
-            self._logs = (len(self.app.feed.outside.logs(scope.store)), time.monotonic())
-        return Seen(summary, None, [], self._logs[0])
+            return Seen(snapshot, context, tips, checks(scope.store, summary.shown))
+        return Seen(snapshot, None, [])
 
     def show(self, data: Seen) -> None:
-        first, self.data, summary, context = self.data is None, data, data.summary, data.context
-        if self.has_class("-filled") != bool(context):
-            self.set_class(bool(context), "-filled")
-            if self.has_focus_within:
-                self.enter()
-        canvases, key = self._canvases, self.app.key
+        summary, context = data.snapshot.summary, data.context
+        self.set_class(bool(context), "-filled")
         if context is None:
-            canvases["welcome"].show(lambda *size: welcome(summary, data.logs, key, *size, demo=self.app.demo))
-            if first:  # the hosts' logs are looked for only after the first paint
-                self.app.feed.want(now=False)
+            self.welcome.show(welcome(data.snapshot, self.app.key("sessions"), demo=self.app.demo))
             return
-        for name in cards.TITLES:
-            canvases[name].show(partial(cards.card, name, summary, context))
-        canvases["plot"].show(lambda *size: figures.growth(context, summary, *size, shaded=not self.app.ink.blends))
-        canvases["fill"].show(lambda *size: figures.fill(context, *size, shaded=not self.app.ink.blends))
-        canvases["advice"].show(self._advice)
-        canvases["bill"].show(lambda width, _: figures.bill(summary, width))
-        canvases["largest"].show(lambda width, _: figures.largest(context, width))
+        for name, card in self.cards.items():
+            card.headline = HEADLINES[name](summary, context)
+        self.plot.context = context
+        self.fill.show(lambda width: fill_bars(context, width))
+        self.bill.show(lambda width: bill(summary, width))
+        self.limits.show(lambda width: gauges(data.snapshot.account, width))
+        if found := data.checks:
+            self.losses.show(lambda width: lines([miss_bars(found.misses, width), line(), harm_line(found)]))
+        self.largest.fill(context.largest)
+        self.tip.display = bool(data.advice)
+        if data.advice:
+            action, words = _TIPS[data.advice[0].topic]
+            self.tip.action = f"screen.perform('{action}')"
+            key = (f" {self.app.key(action)} ", "$accent bold")
+            self.tip.show(line((say("Tip:"), "$muted"), key, say(words, n=amount(data.advice[0].amount))))
         if time.time() < context.cold_at:
             self._clock.resume()
 
-    def _advice(self, width: int, height: int) -> list[Line]:
-        return figures.tips(self.data.advice if self.data else [], self.app.key, width, height)
+    def on_data_table_row_selected(self) -> None:
+        if row := self.largest.current:
+            self.post_message(ResultChosen(row.number))
+
+    def _largest_columns(self, _width: int) -> list[TableColumn[overview.LargeResult]]:
+        def call(row: overview.LargeResult) -> Any:
+            workspace = self.data.snapshot.summary.workspace if self.data else ""
+            return lambda width: call_summary(row.tool, row.summary, workspace, width)
+
+        return [TableColumn(say("call"), call), TableColumn(say("tokens"), lambda row: amount(row.tokens), 6, ">")]
 
     def _tick(self) -> None:
-        if self.display and self.data and self.data.context:
-            self._canvases["cache"].redraw()
-            if time.time() < self.data.context.cold_at:
+        if self.is_on_screen and self.data and (context := self.data.context):
+            self.cards["cache"].headline = HEADLINES["cache"](self.data.snapshot.summary, context)
+            if time.time() < context.cold_at:
                 return
             self.app.feed.want()
         self._clock.pause()

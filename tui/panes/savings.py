@@ -1,28 +1,31 @@
 """The savings' switches in three grades, one open at a time, and the depth."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textual import events
+from textual.content import Content
 from textual.widget import Widget
 
 from dopt.core.base.display import amount
 from dopt.core.config.modes import DEPTHS, GRADES, MODES
 from dopt.core.verbs import savings
 from dopt.core.verbs.scope import Answer, Scope
-from dopt.core.views.summary import SessionSummary
+from dopt.core.views.snapshot import Snapshot
 from dopt.tui.actions import bindings
-from dopt.tui.lines import Line, apart, facts, fit, meter, restyled, wrap
-from dopt.tui.panes.pane import Asked, ListPane
-from dopt.tui.widgets.canvas import Canvas
-from dopt.tui.widgets.table import Cell, Column
-from dopt.tui.words import retell, say
+from dopt.tui.panes.pane import ListPane, VerbAsked
+from dopt.tui.text import apart, facts, fit, line, lines, meter
+from dopt.tui.widgets.buttons import ChoiceRow
+from dopt.tui.widgets.labels import LiveLabel
+from dopt.tui.widgets.table import Cell, TableColumn
+from dopt.tui.words import phrase, retell, say
 
 _GRADES = {
-    "lossless": "the same content in fewer tokens",
-    "folding": "repeats become a note of what they were",
-    "trade-off": "text leaves the context, and can be recovered",
+    "lossless": phrase("the same content in fewer tokens"),
+    "folding": phrase("repeats become a marker of what they were"),
+    "trade-off": phrase("text leaves the context, and can be recovered"),
 }
+_SWITCH_COLUMN = 1
 
 
 @dataclass(frozen=True)
@@ -30,148 +33,154 @@ class Switches:
     modes: dict[str, dict[str, Any]]
     depth: str
     removed: dict[str, int]  # tokens in this session, by mode
+    tokens_per_char: float
 
     def of(self, name: str) -> list[dict[str, Any]]:
         """A mode, or those of a grade."""
         return [mode for mode in self.modes.values() if name in (mode["name"], mode["grade"])]
 
 
-class SavingsPane(ListPane[Switches, str]):
-    HELP = (
+@dataclass(frozen=True)
+class Switch:
+    """A mode, or a whole grade."""
+
+    name: str
+    modes: list[dict[str, Any]]
+    removed_tokens: int
+    share: float  # of all that was removed
+
+
+class SavingsPane(ListPane[Switches, Switch]):
+    HELP = phrase(
         "Each switch acts from the next step, in every session, and is remembered. A grade's switch turns all its "
-        "modes on or off. A deeper depth gives logs a smaller budget and ages history sooner: it saves more, and sends "
-        "the agent back for missing text more often."
+        "savings on or off. The savings depth has nothing to do with the reasoning tier: a deeper one shortens smaller "
+        "logs, and old results sooner. It saves more, and sends the agent back for missing text more often."
     )
-    ENTER = "Open"
     BINDINGS = bindings("savings")
-    COLUMNS = (Column("", 17), Column("", 6), Column("", needs=100, most=52), Column("", 10, ">"), Column(""))
-    opened = GRADES[-1]
 
     def __init__(self, **widget: Any) -> None:
         super().__init__(**widget)
-        self.depths = Canvas(self._depths, title="Depth", id="depths", classes="box")
-        self.shares = Canvas(self._shares, title="Tokens removed in this session, est.", id="shares", classes="box")
+        self.opened = GRADES[-1]
+        self.depth = ChoiceRow({name: say(name) for name in DEPTHS})
+        self.depths = LiveLabel(
+            title=say("Savings depth: how hard dopt shortens, for all agents"), id="depths", classes="box"
+        )
+
+    def above(self) -> list[Widget]:
+        return [self.bar, self.depth]
 
     def under(self) -> list[Widget]:
-        return [self.depths, self.shares]
+        return [self.depths]
 
-    def show(self, data: Switches) -> None:
-        super().show(data)
-        self.depths.redraw()
-        self.shares.redraw()
-
-    def read(self, scope: Scope, summary: SessionSummary) -> Switches:
+    def read(self, scope: Scope, snapshot: Snapshot) -> Switches:
         return Switches(
             {mode["name"]: mode for mode in savings.modes(scope).data["modes"]},
             scope.choices().depth.name,
-            {name: row["removed_tokens"] for name, row in summary.stats["session"]["modes"].items()},
+            {name: row["removed_tokens"] for name, row in snapshot.summary.stats["session"]["modes"].items()},
+            snapshot.summary.tokens_per_char,
         )
 
-    def rows(self, data: Switches) -> tuple[list[str], str]:
-        inner = [mode["name"] for mode in data.of(self.opened)]
-        return [name for grade in GRADES for name in (grade, *(inner if grade == self.opened else []))], ""
+    def show(self, data: Switches) -> None:
+        super().show(data)
+        self.depth.chosen = data.depth
+        count = line((say("on {n}/{all}", n=sum(mode["on"] for mode in data.modes.values()), all=len(MODES)), "bold"))
+        self.bar.show(lambda width: apart(count, line((say("savings depth"), "$muted")), width))
+        self.depths.show(lines(self._depth_line(name, data) for name in DEPTHS))
 
-    def key(self, row: str) -> str:
-        return row
-
-    def cells(self, row: str) -> Sequence[Cell]:
-        assert self.data
-        modes, whole = self.data.of(row), sum(self.data.removed.values()) or 1
-        on, removed = sum(mode["on"] for mode in modes), sum(self.data.removed.get(mode["name"], 0) for mode in modes)
-        sign, style = ("●", "success") if on == len(modes) else ("◐", "warning") if on else ("○", "muted")
-        if row in GRADES:
-            name = (f"{'▾' if row == self.opened else '▸'} {say(row)}", "bold")
-            state, words = f"{on}/{len(modes)}", (say(_GRADES[row]), "muted")
-        else:
-            name, state, words = (
-                (f"! {row}", "warning") if modes[0]["cannot"] else (f"  {row}", ""),
-                say("on") if on else say("off"),
-                (say(modes[0]["removes"]), "muted"),
-            )
-            words = (f"! {retell(modes[0]['cannot'])}", "warning") if modes[0]["cannot"] else words
-        tokens = (say("{n} tok", n=amount(removed)), "") if removed else ("·", "muted")
-        return (
-            name,
-            (f"{sign} {state}", f"{style} @switch"),
-            words,
-            tokens,
-            lambda n: meter(removed / whole, n, "success"),
-        )
-
-    def summary(self, data: Switches, width: int) -> Line:
-        on = sum(mode["on"] for mode in data.modes.values())
-        depths = [
-            (
-                f" {say(name)} ",
-                f"@set_depth('{name}') " + ("primary reverse" if name == data.depth else "on-surface"),
-            )
-            for name in DEPTHS
+    def columns(self, width: int) -> list[TableColumn[Switch]]:
+        return [
+            TableColumn(say("saving"), self._name_of, 17),
+            TableColumn("", _state, 6),
+            TableColumn(say("what it removes"), _effect, needs=90, most=64),
+            TableColumn(
+                say("tokens removed"),
+                lambda row: amount(row.removed_tokens) if row.removed_tokens else ("·", "$muted"),
+                8,
+                ">",
+            ),
+            TableColumn("", lambda row: lambda room: meter(row.share, room, "$success"), 0 if width < 90 else 12),
         ]
-        count = [(f" {say('on {n}/{all}', n=on, all=len(MODES))}", "bold")]
-        return apart(count, [(f"{say('depth')} ", "muted"), *depths, (" ", "")], width)
 
-    def details(self, row: str, width: int) -> list[Line]:
-        assert self.data
-        roomy = self.detail.size.height > 4
-        if row in GRADES and not roomy:
-            return wrap(f"{say(row)}: {say(_GRADES[row])}", width, "muted")
-        lines: list[Line] = []
-        for mode in self.data.of(row):
-            told = facts(
-                [
-                    (say("cannot act"), retell(mode["cannot"] or ""), "warning"),
-                    (say("removes") if width > 70 or roomy else "−", say(mode["removes"]), ""),
-                    (say("to undo") if width > 70 or roomy else "↺", say(mode["undo"]), ""),
-                ],
-                width,
-            )
-            lines += [[(mode["name"], "primary bold")], *told, []] if roomy else told
-        return lines
+    def rows(self, data: Switches) -> tuple[list[Switch], str]:
+        rows, whole = [], sum(data.removed.values()) or 1
+        for grade in GRADES:
+            inner = [mode["name"] for mode in data.of(grade)] if grade == self.opened else []
+            for name in (grade, *inner):
+                removed = sum(data.removed.get(mode["name"], 0) for mode in data.of(name))
+                rows.append(Switch(name, data.of(name), removed, removed / whole))
+        return rows, ""
 
-    def chosen(self, row: str) -> None:
-        if row not in GRADES:
+    def key(self, row: Switch) -> str:
+        return row.name
+
+    def details(self, row: Switch, width: int) -> Content:
+        is_roomy = self.screen.has_class("-wide")
+        if row.name in GRADES and not is_roomy:
+            return line((f"{say(row.name)}: {say(_GRADES[row.name])}", "$muted"))
+        told = []
+        for mode in row.modes:
+            cannot = (say("cannot act"), retell(mode["cannot"] or ""), "$warning")
+            about = facts([cannot, (say("removes"), say(mode["removes"]), ""), (say("to undo"), say(mode["undo"]), "")])
+            told += [line((mode["name"], "$primary bold")), about, line()] if is_roomy else [about]
+        return lines(told)
+
+    def chosen(self, row: Switch) -> None:
+        if row.name not in GRADES:
             self.action_switch()
         elif self.data:
-            self.opened = "" if row == self.opened else row
+            self.opened = "" if row.name == self.opened else row.name
             self.show(self.data)
 
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """A switch takes one click. The table itself takes a second click on a mode's row for Enter."""
+        at = event.style.meta
+        if at.get("column") == _SWITCH_COLUMN and at["row"] >= 0 and not at.get("out_of_bounds"):
+            self.table.suppress_click()
+            self.table.move_cursor(row=at["row"])
+            self.action_switch()
+
+    def on_choice_row_picked(self, picked: ChoiceRow.Picked) -> None:
+        self.post_message(VerbAsked(lambda scope: savings.depth(scope, picked.name)))
+
     def action_switch(self) -> None:
-        if name := self.table.current:
+        if row := self.table.current:
 
             def flip(scope: Scope) -> Answer:  # by the store and not the screen, which quick presses outrun
                 on = scope.choices().modes
-                return savings.modes(
-                    scope, name, not all(on[m.name] for m in MODES.values() if name in (m.name, m.grade))
-                )
+                return savings.modes(scope, row.name, not all(on[mode["name"]] for mode in row.modes))
 
-            self.post_message(Asked(flip))
+            self.post_message(VerbAsked(flip))
 
     def action_depth(self) -> None:
         following = dict(zip(DEPTHS, [*DEPTHS][1:] + [*DEPTHS][:1], strict=True))
-        self.post_message(Asked(lambda scope: savings.depth(scope, following[scope.choices().depth.name])))
+        self.post_message(VerbAsked(lambda scope: savings.depth(scope, following[scope.choices().depth.name])))
 
-    def action_set_depth(self, name: str) -> None:
-        self.post_message(Asked(lambda scope: savings.depth(scope, name)))
+    def _name_of(self, row: Switch) -> Cell:
+        if row.name in GRADES:
+            return f"{'▾' if row.name == self.opened else '▸'} {say(row.name)}", "bold"
+        return (f"! {row.name}", "$warning") if row.modes[0]["cannot"] else f"  {row.name}"
 
-    def _depths(self, width: int, _height: int) -> list[Line]:
-        lines = []
-        for depth in DEPTHS.values():
-            chosen, budget = self.data and self.data.depth == depth.name, self.app.look.config.budget
-            name = (f"{'●' if chosen else '○'} {say(depth.name)}", "primary bold" if chosen else "muted")
-            words = say(
-                "{chars} characters a log; newest steps kept: {steps}",
-                chars=budget or depth.budget_chars,
-                steps=depth.kept_steps,
-            )
-            lines.append(
-                restyled([*fit([name], 12), (words, "" if chosen else "muted")], f"@set_depth('{depth.name}')")
-            )
-        return lines
+    def _depth_line(self, name: str, data: Switches) -> Content:
+        depth, is_chosen = DEPTHS[name], name == data.depth
+        tokens = round((self.app.look.config.budget or depth.budget_chars) * data.tokens_per_char, -2)
+        words = say(
+            "cuts logs of over about {n} tokens; newest steps kept whole: {steps}",
+            n=amount(tokens),
+            steps=depth.kept_steps,
+        )
+        title = line((f"{'●' if is_chosen else '○'} {say(name)}", "$primary bold" if is_chosen else "$muted"))
+        return line(fit(title, 12), (words, "" if is_chosen else "$muted"))
 
-    def _shares(self, width: int, _height: int) -> list[Line]:
-        removed = self.data.removed if self.data else {}
-        most = max(removed.values(), default=0) or 1
-        return [
-            [*fit([(name, "")], 16), *meter(tokens / most, width - 24, "success"), (f"{amount(tokens):>8}", "bold")]
-            for name, tokens in removed.items()
-        ] or [[(say("none"), "muted")]]
+
+def _state(row: Switch) -> Cell:
+    on = sum(mode["on"] for mode in row.modes)
+    sign, style = ("●", "$success") if on == len(row.modes) else ("◐", "$warning") if on else ("○", "$muted")
+    words = f"{on}/{len(row.modes)}" if row.name in GRADES else say("on") if on else say("off")
+    return f"{sign} {words}", style
+
+
+def _effect(row: Switch) -> Cell:
+    if row.name in GRADES:
+        return say(_GRADES[row.name]), "$muted"
+    cannot = row.modes[0]["cannot"]
+    return (f"! {retell(cannot)}", "$warning") if cannot else (say(row.modes[0]["removes"]), "$muted")

@@ -1,33 +1,35 @@
 """The main screen's parts, and how they are kept fresh."""
 
-import asyncio
 import importlib
 from dataclasses import dataclass
 from typing import Any
 
-from textual import events
+from textual import work
 from textual.app import ComposeResult
+from textual.binding import ActiveBinding
 from textual.containers import Container
+from textual.content import Content
 from textual.message import Message
+from textual.reactive import var
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widgets import Footer, TabbedContent, TabPane, Tabs
 
 from dopt.core.base.errors import DoptError
 from dopt.core.store.database import StoreError
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import follow
-from dopt.core.views.summary import SessionSummary, summarise
+from dopt.core.views.snapshot import Snapshot, snapshot
 from dopt.tui.actions import ACTIONS, TABS
+from dopt.tui.alerts import alert_text
 from dopt.tui.base_app import BaseApp
 from dopt.tui.feed import Target
-from dopt.tui.lines import Line, apart, fit, restyled, wrap
-from dopt.tui.panes.overview import OverviewPane
 from dopt.tui.panes.pane import Pane
-from dopt.tui.screens.shape import shape
-from dopt.tui.widgets import bars
-from dopt.tui.widgets.canvas import Canvas, Sheet
+from dopt.tui.text import line
+from dopt.tui.widgets.agents import Agents
 from dopt.tui.widgets.controls import Controls
-from dopt.tui.widgets.status import LastAction, status_lines
+from dopt.tui.widgets.footer import for_footer
+from dopt.tui.widgets.status import LastAction, StatusPane
+from dopt.tui.widgets.top_bar import Banner, TopBar
 from dopt.tui.words import retell, say
 
 MAX_PROBLEM_CHARS = 1000
@@ -38,7 +40,7 @@ class Fetched(Message):
     pane: Pane[Any]
     target: Target
     scope: Scope | None = None
-    summary: SessionSummary | None = None
+    snapshot: Snapshot | None = None
     data: Any = None
     error: str = ""
     gone: bool = False  # the target is no more
@@ -48,72 +50,75 @@ class Board(Screen[None]):
     """What is shown. `Dashboard` adds what can be done."""
 
     app: BaseApp
-    AUTO_FOCUS = None
+    AUTO_FOCUS = ""
+    snapshot: var[Snapshot | None] = var(None, always_update=True)
+    answer: var[Answer | None] = var(None, always_update=True)
 
     def __init__(self) -> None:
         super().__init__(id="dashboard")
-        self.scope: Scope | None = None
-        self.summary: SessionSummary | None = None
-        self.error = ""
+        self.error, self.tab = "", TABS[0]
         self.writes = 0  # under way
-        self.pane: Pane[Any] = OverviewPane(id="overview")
-        self.controls, self.last = Controls(id="controls"), LastAction()
-        self.header, self.banner = Canvas(self._header, classes="line"), Canvas(self._banner, id="banner")
-        self.tabs = Canvas(
-            lambda *size: bars.tabs(self.tab, {tab: self.app.key(tab) for tab in TABS}, *size), id="tabs"
-        )
-        self.status = Sheet(self._status, title="Status", id="status", classes="box")
-        self.footer = Canvas(self._footer, classes="line")
-
-    @property
-    def tab(self) -> str:
-        return self.pane.id or ""
 
     @property
     def problems(self) -> list[str]:
-        reported = self.summary.status["problems"] if self.summary else list(self.app.look.config.problems)
-        return [each[:MAX_PROBLEM_CHARS] for each in (self.error, *self.app.look.problems, *reported) if each]
+        """In the user's language. What is broken comes before the alerts."""
+        reported = self.snapshot.summary.notices if self.snapshot else list(self.app.look.config.problems)
+        broken = [retell(each[:MAX_PROBLEM_CHARS]) for each in (self.error, *self.app.look.problems, *reported) if each]
+        return broken + [alert_text(each) for each in (self.snapshot.account.alerts if self.snapshot else [])]
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        return for_footer(self, super().active_bindings)
 
     def compose(self) -> ComposeResult:
-        yield self.header
+        self.banner, self.agents, self.controls, self.last = Banner(), Agents(), Controls(), LastAction()
+        self.pane = _new_pane(self.tab)
+        self._panes = {self.tab: self.pane}
+        yield TopBar().data_bind(Board.snapshot)
         yield self.banner
-        yield self.controls
-        yield self.tabs
-        yield Container(self.pane, id="panes")
-        yield Container(self.status, self.last, id="reports")
-        yield self.footer
-
-    def on_resize(self, event: events.Resize) -> None:
-        shape(self, event.size)
+        yield self.agents.data_bind(Board.snapshot)
+        yield self.controls.data_bind(Board.snapshot)
+        with TabbedContent(initial=self.tab) as self.tabs:
+            for name in TABS:
+                with TabPane(self._tab_label(name), id=name):
+                    if name == self.tab:
+                        yield self.pane
+        with Container(id="reports"):
+            yield StatusPane().data_bind(Board.snapshot)
+            yield self.last.data_bind(Board.answer)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        shape(self, self.app.size)
-        self.pane.enter()
+        self._settle()
         self.run_worker(self.app.feed.run(self._fetch), group="feed")
+        if not self.app.demo:
+            self.run_worker(self.app.feed.watch_logs(), group="logs")
+
+    def on_resize(self) -> None:
+        self.refresh_bindings()  # the footer has room for others now
+
+    async def on_look_changed(self) -> None:
+        await self.recompose()
+        self._settle()
+        self.app.feed.want()
+
+    async def on_tabbed_content_tab_activated(self) -> None:
+        if self.tabs.active and self.tabs.active != self.tab:
+            await self.action_tab(self.tabs.active)
 
     async def action_tab(self, name: str) -> None:
         """A tab is built when it is first opened."""
         if name != self.tab and self.is_attached:  # a key may come as the app is closing
-            last, built = self.pane, self.query(f"#panes > #{name}")
-            module = importlib.import_module(f"dopt.tui.panes.{name}")
-            pane = built.first(Pane) if built else getattr(module, name.title().replace("_", "") + "Pane")(id=name)
+            self.tab, is_new = name, name not in self._panes
+            pane = self._panes[name] = self._panes.get(name) or _new_pane(name)
             with self.app.batch_update():
-                if not built:
-                    await self.query_one("#panes").mount(pane)
-                self.pane, last.display, pane.display = pane, False, True
-                self.tabs.redraw()
-                self.footer.redraw()
+                self.set_focus(None)  # else the focus would open its tab again
+                self.tabs.active = name
+                if is_new:
+                    await self.tabs.get_pane(name).mount(pane)
+            self.pane = pane
             self.app.feed.want()
         self.pane.enter()
-
-    async def switch_to(self, target: Target) -> None:
-        feed = self.app.feed
-        if target.kind == "log" and target.log not in feed.outside.replays:
-            self.last.tell(Answer(say("Replaying its log…")))
-            await self._replay(target)
-        if target != feed.target:
-            feed.target, self.scope = target, None
-        feed.want()
 
     def on_fetched(self, fetched: Fetched) -> None:
         feed = self.app.feed
@@ -125,98 +130,66 @@ class Board(Screen[None]):
         if fetched.gone:
             self._start_over(fetched.error)
             return
-        self.error = fetched.error
-        if fetched.summary:
-            self.scope, self.summary = fetched.scope, fetched.summary
-            self.controls.show(fetched.summary)
-        if fetched.data is not None:
-            fetched.pane.show(fetched.data)
-        if self.banner.display != bool(self._banner(10, 1)):
-            self.banner.display = not self.banner.display
-        for part in (self.header, self.banner, self.status):
-            part.redraw()
+        self.error, had_table = fetched.error, self.agents.display
+        if fetched.snapshot:
+            feed.shown, self.snapshot = fetched.scope, fetched.snapshot
+        if fetched.data is not None and fetched.pane.is_attached:
+            fetched.pane.data = fetched.data
+        self.banner.tell(self.problems, self.snapshot)
+        if had_table != self.agents.display:
+            self.refresh_bindings()
 
-    def on_descendant_focus(self) -> None:
-        self.footer.redraw()
+    def _settle(self) -> None:
+        self.tabs.query_one(Tabs).can_focus = False  # the arrows turn the tabs from anywhere
+        self.pane.enter()
+
+    def _tab_label(self, name: str) -> Content:
+        """With its key underlined, or before it."""
+        label, key = say(ACTIONS[name].label), self.app.key(name)
+        if len(key) == 1 and (at := label.lower().find(key)) >= 0:
+            return line(label[:at], (label[at], "underline"), label[at + 1 :])
+        return line((key, "underline"), f" {label}")
 
     def _start_over(self, why: str) -> None:
-        self.last.tell(Answer(why, is_error=True))
-        self.app.feed.target, self.scope = Target(), None
-        self.app.feed.want()
+        self.answer = Answer(why, is_error=True)
+        self.app.feed.select(Target())
 
     async def _fetch(self) -> None:
         feed = self.app.feed
         await self.app.check_look()
         fetched = Fetched(self.pane, feed.target)
-        replaying = any(worker.group == "replay" and not worker.is_finished for worker in self.workers)
-        if fetched.target.kind == "log" and not replaying and feed.outside.due(fetched.target.log):
-            self.run_worker(self._replay(fetched.target), group="replay")
+        if fetched.target.kind == "log":
+            if fetched.target.log not in feed.outside.replays:
+                self.answer = Answer(say("Replaying its log…"))
+            if feed.outside.due(fetched.target.log) and not any(each.group == "replay" for each in self.workers):
+                self._replay(fetched.target)
+            if fetched.target.log not in feed.outside.replays:
+                return
         await feed.read(lambda: self._read(fetched))
         self.post_message(fetched)
 
+    @work(group="replay")
     async def _replay(self, target: Target) -> None:
-        await asyncio.to_thread(self.app.feed.outside.replay, target.log)
-        self.app.feed.want(now=False)
+        await self.app.feed.replay(target.log)
 
     def _read(self, fetched: Fetched) -> None:
-        feed, pane = self.app.feed, fetched.pane
+        feed, pane, target = self.app.feed, fetched.pane, fetched.target
         try:
-            scope = fetched.scope = feed.scope(fetched.target)
-            fetched.summary = summarise(scope, outside=scope.store is not feed.store)
-            if fetched.summary.outside and not pane.OF_SESSION:
+            scope = fetched.scope = feed.scope(target)
+            fetched.snapshot = snapshot(feed.store, scope, feed.outside, target.log if target.kind == "log" else None)
+            if target.kind == "log" and not pane.OF_SESSION:
                 scope = follow(feed.store, feed.config, feed.folder)
-            fetched.data = pane.read(scope, fetched.summary)
+            fetched.data = pane.read(scope, fetched.snapshot)
         except StoreError as error:
             fetched.error = str(error)
             feed.store.close()  # so that a repaired store is opened again
         except DoptError as error:
-            fetched.error, fetched.gone = str(error), not fetched.summary and fetched.target != Target()
+            fetched.error, fetched.gone = str(error), not fetched.snapshot and target != Target()
         except Exception as error:  # one damaged record must not close a dashboard that is left open all day
             fetched.error = f"dopt failed to read its data: {error!r}"
 
-    def _header(self, width: int, _height: int) -> list[Line]:
-        return [bars.header(self.summary, width, demo=self.app.demo, pinned=self.app.feed.target.kind == "session")]
 
-    def _banner(self, width: int, _height: int) -> list[Line]:
-        if problems := self.problems:
-            read = say("read all {n}", n=len(problems)) if problems[1:] else say("read")
-            line = apart([(f" {retell(problems[0])}", "")], [(f"{self.app.key('problems')} {read} ", "bold")], width)
-            style = "warning reverse @problems"
-        elif self.summary and self.summary.outside:
-            line, style = [(f" {say('Read-only: this agent runs without dopt.')}", "")], "warning on-surface @sessions"
-        elif (
-            self.summary
-            and self.summary.shown
-            and self.summary.state != "live"
-            and self.app.feed.target.kind == "newest"
-        ):
-            line, style = (
-                [(f" {say('No agent is running. Start one with: dopt run claude')}", "")],
-                "warning on-surface",
-            )
-        else:
-            return []
-        return [restyled(fit(line, width), style)]
-
-    def _status(self, width: int, _height: int) -> list[Line]:
-        return (
-            status_lines(self.summary, self.problems, width)
-            if self.summary
-            else wrap(retell(self.error) or say("Loading…"), width, "muted")
-        )
-
-    def _footer(self, width: int, _height: int) -> list[Line]:
-        def hints(*names: str) -> list[bars.Hint]:
-            return [(self.app.key(name), say(ACTIONS[name].label), name) for name in names]
-
-        if isinstance(self.focused, Input):
-            meaning = (
-                [("", say("Rearm every N messages; empty: off"), "")] if self.focused is self.controls.threshold else []
-            )
-            return [bars.footer(meaning, [("↵", say("Done"), ""), ("esc", say("Cancel"), "")], width)]
-        own = [("↵", say(self.pane.ENTER), "choose")] if self.pane.ENTER else []
-        own += hints(*(action.id for action in ACTIONS.values() if action.area == self.tab))
-        own = own[1:] + own[:1] if width < 80 and len(own) > 2 else own
-        return [
-            bars.footer([*own, *hints("sessions", "palette", "quit", "zoom", "age", "next_tab")], hints("help"), width)
-        ]
+def _new_pane(name: str) -> Pane[Any]:
+    kind = getattr(importlib.import_module(f"dopt.tui.panes.{name}"), name.title().replace("_", "") + "Pane")
+    pane: Pane[Any] = kind()
+    return pane

@@ -2,99 +2,42 @@
 
 from typing import ClassVar
 
-from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.content import Content
 from textual.message import Message
+from textual.reactive import var
 from textual.widgets import Input
 
 from dopt.core.protocol.tiers import TIERS
-from dopt.core.views.summary import SessionSummary
+from dopt.core.views.snapshot import Snapshot
 from dopt.tui.actions import ACTIONS
 from dopt.tui.base_app import BaseApp
-from dopt.tui.lines import Line, apart, fit
-from dopt.tui.widgets.canvas import Canvas
-from dopt.tui.words import say
+from dopt.tui.figures import agent_name
+from dopt.tui.text import first_that_fits, line, lines
+from dopt.tui.widgets.buttons import FlatButton
+from dopt.tui.widgets.labels import LiveLabel
+from dopt.tui.words import phrase, say
 
-VERB_HINTS = {
-    "tiers": "tier table",
-    "tools": "custom tools",
-    "ledger": "audit claims",
-    "rearm": "send it again",
+SIDE_BY_SIDE_COLUMNS = 190
+# A button's words where there is little room, where there is more, and the hint under those.
+VERBS = {
+    "tiers": (phrase("Tiers"), phrase("Tier table"), phrase("rules and costs")),
+    "tools": (phrase("Tools"), phrase("Custom tools"), phrase("made by agents")),
+    "ledger": (phrase("Ledger"), phrase("Audit claims"), phrase("in the ledger")),
+    "rearm": (phrase("Resend rules"), phrase("Resend rules"), phrase("rearm the tier")),
 }
-
-
-class Chips(Canvas):
-    """Five chips with their costs, and under them what the lit one adds, or the one under the mouse."""
-
-    summary: SessionSummary | None = None
-    _hovered: int | None = None
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        summary = self.summary
-        lit = summary.status["level"] if summary and not summary.outside else None
-        waiting = bool(summary and "level" in summary.status["pending"])
-        names = [f"{self.app.key(f'tier_{number}')} {say(tier.name)}" for number, tier in enumerate(TIERS)]
-        spare, odd = divmod(width - len(TIERS) + 1 - sum(max(cell_len(name), 8) for name in names), len(TIERS))
-        lines: list[Line] = [[], []]
-        for number, name in enumerate(names):
-            size = max(cell_len(name), 8) + spare + (number < odd)
-            chip = f"@tier_{number} " + (
-                ("warning" if waiting else "primary") + " reverse" if number == lit else "on-surface"
-            )
-            cost = say("{n} tok", n=summary.levels[number]["tokens"]) if summary else "…"
-            key, _, word = name.partition(" ")
-            top = [(key, f"accent bold {chip}"), (f" {word}", f"{chip} bold")]
-            for line, spans in zip(lines, (top, [(cost, f"muted {chip}")]), strict=True):
-                line += [*([(" ", "")] if number else []), *fit(spans, size, "^", chip)]
-        return [*lines, self._hint(lit, waiting, width)]
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        at = event.get_content_offset(self)
-        action = self.action_at(at.x, at.y) if at else ""
-        self._hover(int(action[-1]) if action else None)
-
-    def on_leave(self) -> None:
-        self._hover(None)
-
-    def _hover(self, number: int | None) -> None:
-        if number != self._hovered:
-            self._hovered = number
-            self.redraw()
-
-    def _hint(self, lit: int | None, waiting: bool, width: int) -> Line:
-        if (number := lit if self._hovered is None else self._hovered) is None:
-            return []
-        adds = f"+ {say(TIERS[number].adds)}" if number else say("No protocol and no extra tools; savings still work")
-        when = [(say("◌ pending"), "warning")] if waiting else []
-        when = [(say("→ next session"), "warning")] if self.summary and self.summary.to_next else when
-        return apart([(adds, "muted")], when, width)
-
-
-class Verb(Canvas):
-    def __init__(self, action: str) -> None:
-        super().__init__(id=f"verb-{action}")
-        self._action = action
-        self.restyle()
-
-    def restyle(self) -> None:
-        self.tooltip = Content(say(ACTIONS[self._action].hint))
-        super().restyle()
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        style, name = f"on-surface @{self._action}", say(ACTIONS[self._action].label)
-        button = [(self.app.key(self._action), f"accent bold {style}"), (f" {name}", f"bold {style}")]
-        hint = [(say(VERB_HINTS[self._action]), f"muted {style}")]
-        return [fit(line, width, "^", style) for line in (button, hint)]
 
 
 class Threshold(Input):
     """Commits on Enter or blur. A refresh changes its text only while that is what the core last confirmed."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "give_up")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", phrase("Resend the rules every N messages; empty: off"), key_display="↵"),
+        Binding("escape", "give_up", phrase("Cancel")),
+    ]
 
     class Left(Message):
         """By Enter or Escape."""
@@ -105,14 +48,9 @@ class Threshold(Input):
             self.messages = messages
 
     def __init__(self) -> None:
-        super().__init__(restrict="[0-9]*", max_length=9, compact=True, id="threshold")
-        self.cursor_blink = False
+        super().__init__(placeholder=say("off"), restrict="[0-9]*", max_length=9, compact=True, id="threshold")
+        self.cursor_blink, self.tooltip = False, Content(say(ACTIONS["threshold"].hint))
         self._untouched = ""
-        self.restyle()
-
-    def restyle(self) -> None:
-        self.placeholder = say("off")
-        self.tooltip = Content(say(ACTIONS["threshold"].hint))
 
     def confirm(self, messages: int) -> None:
         typing, self._untouched = self.value != self._untouched, str(messages or "")
@@ -138,33 +76,82 @@ class Threshold(Input):
 
 
 class Controls(Container):
+    """They act on the selected agent, which the title names."""
+
     app: BaseApp
+    snapshot: var[Snapshot | None] = var(None)
+
+    def __init__(self) -> None:
+        super().__init__(id="controls", classes="box")
+        self.chips = [
+            FlatButton(action=f"screen.tier({number})", hint=_adds(number), classes="chip", id=f"tier-{number}")
+            for number in range(len(TIERS))
+        ]
+        self.verbs = {
+            name: FlatButton(action=f"screen.{name}", hint=say(ACTIONS[name].hint), classes="verb") for name in VERBS
+        }
+        self.threshold, self.hint, self.unit = Threshold(), LiveLabel(id="tier-hint"), LiveLabel(id="unit")
 
     def compose(self) -> ComposeResult:
-        self.chips, self.threshold = (
-            Chips(title="Reasoning tier · tokens a step", id="chips", classes="box"),
-            Threshold(),
-        )
-        yield self.chips
-        with Container(id="verbs", classes="box"):
-            with Horizontal(id="buttons"):
-                yield from map(Verb, VERB_HINTS)
+        with Horizontal(id="chips"):
+            yield from self.chips
+            yield self.hint
+        with Horizontal(id="verbs"):
+            yield from self.verbs.values()
+            label = line((self.app.key("threshold"), "$accent bold"), (f" {say('auto-resend')}", "$muted"))
             with Horizontal(id="drift"):
-                yield Canvas(self._before, id="before")
+                yield FlatButton(label, action="screen.threshold", hint=say(ACTIONS["threshold"].hint), id="auto")
                 yield self.threshold
-                yield Canvas(lambda *_: [[(say("every N messages"), "muted @threshold")]], id="after")
+                yield self.unit
 
-    def on_mount(self) -> None:
-        self.restyle()
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= SIDE_BY_SIDE_COLUMNS, "-side-by-side")
+        self.watch_snapshot(self.snapshot)
 
-    def restyle(self) -> None:
-        self.query_one("#verbs").border_title = say("Actions")
+    def watch_snapshot(self, snapshot: Snapshot | None) -> None:
+        summary = snapshot.summary if snapshot else None
+        lit = summary.status["level"] if summary and not summary.outside else None
+        is_pending = bool(summary and "level" in summary.status["pending"])
+        for number, chip in enumerate(self.chips):
+            name = f" {say(TIERS[number].name)}"
+            cost = say("+{n} tokens", n=summary.levels[number]["tokens"]) if summary else "…"
+            styles = ("bold", "bold", "") if number == lit else ("$accent bold", "bold", "$muted")
+            top = line((self.app.key(f"tier_{number}"), styles[0]), (name, styles[1]))
+            chip.show(lines([top, line((cost, styles[2]))]))
+            chip.update_classes({"-lit": number == lit, "-pending": number == lit and is_pending})
+        self._label_verbs()
+        if snapshot and summary:
+            self.threshold.confirm(summary.status["rearm"])
+            self.unit.show(line((say("messages apart") if summary.status["rearm"] else "", "$muted")))
+            self.hint.show(line((_adds(lit) if lit is not None else "", "$muted")))
+            self._entitle(snapshot, lit, is_pending=is_pending)
 
-    def show(self, summary: SessionSummary) -> None:
-        self.chips.summary = summary
-        self.chips.redraw()
-        self.threshold.confirm(summary.status["rearm"])
+    def _label_verbs(self) -> None:
+        is_narrow, with_hints = self.screen.has_class("-narrow"), self.has_class("-side-by-side")
+        for name, (short, words, hint) in VERBS.items():
+            label = line((self.app.key(name), "$accent bold"), f" {say(short if is_narrow else words)}")
+            self.verbs[name].show(lines([label, line((say(hint), "$muted"))]) if with_hints else label)
 
-    def _before(self, width: int, _height: int) -> list[Line]:
-        words = say("auto-rearm") if width > 10 else say("auto")
-        return [[(f" {self.app.key('threshold')}", "accent bold @threshold"), (f" {words}", "muted @threshold")]]
+    def _entitle(self, snapshot: Snapshot, lit: int | None, *, is_pending: bool) -> None:
+        whose = agent_name(snapshot.selected) if snapshot.selected else line()
+        if snapshot.summary.to_next:
+            whose = line((say("the next session"), "$warning"))
+        heading = line(say("Reasoning tier of "), whose) if whose else line(say("Reasoning tier"))
+        if is_pending:
+            heading = line(heading, (f" ◌ {say('pending')}", "$warning"))
+        meanings = [
+            say("rules for the model, and the tokens they add to each step"),
+            say("rules, and their tokens in each step"),
+        ]
+        if self.screen.has_class("-narrow") and lit is not None:  # there is no room for the hint beside the chips
+            heading, meanings = (
+                line(say("Reasoning tier")) if not (is_pending or snapshot.summary.to_next) else heading,
+                [_adds(lit)],
+            )
+        title = first_that_fits(self.size.width - 4, *(line(heading, (f" · {each}", "$muted")) for each in meanings))
+        if self.border_title != title.markup:
+            self.border_title = title
+
+
+def _adds(tier: int) -> str:
+    return f"+ {say(TIERS[tier].adds)}" if tier else say("No rules or extra tools; savings still work")

@@ -4,14 +4,18 @@ from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Vertical
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup, VerticalGroup
+from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Static
 
 from dopt.tui.base_app import BaseApp
-from dopt.tui.lines import Line, fit, wrap
-from dopt.tui.widgets.canvas import Canvas, Painter, Sheet
-from dopt.tui.words import say
+from dopt.tui.text import line, paragraph
+from dopt.tui.widgets.buttons import FlatButton
+from dopt.tui.widgets.status import Scroller
+from dopt.tui.words import phrase, say
 
 T = TypeVar("T")
 
@@ -20,7 +24,10 @@ class Dialog(ModalScreen[T]):
     """Escape, or a click outside it, backs out."""
 
     app: BaseApp
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "close"), ("ctrl+c,ctrl+q", "app.quit")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close", phrase("Close")),
+        Binding("ctrl+c,ctrl+q", "app.quit", show=False),
+    ]
 
     def action_close(self) -> None:
         if self.is_active:
@@ -34,40 +41,34 @@ class Dialog(ModalScreen[T]):
 class Reading(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [("enter,q,question_mark,f1", "close")]
 
-    def __init__(self, title: str, painter: Painter) -> None:
-        """`title` is in English."""
+    def __init__(self, heading: str, *parts: Content | Widget) -> None:
         super().__init__()
-        self._heading, self._painter = title, painter
+        self._heading, self._parts = heading, parts
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as box:
-            box.border_title, box.border_subtitle = say(self._heading), f"esc {say('Close')}"
-            yield Sheet(self._painter)
-
-    def on_resize(self, event: events.Resize) -> None:
-        width = min(event.size.width, 100)
-        self.query_one(".dialog").styles.height = len(self._painter(width - 4, 0)) + 2
+        with Scroller(classes="dialog") as box:
+            box.border_title, box.border_subtitle = line(self._heading), f"esc {say('Close')}"
+            for part in self._parts:
+                yield Static(part) if isinstance(part, Content) else part
 
 
 class Confirming(Dialog[bool]):
     """Only `y` confirms, so that no key pressed twice can."""
 
     BINDINGS: ClassVar[list[BindingType]] = [("y", "yes"), ("n,q", "close")]
-    WIDTH = 56
 
     def __init__(self, question: str) -> None:
         super().__init__()
         self._question = question
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog question") as box:
-            box.border_title, box.styles.height = say("Are you sure?"), len(self._paint(self.WIDTH - 4, 0)) + 2
-            yield Canvas(self._paint)
+        with VerticalGroup(classes="dialog question") as box:
+            box.border_title = say("Are you sure?")
+            yield Static(paragraph(self._question))
+            with HorizontalGroup():
+                yield FlatButton(line(f"y {say('Yes')}"), action="screen.yes", id="yes")
+                yield FlatButton(line(f"esc {say('Cancel')}"), action="screen.close")
 
     def action_yes(self) -> None:
         if self.is_active:
             self.dismiss(True)
-
-    def _paint(self, width: int, _height: int) -> list[Line]:
-        yes, no = (f" y {say('Yes')} ", "error reverse bold @yes"), (f" esc {say('Cancel')} ", "on-surface @close")
-        return [[], *wrap(self._question, width), [], fit([yes, ("  ", ""), no], width, ">")]

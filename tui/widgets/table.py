@@ -1,155 +1,164 @@
-"""A list in columns. Only visible rows are drawn, and the cursor stays on its row while others come and go."""
+"""A `DataTable` of values with keys: it patches the cells that differ, and its cursor stays on its value."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.cells import cell_len
-from textual.binding import BindingType
+from rich.console import Console, ConsoleOptions
+from rich.measure import Measurement
+from rich.segment import Segment
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.coordinate import Coordinate
 from textual.message import Message
+from textual.widgets import DataTable
 
-from dopt.tui.lines import Line, Span, centred, fit, restyled, wrap
-from dopt.tui.widgets.canvas import Scrolling
-from dopt.tui.words import say
+from dopt.tui.base_app import BaseApp
+from dopt.tui.text import Part, fit, line
+from dopt.tui.theme import selects_by_reversing
+from dopt.tui.words import phrase
 
-T = TypeVar("T")
-Cell = str | Span | Line | Callable[[int], Line]  # the last is given its width
+Row = TypeVar("Row")
+Cell = Part | Callable[[int], Content]  # the last is given its column's width
+ROOMY_COLUMNS = 88  # from this width, columns stand two apart
+MAX_REMOVED_ROWS = 20  # removing one takes as long as adding many, so beyond this the table is filled anew
 
 
 @dataclass(frozen=True)
-class Column:
-    title: str  # in English
+class TableColumn(Generic[Row]):
+    title: str
+    cell: Callable[[Row], Cell]
     width: int = 0  # 0: a share of what is left
     align: str = "<"
     needs: int = 0  # a narrower table leaves this column out
     most: int = 1000  # of a share
 
 
-@dataclass(frozen=True)
-class Heading:
-    """A row across all columns, which the cursor passes over."""
+@dataclass(frozen=True, eq=False)
+class TableCell:
+    """`DataTable` takes Rich's renderables, which know nothing of a theme. This one is styled when it comes in view."""
 
-    line: Line
+    row: str
+    content: Content
+    width: int
+    align: str
+
+    def __rich_console__(self, _console: Console, _options: ConsoleOptions) -> Iterator[Segment]:
+        yield Segment(" ")
+        yield from fit(self.content, self.width, self.align).render_segments()
+
+    def __rich_measure__(self, _console: Console, _options: ConsoleOptions) -> Measurement:
+        return Measurement(self.width, self.width)
 
 
-class Table(Scrolling, Generic[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [("enter", "choose")]
+class KeyedTable(DataTable[TableCell], Generic[Row]):
+    app: BaseApp
+    # With priority, as the dashboard's keys have: of `↓ x` in one burst, the move must come first.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "select_cursor", phrase("Open"), key_display="↵", priority=True),
+        Binding("up,k", "cursor_up", show=False, priority=True),
+        Binding("down,j", "cursor_down", show=False, priority=True),
+        Binding("pageup", "page_up", show=False, priority=True),
+        Binding("pagedown", "page_down", show=False, priority=True),
+        Binding("home", "scroll_top", show=False, priority=True),
+        Binding("end", "scroll_bottom", show=False, priority=True),
+    ]
 
     class Moved(Message):
         """The user has moved the cursor."""
 
-    class Chosen(Message):
-        """By Enter, or a click on the cursor's row."""
-
     def __init__(
         self,
-        columns: Sequence[Column],
-        cells: Callable[[T], Sequence[Cell]],
-        key: Callable[[T], Hashable],
+        columns: Callable[[int], Sequence[TableColumn[Row]]],
+        key: Callable[[Row], str],
         *,
         follows: bool = False,
-        lit: bool = False,
-        **canvas: Any,
+        title: str = "",
+        **table: Any,
     ) -> None:
-        """`follows`: until it is moved, the cursor keeps to the first row. `lit`: it shows as focused always."""
-        super().__init__(**canvas)
-        self.columns, self._cells, self._key, self._follows, self._lit = columns, cells, key, follows, lit
-        self.rows: Sequence[T | Heading] = []
-        self.cursor = self.top = 0
-        self._empty = "Loading…"
+        """`columns`: for a width. `follows`: a cursor on the first row stays there as new rows come above."""
+        super().__init__(cursor_type="row", cell_padding=0, **table)
+        self.border_title, self.can_focus = title or None, self.show_cursor
+        self._columns_for, self._key, self._follows = columns, key, follows
+        self._layout_width, self._is_filling = 0, False
+        self._sized: list[tuple[TableColumn[Row], int]] = []
+        self._drawn: dict[str, list[TableCell]] = {}
+        self.values: Sequence[Row] = []
+        self.cursor_foreground_priority = "css" if selects_by_reversing(self.app.look.palette) else "renderable"
 
     @property
-    def current(self) -> T | None:
-        row = self.rows[self.cursor] if self.rows else None
-        return None if isinstance(row, Heading) else row
+    def current(self) -> Row | None:
+        return self.values[min(self.cursor_row, len(self.values) - 1)] if self.values else None
 
-    def fill(self, rows: Sequence[T | Heading], empty: str = "") -> None:
-        """`empty`: in English, what to say in place of no rows."""
-        held = None if self._follows and not self.cursor else self.current
-        self.rows, self._empty, was = rows, empty, self.cursor
-        self._settle(was if held is None else self._index(self._key(held), was), 1)
-        self.top += self.cursor - was if self.top else 0
-        self.redraw()
+    def fill(self, values: Sequence[Row], cursor_on: str | None = None) -> None:
+        """`cursor_on`: the key of a row. Without it, the cursor keeps to the row that it is on."""
+        if cursor_on is None and (current := self.current) is not None and (self.cursor_row or not self._follows):
+            cursor_on = self._key(current)
+        keyed = {self._key(value): value for value in values}
+        self.values, at = list(keyed.values()), self.cursor_row
+        self._is_filling, self._cursor_on = True, cursor_on
+        if self._sized:
+            self._patch(keyed)
+            row = self.get_row_index(cursor_on) if cursor_on in keyed and cursor_on is not None else at
+            if row != self.cursor_row:
+                self.move_cursor(row=row)
+        self._is_filling = False
 
-    def go_to(self, key: Hashable) -> None:
-        self.action_move(self._index(key, self.cursor) - self.cursor)
-
-    def action_move(self, lines: int) -> None:
-        self._settle(self.cursor + lines, 1 if lines >= 0 else -1)
-        self.redraw()
+    def moved(self) -> None:
         self.post_message(self.Moved())
 
-    def action_seek(self, share: float) -> None:
-        self.action_move(round(share * len(self.rows)) - self.cursor)
+    def watch_cursor_coordinate(self, old_coordinate: Coordinate, new_coordinate: Coordinate) -> None:
+        super().watch_cursor_coordinate(old_coordinate, new_coordinate)
+        if old_coordinate.row != new_coordinate.row and not self._is_filling:
+            self.moved()
 
-    def action_choose(self) -> None:
-        if self.current is not None:
-            self.post_message(self.Chosen())
+    def on_resize(self) -> None:
+        width = self.size.width - self.styles.scrollbar_size_vertical
+        if width > 0 and width != self._layout_width:
+            current = self.current
+            cursor_on = self._key(current) if self._sized and current is not None else self._cursor_on
+            self._lay_out(width)
+            self.fill(self.values, cursor_on)
 
-    async def clicked(self, x: int, y: int) -> None:
-        index, action = self.top + y - self._headed, self.action_at(x, y)
-        if y < self._headed or index >= len(self.rows) or x == self.size.width - 1:
-            return
-        again = index == self.cursor
-        if not isinstance(self.rows[index], Heading):
-            self.action_move(index - self.cursor)
-        if action:
-            await self.perform(action)
-        elif again or (self._lit and index == self.cursor):
-            self.action_choose()
+    _cursor_on: str | None = None  # as last asked for, which counts until the table has a size
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        if not self.rows:
-            return self.with_bar(centred(wrap(say(self._empty), min(width - 4, 64), "muted"), width, height), 0, 1)
-        room, count = max(height - self._headed, 1), len(self.rows)
-        above = self.cursor and isinstance(self.rows[self.cursor - 1], Heading) and room > 1
-        self.top = max(min(self.top, self.cursor - above, count - room), self.cursor - room + 1, 0)
-        width -= count > room
-        widths = self._widths(width)
-        lines = [self._row([(say(column.title), "muted") for column in self.columns], widths)] if self._headed else []
-        for index, row in enumerate(self.rows[self.top : self.top + room], self.top):
-            line = [(" ", ""), *row.line] if isinstance(row, Heading) else self._row(self._cells(row), widths)
-            if index == self.cursor and not isinstance(row, Heading):
-                active = self.has_focus or self._lit
-                marked = [("▌", "primary" if active else "muted"), *line[1:]]
-                line = restyled(fit(marked, width), "on-selection" if active else "on-surface")
-            lines.append(line)
-        return self.with_bar(lines, self.top / count, (self.top + room) / count)
+    def _lay_out(self, width: int) -> None:
+        self._layout_width, gap = width, 2 if width >= ROOMY_COLUMNS else 1
+        columns = [each for each in self._columns_for(width) if each.needs <= width]
+        widths = [each.width and max(each.width, cell_len(each.title)) for each in columns]
+        spare = width - sum(widths) - gap * len(columns)
+        sharing = sorted((at for at, each in enumerate(columns) if not each.width), key=lambda at: columns[at].most)
+        for done, at in enumerate(sharing):
+            widths[at] = max(min(spare // (len(sharing) - done), columns[at].most), 1)
+            spare -= widths[at]
+        self._sized, self._drawn, self._is_filling = list(zip(columns, widths, strict=True)), {}, True
+        self.clear(columns=True)
+        for number, (column, own) in enumerate(self._sized):
+            title = fit(line(column.title), own, column.align).plain
+            self.add_column(Text(f" {title}"), width=own + gap, key=str(number))
 
-    @property
-    def _headed(self) -> bool:
-        return any(column.title for column in self.columns)
+    def _patch(self, keyed: dict[str, Row]) -> None:
+        gone = self._drawn.keys() - keyed.keys()
+        if len(gone) > MAX_REMOVED_ROWS:
+            self.clear()
+            self._drawn, gone = {}, set()
+        for key in gone:
+            self.remove_row(key)
+            del self._drawn[key]
+        for key, value in keyed.items():
+            cells = [self._cell(key, column.cell(value), width, column.align) for column, width in self._sized]
+            if key not in self._drawn:
+                self.add_row(*cells, key=key)
+            for number, (old, new) in enumerate(zip(self._drawn.get(key, cells), cells, strict=True)):
+                if not old.content.is_same(new.content):
+                    self.update_cell(key, str(number), new)
+            self._drawn[key] = cells
+        places = {key: place for place, key in enumerate(keyed)}
+        if any(self.get_row_index(key) != place for key, place in places.items()):
+            self.sort("0", key=lambda cell: places[cell.row])
 
-    def _widths(self, width: int) -> dict[int, int]:
-        """By the index of each column that there is room for."""
-        widths = {
-            index: column.width and max(column.width, cell_len(say(column.title)))
-            for index, column in enumerate(self.columns)
-            if width >= column.needs
-        }
-        flexible = [index for index, each in widths.items() if not each]
-        spare = width - sum(widths.values()) - 2 * len(widths)
-        for done, index in enumerate(flexible):
-            widths[index] = max(min(spare // (len(flexible) - done), self.columns[index].most), 1)
-            spare -= widths[index]
-        return widths
-
-    def _row(self, cells: Sequence[Cell], widths: dict[int, int]) -> Line:
-        line: Line = []
-        for index, width in widths.items():
-            cell = cells[index]
-            spans = cell(width) if callable(cell) else [(cell, "")] if isinstance(cell, str) else cell
-            line += [("  " if line else " ", "")]
-            line += fit([spans] if isinstance(spans, tuple) else spans, width, self.columns[index].align)
-        return line
-
-    def _index(self, key: Hashable, default: int) -> int:
-        rows = enumerate(self.rows)
-        return next((index for index, row in rows if not isinstance(row, Heading) and self._key(row) == key), default)
-
-    def _settle(self, index: int, way: int) -> None:
-        """On the nearest row that is no heading, looking first in the way of travel."""
-        index = max(min(index, len(self.rows) - 1), 0)
-        down, up = range(index, len(self.rows)), range(min(index, len(self.rows) - 1), -1, -1)
-        near = (at for way_on in ((down, up) if way > 0 else (up, down)) for at in way_on)
-        self.cursor = next((at for at in near if not isinstance(self.rows[at], Heading)), 0)
+    @staticmethod
+    def _cell(key: str, cell: Cell, width: int, align: str) -> TableCell:
+        return TableCell(key, cell(width) if callable(cell) else line(cell), width, align)

@@ -11,7 +11,9 @@ from dopt.core.store.database import Store
 from dopt.core.tools.ledger import claims
 from dopt.core.verbs.scope import Scope
 from dopt.core.verbs.stats import stats
-from dopt.core.views import history, session_list
+from dopt.core.views import history, overview, session_list
+from dopt.core.views.account import account
+from dopt.core.views.agents import agent_rows
 
 
 def played(workspace, config):
@@ -37,12 +39,15 @@ def test_it_opens_on_a_session_that_has_something_for_every_tab(tmp_path, store)
 
     with closing(Engine(store, Config())) as engine:
         player.play(engine, tmp_path, 1, AtTheFirstPause())
+        first = "demo-shop-api-1"
         figures = stats(Scope(store, Config(), str(tmp_path / "shop-api"))).data["session"]
         assert figures["ageings"] >= 2 and not figures["stage_faults"] and len(figures["modes"]) >= 7
-        assert {claim.state for claim in claims(store, "demo-1")} >= {"holds", "falsified"}
-        assert [shell.session.id for shell in session_list.shells(store)] == ["demo-1"]
-        assert [(each.state, each.depth) for each in session_list.list_sessions(store)[:2]] == [
-            ("live", 0),
-            ("ended", 1),
-        ]
-        assert len(history.history(store, "project", 100).groups) == 3
+        assert {claim.state for claim in claims(store, first)} >= {"holds", "falsified"}
+        assert first in [shell.session.id for shell in session_list.shells(store)]
+        agents = agent_rows(store, Config())
+        assert [(row.project, row.branch) for row in agents] == [(who.project, who.branch) for who in player.AGENTS]
+        assert {row.activity for row in agents} == {"working", "waiting"}
+        assert "idle" in {miss.cause for miss in overview.context(store, first).misses}
+        assert [alert.kind for alert in account(store, Config(), agents, first).alerts] == ["limit"]
+        spent = history.history(store, Config(), with_logs=False).groups
+        assert len(spent["day"]) >= 5 and len(spent["project"]) == 5 and len(spent["model"]) == 3

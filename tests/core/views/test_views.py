@@ -1,5 +1,8 @@
+import re
+import subprocess
 import time
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,8 @@ from dopt.core.store import sessions
 from dopt.core.verbs.scope import Scope
 from dopt.core.views import history, overview, unattached
 from dopt.core.views.advice import advice
+from dopt.core.views.agents import agent_rows
+from dopt.core.views.paths import relative
 from dopt.core.views.results import ResultSearch
 from dopt.core.views.summary import summarise
 from tests.core.logs.writers import claude, moves, save
@@ -41,9 +46,9 @@ def test_advice_names_only_what_there_is_to_do(agent, store, workspace):
     agent.step(ScriptedStep("Hello."))
     assert topics() == []
     list(player.session(agent, 1))
-    for line in ("level 0", "modes json off"):
+    for line in ("level 0", "modes defer off"):
         agent.engine.handle({"event": "command", "session": "s", "text": line})
-    assert topics() == ["modes_off", "idle_tools", "tier"]
+    assert topics() == ["defer", "modes_off", "tier"]
 
 
 def test_a_search_is_literal_and_takes_in_later_results(agent, store):
@@ -53,12 +58,57 @@ def test_a_search_is_literal_and_takes_in_later_results(agent, store):
         assert len(search.results(store, "s", 10)) == found
 
 
-def test_history_shows_no_day_in_part(store):
-    rows = [(f"day:2030-01-0{day}:/{project}", "model", "m", "steps", 1) for day in (1, 2) for project in "ab"]
-    store.many("INSERT INTO totals VALUES (?, ?, ?, ?, ?)", rows)
-    found = history.history(store, "day", 3)
-    assert [(group.name, group.bill.steps) for group in found.groups] == [("2030-01-02", 2)] and found.more
-    assert [group.bill.steps for group in history.history(store, "project", 4).groups] == [2, 2]
+def test_history_has_the_logs_of_agents_without_dopt_unless_they_are_left_out(agent, store):
+    agent.step(ScriptedStep("Hello."))
+    log = save(Path.home() / ".claude/projects/p/a.jsonl", claude(moves(3), "a"))
+    log.write_text(re.sub(r"\d{4}-\d\d-\d\dT", f"{date.today() - timedelta(3)}T", log.read_text()))
+    own, both = (history.history(store, Config(), with_logs=logs).groups["day"] for logs in (False, True))
+    assert [day.requests for day in own] == [1] and both[0] == own[0]
+    assert both[1].usd > 0 and both[1].saved_usd is None and own[0].saved_usd is not None
+
+
+def test_an_agent_waits_for_its_user_between_turns_and_its_pace_is_of_the_last_quarter_hour(agent, store):
+    def row():
+        return agent_rows(store, Config())[0]
+
+    assert row().activity == "waiting"
+    agent.lag_s = 2000
+    agent.user("Go.")
+    assert row().activity == "working"
+    agent.step(ScriptedStep("", "Bash", {"command": "make"}, "ok"))
+    assert (row().activity, row().usd_an_hour) == ("working", 0)
+    earlier_usd, agent.lag_s = row().usd, 0
+    agent.step(ScriptedStep("Done."))
+    assert row().activity == "waiting" and row().usd_an_hour == pytest.approx(4 * (row().usd - earlier_usd))
+
+
+def test_an_agent_in_a_worktree_has_its_repositorys_name_and_its_own_branch(store, tmp_path):
+    def git(*args):
+        subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@t", *args], cwd=tmp_path, check=True)
+
+    git("init", "-q", "-b", "trunk", "shop")
+    git("-C", "shop", "commit", "-q", "--allow-empty", "-m", "start")
+    git("-C", "shop", "worktree", "add", "-q", "-b", "fix/税", "../second")
+    git("-C", "shop", "worktree", "add", "-q", "--detach", "../third")
+    for name in ("shop", "second", "third", "plain"):
+        sessions.begin(store, name, "claude", "", str(tmp_path / name), None)
+    found = [(row.project, row.branch) for row in agent_rows(store, Config())]
+    assert found[:2] == [("shop", "trunk"), ("shop", "fix/税")] and found[3] == ("plain", "")
+    assert re.fullmatch("[0-9a-f]{7}", found[2][1])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("/w/app/src/a.py, /w/app/b.py from line 3", "src/a.py, b.py from line 3"),
+        ("cd /w/app && ls '/w/app/' --out=/w/app/x", "cd . && ls './' --out=x"),
+        ("…w/app/src/a.py", "src/a.py"),
+        ("…x/app/src/a.py", "…x/app/src/a.py"),
+        ("/w/app2/a.py /old/w/app/a.py /w/app.bak", "/w/app2/a.py /old/w/app/a.py /w/app.bak"),
+    ],
+)
+def test_only_a_path_in_the_workspace_is_made_relative(text, shown):
+    assert relative(text, "/w/app") == shown
 
 
 def test_a_growing_log_is_replayed_again_and_one_that_ran_with_dopt_is_left_out(store, workspace, monkeypatch):
