@@ -9,7 +9,7 @@ from dopt.core.base.markers import result_numbers_in
 from dopt.core.engine import events
 from dopt.core.engine.agent import Agent
 from dopt.core.engine.requests.edit_book import EditBook
-from dopt.core.engine.requests.outline import Outline, Place
+from dopt.core.engine.requests.outline import FROM_MODEL, Outline, Place
 from dopt.core.store import results
 
 
@@ -45,7 +45,7 @@ class Losses:
         self._forget_renamed()
         here = [place for place in outline.of_kind("result") if self._is_first or place.key in book.edits]
         kept = [place.name for place in here]
-        if self.summary_changed and self._request.summary:
+        if self.summary_changed and self._request.summary and not self._keeps_its_start():
             agent.compacted(events.Compacted(session=self._session, kept=kept))
         else:
             agent.kept(events.Kept(session=self._session, calls=kept))
@@ -72,6 +72,15 @@ class Losses:
         for place in lossy:
             self._restore(place)
         return bool(lossy)
+
+    def _keeps_its_start(self) -> bool:
+        """A summary of only the last turns leaves the protocol and the cache in place, as a rewind does."""
+        for place in self._outline.places:
+            if place.key not in self._book.edits:
+                break
+            if place.kind in FROM_MODEL:
+                return True
+        return False
 
     def _forget_renamed(self) -> None:
         """Results that share a call id are named by their order, which shifts when the first of them go."""

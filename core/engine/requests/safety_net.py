@@ -53,9 +53,12 @@ class SafetyNet:
             self._accepted.results = self._agent.history.standings() | self._accepted.results
 
     def refused(self, event: events.Refused) -> Reply:
-        """The forms to try in turn, each with fewer edits than the one before. None if nothing was edited."""
+        """The forms to try in turn, each with fewer edits than the one before. None if nothing was edited.
+
+        For a request that is not the last one of this process, the adapter has to find its own.
+        """
         if event.id != self._request_id or self._accepted is None:
-            return {"fallbacks": []}
+            return {}
         tools = self._agent.tools
         lists: dict[FallbackName, ToolList] = {"previous": tools.as_of(self._accepted.tools), "unedited": {}}
         tried = [self._fallback("without_reasoning", self._book.edits, tools.current())]  # as it was refused

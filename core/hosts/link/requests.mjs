@@ -11,6 +11,8 @@ const REFUSED = [400, 422] // the answers that an edit may have caused
  * @property {Record<string, import('dopt-wire').ItemEdit>} edits By the item's position.
  * @property {import('dopt-wire').ToolList} toolList
  * @property {import('dopt-wire').Reply['mark_positions']} [marks] Absent: the host's own alone.
+ * @property {{ items: Item[], edits: Form['edits'], toolList: Form['toolList'] }} [earlier] Its items, with the edits
+ *   that they had in the request before it.
  */
 
 export class Requests {
@@ -41,7 +43,7 @@ export class Requests {
     const marks = reply.mark_positions ?? (last.marks?.after.every(at => at < sent) ? last.marks : undefined)
     const form = { id, edits, toolList: reply.tool_list ?? last.toolList, marks }
     if (!fields.side) this.#last = { ...form, items, isStored: Boolean(reply.edits) && !reply.error }
-    return form
+    return { ...form, earlier: { items, edits: before(sent, last.edits), toolList: last.toolList } }
   }
 
   /**
@@ -55,11 +57,11 @@ export class Requests {
   async send(engine, form, sendAs) {
     const answer = await sendAs(form)
     if (!REFUSED.includes(answer.status)) return answer
-    const { fallbacks = [] } = await engine.ask('refused', { id: form.id })
+    const { fallbacks = ownFallbacks(form) } = await engine.ask('refused', { id: form.id })
     for (const { name, edits, tool_list: toolList, has_marks: hasMarks } of fallbacks) {
       const marks = hasMarks ? form.marks : undefined
       const other = await sendAs({ id: form.id, edits, toolList, marks })
-      if (other.status < 300) {
+      if (other.status < 300 && form.id === this.#last.id) {
         Object.assign(this.#last, { edits, toolList, marks, isStored: false })
         engine.tell('resent', { id: form.id, form: name, was_refused: true })
       }
@@ -67,6 +69,18 @@ export class Requests {
     }
     return answer
   }
+}
+
+/** For a request that the engine cannot speak for: it is down, has restarted since, or the request is a side one. */
+function ownFallbacks({ edits, toolList, marks, earlier }) {
+  if (!earlier || !(Object.keys(edits).length || toolList.hide?.length || marks?.after.length)) return []
+  const dropped = earlier.items.flatMap(({ kind }, at) => (kind === 'reasoning' ? [[at, { drop: true }]] : []))
+  const forms = [
+    { name: 'previous', edits: earlier.edits, tool_list: earlier.toolList },
+    { name: 'unedited', edits: {}, tool_list: {} },
+  ]
+  // Some providers sign reasoning together with the edits that were there when it was made.
+  return dropped.length ? [...forms, { name: 'unedited', edits: Object.fromEntries(dropped), tool_list: {} }] : forms
 }
 
 /** How many items two requests begin with in common. What is only known about an item while it is new is left out. */

@@ -82,6 +82,26 @@ def test_after_a_summary_from_here_a_changed_file_is_shown_and_not_pointed_at(ho
     host.check_markers()
 
 
+def test_a_summary_from_here_keeps_the_cached_start_and_its_protocol(host):
+    host.turn("Build.", *work(0))
+    start = host.sent[-1]
+    host.summarise(host.turn("More.", *work(10)))
+    host.turn("Go on.")
+    assert host.sent[-1][: len(start)] == start and host.text.count("dopt protocol") == 1
+
+
+def test_reasoning_that_was_away_during_an_ageing_goes_once_it_is_refused(make_engine):
+    host = Host(make_engine)
+    host.turn("Build.", *work(0))
+    whole = host.items
+    host.items = [item for item in whole if item["kind"] != "reasoning"]  # as for another model
+    count = len(host.items)
+    age(host)
+    host.items = whole + host.items[count:]
+    host.turn("Back to the first model.", build(9))
+    assert "[dopt: aged" in host.text and "[dopt:" in host.results[-1] and host.refusals == 1
+
+
 def test_a_pointer_gets_its_text_back_when_a_summary_takes_its_source(host):
     host.turn("Read.", read(0))
     second = host.turn("Again.", read(0))

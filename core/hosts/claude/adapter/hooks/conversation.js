@@ -2,7 +2,7 @@
 import { ask } from './bridge.js'
 import { consult, offerCommand } from './command.js'
 import { chooseDeferred } from './head.js'
-import { addLoop, end, endAll, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
+import { addLoop, end, endAll, findLoop, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
 import { offer, prepare } from './offer.js'
 import { followUp } from './signals.js'
 import { appendProtocol, reportResults } from './unedited.js'
@@ -59,7 +59,7 @@ export function registerConversation(on) {
   })
 
   on('turn.step', async function* ($, e, next) {
-    const loop = loopOf(e.agentId)
+    const loop = await findLoop($, e.agentId)
     if (!loop) return yield* next(e)
     const step = { model: e.model, at: Date.now() / 1000, calls: new Map(), isSeen: false, isFast: false }
     loop.step = step

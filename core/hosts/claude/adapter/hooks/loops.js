@@ -18,17 +18,32 @@ const CANNOT_EDIT = {
 const ALWAYS = { warm: true, rewrite_notes: true, inject_at_start: false, hide_at_once: false }
 
 const loops = new Map() // by agent id; the main loop's is undefined
+const offers = new Map() // likewise
 
 export const launch = {} // `level` and `attached`, from `dopt run`
 
 // Undefined for the loops that the host runs for itself, which have no turns.
 export const loopOf = agentId => loops.get(agentId) ?? (agentId ? undefined : addLoop())
 
+/** As `loopOf`, but it also takes up a subagent that began before the host reloaded the mod. */
+export async function findLoop($, agentId) {
+  if (loopOf(agentId) || !(await $.agent.list()).some(agent => agent.id === agentId)) return loopOf(agentId)
+  const { value: offered = [] } = await $.state.get({ plugin: 'dopt', key: 'offered', id: agentId })
+  for (const name of offered) offeredTo(agentId).add(name)
+  return loopOf(agentId) ?? addLoop(agentId)
+}
+
+/** The host's tools and ours, as it listed them to a loop. It may do so before that loop's first turn. */
+export function offeredTo(agentId) {
+  if (!offers.has(agentId)) offers.set(agentId, new Set())
+  return offers.get(agentId)
+}
+
 export function addLoop(agentId) {
   const loop = {
     agentId,
     requests: new Requests(),
-    offered: new Set(), // the host's tools and ours, as it listed them to this loop
+    offered: offeredTo(agentId),
     typed: [], // prompts that no request has shown yet
     openCalls: new Map(), // by id, until their results have come
     ownReplies: new Map(), // of our tools in the last step, by call id
@@ -72,7 +87,7 @@ export async function setCannotEdit($, reason) {
 export async function end($, loop) {
   clearTimeout(loop.warmTimer)
   const wasStarted = loop.starting
-  loop.starting = undefined
+  Object.assign(loop, { starting: undefined, requests: new Requests(), lastSent: undefined }) // frees its history
   if (wasStarted && link.isOpen) await ask($, { event: 'end', session: loop.session })
 }
 
@@ -152,6 +167,7 @@ async function describeSubagent($, loop) {
   const main = loopOf()
   const parent = loopOf(info.parentId) ?? main
   await start($, main)
+  await $.state.set({ plugin: 'dopt', key: 'offered', id: loop.agentId }, [...loop.offered])
   loop.session = `${main.session}.${loop.agentId}`
   loop.workspace = info.cwd ?? main.workspace
   loop.can = {

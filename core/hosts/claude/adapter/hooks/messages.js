@@ -6,6 +6,7 @@ export const PREFIX = 'mcp__dopt__'
 
 const SUMMARY_OPENING = 'This session is being continued from'
 const REMINDER = '<system-reminder>'
+const REMINDER_END = '</system-reminder>'
 
 const blocksOf = content => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []))
 
@@ -21,7 +22,7 @@ function itemOf(role, block, calls) {
   }
   if (block.type === 'tool_result') return resultOf(block, calls.get(block.tool_use_id))
   if (block.type === 'thinking' || block.type === 'redacted_thinking') {
-    return { kind: 'reasoning', text: `${block.thinking?.length} ${(block.signature ?? block.data).slice(-200)}` }
+    return { kind: 'reasoning', text: `${block.thinking?.length} ${(block.signature ?? block.data ?? '').slice(-200)}` }
   }
   const text = block.text ?? `${block.type} ${block.id ?? block.source?.data?.length}`
   return { kind: { assistant: 'answer', system: 'system' }[role] ?? 'input', text }
@@ -35,11 +36,25 @@ export function resultOf(block, call) {
     call_id: block.tool_use_id,
     tool: call?.name,
     arguments: call?.input,
-    text: parts.length === 1 ? (parts[0].text ?? '') : parts.flatMap(part => part.text ?? []).join('\n'),
+    ...textAndReminders(parts),
     is_error: block.is_error,
     has_media: parts.some(part => part.type !== 'text'),
     loads: [call?.name, ...parts.map(part => part.tool_name)].filter(Boolean),
   }
+}
+
+/**
+ * For some models the host joins its reminders to the result before them. They are no part of that result, which must
+ * keep its edits through a change of model, and they go out as they are.
+ */
+function textAndReminders(parts) {
+  const whole = parts.length === 1 ? (parts[0].text ?? '') : parts.flatMap(part => part.text ?? []).join('\n')
+  let text = whole
+  while (text.trimEnd().endsWith(REMINDER_END) && text.includes(`\n${REMINDER}`)) {
+    text = text.slice(0, text.lastIndexOf(`\n${REMINDER}`))
+    if (text.endsWith('\n')) text = text.slice(0, -1)
+  }
+  return { text, reminders: whole.slice(text.length) }
 }
 
 /** A name for the host's latest summary among the items; empty if there is none. */
@@ -49,8 +64,8 @@ export function summaryIn(items) {
 }
 
 /** Whether an item brings a prompt that the user typed. One typed mid-turn may ride in a result, as a reminder. */
-export function brings({ kind, text }, prompt) {
-  if (kind === 'result') text = text.includes(REMINDER) ? text.slice(text.indexOf(REMINDER)) : ''
+export function brings(item, prompt) {
+  const text = item.kind === 'result' ? item.reminders : item.text
   const command = /^\/\S+/.exec(prompt)?.[0]
   return `\n${text}\n`.includes(`\n${prompt}\n`) || (Boolean(command) && text.includes(`<command-name>${command}<`))
 }
@@ -89,8 +104,11 @@ function changed(block, { text = undefined, arguments: input = undefined, drop =
   const { cache_control: mark = ourMark, ...first } = block
   if (input !== undefined) first.input = input
   if (text !== undefined && block.type === 'text') first.text = text
-  else if (text !== undefined) first.content = typeof block.content === 'string' ? text : [{ type: 'text', text }]
-  const injected = append.map(each => ({ type: 'text', text: `${REMINDER}\n${each.text}\n</system-reminder>` }))
+  else if (text !== undefined) {
+    const whole = text + textAndReminders(blocksOf(block.content)).reminders
+    first.content = typeof block.content === 'string' ? whole : [{ type: 'text', text: whole }]
+  }
+  const injected = append.map(each => ({ type: 'text', text: `${REMINDER}\n${each.text}\n${REMINDER_END}` }))
   const blocks = [first, ...injected]
   if (mark) blocks.at(-1).cache_control = mark // so that what is injected is cached with the rest
   return blocks

@@ -1,6 +1,6 @@
 // Registers dopt's tools with the host. Which of them a request lists is an edit of that request.
 import { effectsOfTools } from './bridge.js'
-import { loopOf, start, tell } from './loops.js'
+import { offeredTo, start, tell } from './loops.js'
 import { PREFIX } from './messages.js'
 
 const LISTING_MS = 1500
@@ -10,7 +10,7 @@ const registered = new Map() // the definition as JSON, by bare name
 export function registerOffer(on) {
   on('tool.offer', { for: 'list' }, async (_$, e, next) => {
     const answer = await next(e)
-    if (answer.isOffered) loopOf(e.agentId)?.offered.add(e.tool)
+    if (answer.isOffered) offeredTo(e.agentId).add(e.tool)
     return answer
   })
 }

@@ -1,7 +1,7 @@
 // Edits each request to the model as it leaves. What the host stores, shows and restores stays as it was.
 import { logFailure } from './bridge.js'
 import { headParts, sectionsIn } from './head.js'
-import { engineOf, loopOf, setCannotEdit, tell } from './loops.js'
+import { engineOf, findLoop, loopOf, setCannotEdit, tell } from './loops.js'
 import { hostsMark, lifetimeOf } from './marks.js'
 import { brings, edited, isBesideConversation, itemsOf, summaryIn } from './messages.js'
 import { asKeepAlive } from './warm.js'
@@ -30,7 +30,7 @@ export function registerRequests(on) {
 async function formed($, { init }) {
   const header = name => Object.entries(init.headers ?? {}).find(([each]) => each.toLowerCase() === name)?.[1]
   const agentId = header('x-claude-code-agent-id')
-  const loop = loopOf(agentId) ?? loopOf() // a loop that the host runs for itself continues the main conversation
+  const loop = (await findLoop($, agentId)) ?? loopOf() // a loop that the host runs for itself continues the main conversation
   if (loop.step) loop.step.isSeen = true
   if (loop.cannotEdit === 'guarded') await setCannotEdit($, undefined) // it is not hidden after all
   if (header('x-amz-date')) await setCannotEdit($, 'signed')
@@ -43,6 +43,7 @@ async function formed($, { init }) {
   const side = !loop.step || loop.agentId !== agentId || isBesideConversation(body)
   if (side && !body.messages.some(message => message.role === 'assistant')) return undefined // it shares nothing
   const items = itemsOf(body)
+  if (!side && agentId) for (const tool of body.tools) loop.offered.add(tool.name)
   if (!side) describeNew(loop, items, body.tools)
   const form = await loop.requests.formOf(engineOf($, loop), items, {
     side,

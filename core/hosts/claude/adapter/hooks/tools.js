@@ -1,6 +1,6 @@
 // Whether a call may run, and the calls of dopt's own tools.
 import { MARKER } from '../../../link/link.mjs'
-import { loopOf, tell } from './loops.js'
+import { findLoop, loopOf, tell } from './loops.js'
 import { offer } from './offer.js'
 import { runCommand, verdictOn } from './shell.js'
 
@@ -11,9 +11,9 @@ const checks = new Map() // by call id: the arguments that were checked, and wha
 
 export function registerTools(on) {
   // The host shows only a preview of a long reply. The whole may take its place, unless a hook has changed it.
-  on('tool.call', { tool: /^mcp__dopt__/ }, async (_$, e, next) => {
+  on('tool.call', { tool: /^mcp__dopt__/ }, async ($, e, next) => {
     const outcome = await next(e)
-    const own = (loopOf(e.agentId) ?? loopOf()).ownReplies.get(e.tool_use_id)
+    const own = (await callerOf($, e)).ownReplies.get(e.tool_use_id)
     if (!(own?.text?.length <= MAX_REPLY_CHARS && outcome.text?.length < own.text.length)) return outcome
     // Of a failed call the host keeps only the two ends, and no hook can replace its output.
     const [start, end] = [own.text.slice(0, END_CHARS), own.text.slice(-END_CHARS)]
@@ -46,7 +46,7 @@ export function registerTools(on) {
   }).catch(() => ({ decision: 'deny', reason: "dopt's permission check failed" }))
 
   on('tool.run', { tool: /^mcp__dopt__/ }, async ($, e, next) => {
-    const loop = loopOf(e.agentId) ?? loopOf()
+    const loop = await callerOf($, e)
     const { input, checked } = checks.get(e.tool_use_id) ?? {}
     if (!checks.delete(e.tool_use_id)) return { deny: 'This call was not checked, so it did not run.' }
     const call = { call_id: e.tool_use_id, tool: e.tool, arguments: input }
@@ -60,6 +60,10 @@ export function registerTools(on) {
   })
 }
 
-function check($, e) {
-  return tell($, loopOf(e.agentId) ?? loopOf(), 'check', { tool: e.tool, arguments: e.input })
+async function check($, e) {
+  return tell($, await callerOf($, e), 'check', { tool: e.tool, arguments: e.input })
+}
+
+async function callerOf($, { agentId }) {
+  return (await findLoop($, agentId)) ?? loopOf()
 }
