@@ -20,6 +20,7 @@ class HarmRates:
     counts: dict[HarmKind, int]
     per_100_steps: dict[HarmKind, float]
     total_per_100_steps: float
+    usd: float  # taken off the net saving for all but the recoveries, which the bill counts with our other tools
 
 
 def harm_rates(sums: Sums) -> HarmRates:
@@ -29,4 +30,6 @@ def harm_rates(sums: Sums) -> HarmRates:
     def rate(count: int) -> float:
         return round(100 * count / steps, 2) if steps else 0
 
-    return HarmRates(steps, counts, {kind: rate(count) for kind, count in counts.items()}, rate(sum(counts.values())))
+    rates = {kind: rate(count) for kind, count in counts.items()}
+    usd = sums.get("count", {}).get("harm_usd", {}).get("total", 0)
+    return HarmRates(steps, counts, rates, rate(sum(counts.values())), usd)

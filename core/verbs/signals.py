@@ -81,7 +81,8 @@ def harm(scope: Scope, *, resume: bool = False) -> Answer:
         for kind, name in KINDS.items()
     ]
     total = ("all", *(f"{each.total_per_100_steps:.1f} ({sum(each.counts.values())})" for each in both))
-    parts = [table([("per 100 steps (count)", "session", "all time"), *rows, total], " >>")]
+    cost = ("estimated cost, recoveries aside", *(money(each.usd) for each in both))
+    parts = [table([("per 100 steps (count)", "session", "all time"), *rows, total, cost], " >>")]
     if signals:
         listed = [
             (_clock(each.at), _step(members, each.session, each.step), each.kind.replace("_", " "), each.subject)

@@ -81,6 +81,7 @@ class HarmWatcher:
         if needless.prompt:
             priced, prices = totals.tally(), context.prices()
             bill.count(priced, context.model, Charge(Usage(), needless, estimated=False), prices, prices)
+            context.count("harm_usd", bill.usd_of(needless, prices) or 0)
             for key, value in priced.items():
                 if key[2].endswith("_without") or key[2] == "extra_output":
                     context.counted[key] -= value

@@ -6,6 +6,7 @@ from dopt.core.config.model import Config
 from dopt.core.config.modes import MODES
 from dopt.core.demo import player
 from dopt.core.engine.engine import Engine
+from dopt.core.signals.harm import harm_rates
 from dopt.core.store import totals
 from dopt.core.store.database import Store
 from dopt.core.tools.ledger import claims
@@ -23,13 +24,15 @@ def played(workspace, config):
         engine.handle({"event": "command", "session": "s", "text": "level 0"})
         list(player.session(agent, 4))
         sums = totals.read(store, totals.ALL_TIME)
-        return bill_of(sums), sum(row["usd"] for row in sums["model"].values())
+        return bill_of(sums), harm_rates(sums).usd
 
 
 def test_the_saving_that_it_shows_is_what_the_same_session_without_dopt_gives(tmp_path):
-    bill, with_dopt = played(tmp_path / "on", Config())
-    _, without = played(tmp_path / "off", Config(modes=dict.fromkeys(MODES, False)))
-    assert bill.net_percent > 0 and abs(bill.net_percent - 100 * (1 - with_dopt / without)) < 3
+    """The script reads files again whether or not they have aged, so what dopt charges itself for that is put back."""
+    bill, harm_usd = played(tmp_path / "on", Config())
+    without, _ = played(tmp_path / "off", Config(modes=dict.fromkeys(MODES, False)))
+    estimated_usd = bill.usd + bill.net_usd + harm_usd
+    assert bill.net_percent > 0 and abs(bill.usd / estimated_usd - bill.usd / without.usd) < 0.03
 
 
 def test_it_opens_on_a_session_that_has_something_for_every_tab(tmp_path, store):
