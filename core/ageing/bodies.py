@@ -6,13 +6,13 @@ from dopt.core.ageing import listings
 from dopt.core.ageing.definitions import Role
 from dopt.core.ageing.digest import Body
 from dopt.core.ageing.excerpts import clipped, excerpt, fitting, indented, listed, opening
-from dopt.core.ageing.file_parts import FilePart, file_parts
 from dopt.core.ageing.findings import Findings
 from dopt.core.ageing.lexing import guessed_language, language_of
 from dopt.core.ageing.names import most_used, paths
 from dopt.core.ageing.outline import defined_in, outline
 from dopt.core.ageing.reports import report
 from dopt.core.calls.describe import Call
+from dopt.core.calls.file_parts import FilePart, file_parts
 from dopt.core.hosts.profile import Kind
 
 _BRIEF_CHARS = 160
@@ -20,6 +20,8 @@ _CHARS_PER_NAME = 60  # a digest lists at most one name for so much of the origi
 
 
 def log_body(text: str, found: Findings) -> Body:
+    if not (found.outcome or found.details):  # rows of data, with no words to go by
+        found = Findings(details=tuple(excerpt(text.split("\n"), room_for(text, 0.02, 400))))
     shown = "\n".join((*found.outcome, *found.details))
     changes = listings.changed_files(text.split("\n"), 400)
     files = [] if changes or found.outcome else [path for path in paths(text) if path not in shown]

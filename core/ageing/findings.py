@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from dopt.core.ageing.excerpts import clipped, fitting
-from dopt.core.ageing.failed_steps import failed_steps, has_failed_step
+from dopt.core.ageing.failed_steps import failed_steps
 from dopt.core.ageing.log_lines import LogLine, Sign, is_pass, log_lines
 from dopt.core.calls.templates import templates_of
 
@@ -17,13 +17,16 @@ _MOST_FINDINGS = 40
 _NEAR_LINES = 25  # a failed test's message is this close to its name
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
 _COMPILER_ERROR = re.compile(r"\S+[:(]\d+\S* (?:fatal )?error\b|error\[\w+\]: ")
+_COMPARISON = re.compile(r"(?i)\b(?:want(?:ed)?|got|expected)\b")
 _POSITION = re.compile(r"\d+:\d+ ")
-_DETAIL = re.compile(r"(?i)(?:[#E] +)?(?:expected|received|actual|left|right|got|want|but was|symbol|error message)\b")
+_DETAIL = re.compile(
+    r"(?i)(?:[#E] +)?(?:expected|received|actual|(?:left|right)(?=:)|got|want|but was|symbol|error message)\b"
+)
 _RESULT = re.compile(
     r"(?:remote: +)?https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\w\S* +-> \S+\Z|\* \[new |# \S+ (?:will|must) be "
 )
 _BOILERPLATE = re.compile(
-    r"npm notice|travis_fold|make\S*: (?:Leaving|Entering)|\$ |##\[|remote:|Note: |\[notice\]|\(use \"git "
+    r"npm notice|travis_fold|make\S*: (?:Leaving|Entering)|\$ |##\[|remote:|Note: |\[notice\]|\(use \"git |\+ \S"
 )
 
 
@@ -38,13 +41,14 @@ def findings(text: str, room_chars: int, *, failed: bool, only_failures: bool = 
     """`failed`: by the host's word. `only_failures`: the text is not all log, so only clear signs count."""
     lines = log_lines(text)
     signs = Counter(line.sign for line in lines)
-    step_failed = has_failed_step(lines)
+    of_failed_steps = failed_steps(lines)
+    step_failed = bool(of_failed_steps)
     tests_failed = any(map(_is_test_failure, lines))
     has_errors = bool(signs[Sign.DIAGNOSTIC] or signs[Sign.FAILED_COUNT] or signs[Sign.AFTERMATH])
     if only_failures:
         has_errors = any(line.sign is Sign.DIAGNOSTIC and _COMPILER_ERROR.match(line.text) for line in lines)
     if failed or step_failed or tests_failed or (has_errors and not _ends_well(lines)):
-        studied = failed_steps(lines) if step_failed else lines
+        studied = of_failed_steps or lines
         outcome, details = _of_failure(studied, 2 * room_chars, is_certain=failed or step_failed or tests_failed)
         return Findings(outcome, details, tests_failed or step_failed)
     return Findings() if only_failures else _of_success(lines, room_chars)
@@ -66,7 +70,7 @@ def _ends_well(lines: list[LogLine]) -> bool:
 def _of_failure(lines: list[LogLine], room_chars: int, *, is_certain: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     counts = list(dict.fromkeys(clipped(line.text) for line in lines if line.sign is Sign.FAILED_COUNT))
     tests = _rows(lines, Sign.FAILED_TEST)
-    messages = _messages(lines, tests)
+    messages = _with_root_cause(lines, _messages(lines, tests))
     ranked = (row for pair in zip_longest(_varied(lines, messages), _varied(lines, tests)) for row in pair)
     rows = [row for row in ranked if row is not None]
     last_words, complaints = _last_words(lines), _varied(lines, _rows(lines, Sign.TROUBLE)[::-1])
@@ -115,7 +119,22 @@ def _messages(lines: list[LogLine], tests: list[int]) -> list[int]:
                 if lines[row].sign in (Sign.DIAGNOSTIC, Sign.PLACED):
                     near[row] = None
                     break
-    return list(dict.fromkeys([*near, *errors]))
+    comparisons = [row for row in placed if _COMPARISON.search(lines[row].text)]
+    # What stands by a test with neither an error nor a comparison may be only what the test logged.
+    clear = [row for row in near if lines[row].sign is Sign.DIAGNOSTIC or row in comparisons]
+    below = [row + 1 for row in tests[:50] if row + 1 < len(lines) and lines[row + 1].sign is Sign.TROUBLE]
+    return list(dict.fromkeys([*clear, *near, *(() if near or errors else below), *errors, *comparisons]))
+
+
+def _with_root_cause(lines: list[LogLine], messages: list[int]) -> list[int]:
+    """Where the first error is a chain of causes, the last of them says what to mend."""
+    root = []
+    for row in range(messages[0] + 1, len(lines)) if messages else ():
+        if lines[row].text.startswith(("Caused by: ", "> ")) and lines[row].sign >= Sign.TROUBLE:
+            root = [row]
+        elif lines[row].sign is not Sign.ROUTINE:
+            break
+    return list(dict.fromkeys([*root, *messages]))
 
 
 def _rarest_first(lines: list[LogLine], rows: list[int]) -> list[int]:
@@ -189,7 +208,8 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
         verbs = Counter(lines[row].text.split()[0] for row in worded)
         closing = [row for row in closing if verbs[lines[row].text.split()[0]] <= _PER_TEMPLATE]
         short = [row for row in closing[:3] if len(lines[row].text) < 60]  # a summary, in whatever language
-        rows = [*short, *rows, *worded[-1:], *worded[:1], *closing]
+        last_pass = [len(lines) - 1] if passes and is_pass(lines[-1]) else []  # as in `✓ built in 9s`
+        rows = [*last_pass, *short, *rows, *worded[-1:], *worded[:1], *closing]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)
     return Findings(tuple(counts[-2:]), tuple(details))

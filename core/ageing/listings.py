@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from dopt.core.ageing.excerpts import clipped, fitting, listed
-from dopt.core.ageing.log_lines import HOST_CUT
+from dopt.core.calls.line_kinds import HOST_CUT
 
 _DIFF_FILE = re.compile(r"diff --(?:git \"?(?:\w/)?.+? \"?(?:[bw]/)(?P<path>.+?)\"?|cc (?P<merged>.+))\Z")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@ ?(.*)")

@@ -4,19 +4,17 @@ import re
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from dopt.core.calls.templates import message
-
-HOST_CUT = re.compile(
-    r"(?:…|\.\.\. ?\[?)\d+ \w+ truncated\]? ?(?:…|\.\.\.)?|\[\.\.\. ?(?:omitted|truncated)|<elided_chars>"
-)
+from dopt.core.calls.line_kinds import FRAME, HOST_CUT, Verdict, verdict
+from dopt.core.calls.templates import jobs_of, message
 
 _STUDIED_CHARS = 600
 _TASK_PREFIX = re.compile(
-    r"(?:\d\d[OE][+ ]|\[(?![A-Z]+\]|error\]|warn\])[\w:./@-]{2,60}\] |[@\w/-]+:[\w:-]+: (?= |\Z)"
-    r"|==\d+== |(?:travis_time|section_\w+):\S+ ?)*+"
+    r"(?:\[(?![A-Z]+\]|error\]|warn\]|Pipeline\])[\w:./@-]{2,60}\] |[@\w/-]+:[\w:-]+: (?= |\Z)"
+    r"|==\d+== ?|(?:travis_time|section_\w+):\S+ ?)*+"
 )
 _HIT_NUMBER = re.compile(r"\A\d+[:-](?=\d{4}-|[^\t]+\t[^\t]+\t)")  # where a CI log went through `grep -n`
 _SPELT_COLOUR = re.compile(r"(?:\^\[|\ufffd)\[[\d;]*[mK]")  # as `gh` prints an escape
+_GO_EVENT = re.compile(r'\{"Time":"[^"]+","Action":(?:.*?"Output":"((?:[^"\\]|\\.)*))?')  # of `go test -json`
 _RULE = re.compile(r"\A[=_⎯─*-]{4,} ?| ?[=_⎯─*-]{4,}\Z")
 
 _FAILED_COUNT = re.compile(
@@ -31,17 +29,16 @@ _COUNT = re.compile(
     r"|\A(?:Build succeeded|BUILD SUCCESS|Successfully |Finished |All checks passed|No changes\b|Checked \d)"
     r"|\A(?:TOTAL|All files) .*\d"
 )
-_PASSED = re.compile(
-    r"\A(?:ok\b|[✓✔√]|--- (?:PASS|SKIP)|=== |\(pass\)|PASS\b|Passed )| PASSED\b|\.\.\. (?:ok|ignored)\Z"
-)
-_FRAME = re.compile(
-    r"(?:at [\w$<./(\[]|File \"|\d+: +(?:0x|[\w<]+:)|from \S+:\d+:in |#\d+ +(?:0x|/)|\.\.\. \d+ more|goroutine \d"
-    r"|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z|(?:---|\+\+\+) (?:Expected|Actual)|Traceback |raise |throw "
-    r"|\S+\.py:\d+: \w+\Z|= (?:help|note):|h(?:int|elp): |(?:printf|echo) ['\"]|\[command\]|(?:\[\w+\] +)at )"
+_AROUND_FRAMES = re.compile(
+    r"(?:\.\.\. \d+ (?:more|common frames)|goroutine \d|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z"
+    r"|(?:---|\+\+\+) (?:Expected|Actual)|Traceback |raise |throw |\S+\.py:\d+: \w+\Z|= (?:help|note):"
+    r"|h(?:int|elp): |(?:printf|echo) ['\"]|\[command\]|(?:\[\w+\] +)at |\[Pipeline\] )"
 )
 _AFTERMATH = re.compile(
     r"(?i:(?:completed|exited|failed|finished|ended|returned?)\b.{0,40}\b(?:exit |non-zero )?(?:code|status)\W{0,3}\d"
-    r"|exit (?:status|code):? \d|exited with \d)|make(?:\[\d+\])?: \*\*\* .*Error \d|could not compile|aborting due to"
+    r"|exit (?:status|code):? \d|exited with \d)|make(?:\[\d+\])?: \*\*\* (?:.*Error|\[.*\] \w+) \d"
+    r"|could not compile|aborting due to|Errors while running CTest|\AFinished: FAILURE|\AResult: FAIL|Please refer to "
+    r"|There (?:are|were) (?:test failures|failing tests)"
     r"|npm (?:ERR!|error) *(?:\Z|code|errno|path|syscall|command|A complete|This is|Failed at|Lifecycle|\S+\.log)"
     r"|ELIFECYCLE|BUILD FAIL|Build (?:FAILED|failed)"
     r"|FAILURE: Build|[Ff]or more information|Re-?run |to rerun|\[Help \d\]"
@@ -51,7 +48,7 @@ _AFTERMATH = re.compile(
 _FAILED_TEST = re.compile(
     r"\A\W{0,4}(?:FAIL(?:ED)?\b|\(fail\)|not ok\b|[✗✕×✘●] (?!Console)|Failed \S+ \[)"
     r"|\bFAILED(?: +\[ *\d+%\]| \(.*\))?\Z"
-    r"|\AERROR:? \S+(?:\.py| \()|<<< (?:FAILURE|ERROR)!|\A\d+\) \S|\Arspec \./|\S Failed\Z"
+    r"|\AERROR:? \S+(?:\.py| \()|<<< (?:FAILURE|ERROR)!|\A\d+\) \S|\Arspec \./|\S Failed\Z|\*\*\*(?:Failed|Timeout)"
 )
 _DIAGNOSTIC = re.compile(
     r"(?:\A|[:)\]!] +|\d +|\] ?)(?:fatal |FATAL |[A-Z][a-z]+ )?(?:error|Error|ERROR|fatal|FATAL|panic)"
@@ -59,7 +56,7 @@ _DIAGNOSTIC = re.compile(
     r"|\AE {2,}\S|\A(?:##\[error\]|::error|\[(?:ERROR|FATAL|error)\] +\S|(?:ERROR|FATAL|error) +\S|npm (?:ERR!|error) "
     r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|:\d+ error \S"
     r"|\Aexpect\(.*\)\.|\Apanic:|panicked at|undefined reference|command not found"
-    r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* "
+    r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* |\(error\): |\AExecution failed for task "
 )
 _EXCEPTION = re.compile(r"[\w.]+(?:: |\Z)")
 _JSON_FIELD = re.compile(r'"[\w-]+": ')
@@ -102,16 +99,16 @@ def log_lines(text: str) -> list[LogLine]:
     """Blank lines are left out."""
     lines: list[LogLine] = []
     signs: dict[str, Sign] = {}
-    job, traceback_indent = "", None
-    for raw in HOST_CUT.sub(r"\n\g<0>\n", text).split("\n"):
-        raw = _HIT_NUMBER.sub("", raw[:_STUDIED_CHARS])
+    traceback_indent = None
+    raws = [_HIT_NUMBER.sub("", raw[:_STUDIED_CHARS]) for raw in HOST_CUT.sub(r"\n\g<0>\n", text).split("\n")]
+    for raw, job in zip(raws, jobs_of(raws), strict=True):
         rest = message(raw)
-        if "\t" in raw[: len(raw) - len(rest)]:
-            job = raw.partition("\t")[0]
-        elif job and raw.startswith(f"{job}\t"):  # a message's later lines have no time
+        if job and rest.startswith(f"{job}\t"):  # a message's later lines have no time
             rest = raw.split("\t", 2)[-1]
         if rest != raw:  # elsewhere such text may be a test's data
             rest = _SPELT_COLOUR.sub("", rest)
+        if event := _GO_EVENT.match(rest):
+            rest = (event[1] or "").replace("\\t", "\t").replace('\\"', '"').removesuffix("\\n")
         rest = _TASK_PREFIX.sub("", rest, count=1)
         if not (line := _RULE.sub("", rest.strip())):
             continue
@@ -134,8 +131,12 @@ def log_lines(text: str) -> list[LogLine]:
     return lines
 
 
+def is_event_log(text: str) -> bool:
+    return any(map(_GO_EVENT.match, text.rstrip().rsplit("\n", 3)[-3:]))
+
+
 def is_pass(line: LogLine) -> bool:
-    return bool(_PASSED.search(line.text)) and not re.search(r"(?i)\A=== |skip|ignored\Z", line.text)
+    return verdict(line.text) is Verdict.PASSED or line.text.startswith("ok  \t")
 
 
 def _sign(line: str) -> Sign:
@@ -144,8 +145,8 @@ def _sign(line: str) -> Sign:
     counted = _FAILED_COUNT.search(line)
     if counted and counted.start() < 120 and not (_PLACED.match(line) or line.startswith(("ok ", "E ", "✓"))):
         return Sign.AFTERMATH if "previous error" in line else Sign.FAILED_COUNT
-    if _PASSED.search(line) or _FRAME.match(line):
-        return Sign.COUNT if line in ("PASS", "OK") or line.startswith("ok  \t") else Sign.ROUTINE
+    if verdict(line) or line in ("ok", "PASS") or FRAME.match(line) or _AROUND_FRAMES.match(line):
+        return Sign.COUNT if line == "PASS" or line.startswith("ok  \t") else Sign.ROUTINE
     if _AFTERMATH.search(line):
         return Sign.AFTERMATH
     if _FAILED_TEST.search(line):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from dopt.core.ageing.definitions import Definition, Role, definitions
 from dopt.core.ageing.documents import headings, keys, prose_rows
 from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
-from dopt.core.ageing.file_parts import FilePart
 from dopt.core.ageing.lexing import language_of
 from dopt.core.ageing.names import telling_rows
+from dopt.core.calls.file_parts import FilePart
 
 _LEXED_LINES = 3000  # of one part: lexing takes about a millisecond for every 30
 _SIGNATURE_CHARS, _VALUE_CHARS = 200, 90

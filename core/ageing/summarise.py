@@ -7,11 +7,13 @@ from pathlib import PureWindowsPath
 from dopt.core.ageing.bodies import answer_body, file_body, is_json_like, log_body, room_for
 from dopt.core.ageing.digest import Body, Digest, Outcome
 from dopt.core.ageing.excerpts import clipped
-from dopt.core.ageing.file_parts import file_parts
 from dopt.core.ageing.findings import Findings, findings
 from dopt.core.ageing.lexing import language_of
+from dopt.core.ageing.log_lines import is_event_log
 from dopt.core.ageing.outline import extent
+from dopt.core.calls.ci_steps import is_ci_log
 from dopt.core.calls.describe import Call
+from dopt.core.calls.file_parts import file_parts
 from dopt.core.calls.outputs import UnwrappedOutput, readable, unwrap
 from dopt.core.calls.patterns import patterns_of
 from dopt.core.hosts.profile import Kind
@@ -71,7 +73,7 @@ def _is_log(host: str, call: Call, text: str) -> bool:
     if call.reading:
         files = call.paths or [word.strip("'\"") for word in call.command.split()[-1:]]
         return bool(files) and all(map(_LOG_FILE.search, files))
-    return not call.answer and not is_json_like(text)
+    return is_event_log(text) if is_json_like(text) else not call.answer or is_ci_log(text)
 
 
 def _findings(call: Call, text: str, *, is_log: bool, failed: bool) -> Findings:

@@ -2,7 +2,7 @@
 
 import re
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])?|\x07")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[]_][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])?|\x07")
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*+[mK]")  # as `gh` prints the colours of a log
 _CI_TIME = re.compile(r"\d\.\d{7}Z ")  # elsewhere the agent may be looking at the codes, as with `cat -v`
 _LINE_START = re.compile(r"\x1b\[[01]?G")

@@ -22,6 +22,7 @@ _DATE_AND_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\
 _TIME = rf"(?:{_DATE_AND_TIME}|\d\d:\d\d:\d\d(?:[.,]\d{{1,9}})?)"
 _PREFIX = re.compile(
     rf"(?:[^\t\n]{{1,200}}+\t[^\t\n]{{1,200}}+\t)?\ufeff?(?:{_TIME}|\[{_TIME}\])(?: |$)"  # job, step and time
+    r"(?:\d\d[OE](?:[+ ]|$))?"  # GitLab's stream
     r"|[^\t\n]{1,200}+\tUNKNOWN STEP\t"
     r"|[a-zA-Z][\w.-]{0,60}[-_]\d{1,3} ++\| "  # a Compose service
     r"|#\d{1,4} \d{1,6}\.\d{1,3} "  # a BuildKit step and its clock
@@ -45,6 +46,16 @@ def message(line: str) -> str:
             break
         line = line[prefix.end() :]
     return line
+
+
+def jobs_of(lines: list[str]) -> list[str]:
+    """The CI job of each line, where the log names them. A message's later lines go with its first."""
+    jobs, job = [], ""
+    for line in lines:
+        if "\t" in line and not (job and line.startswith(f"{job}\t")) and "\t" in line.removesuffix(message(line)):
+            job = line.partition("\t")[0]
+        jobs.append(job)
+    return jobs
 
 
 def templates_of(messages: list[str]) -> list[Template | None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dopt.core.calls.templates import Template
-from dopt.core.savings import ci_steps
+from dopt.core.savings import ci_routine
 from dopt.core.savings.log import Log
 from dopt.core.savings.routine import Routine
 from dopt.core.savings.rows import Row, amount, size, stand_in
@@ -17,20 +17,19 @@ MOST_HEADINGS = 2  # of one kind, kept from one gap
 
 def elide(rows: list[Row], budget_chars: int, number: int, *, failed: bool, is_answer: bool) -> list[Row]:
     log = Log(rows)
-    routine = Routine(log, is_answer)
+    routine = Routine(log, is_answer and not log.failed_in_ci)
     in_runs = routine.progress()
-    in_parts = ci_steps.routine_parts(log) | library_frames(log)
+    in_parts = ci_routine.routine_parts(log) | library_frames(log)
     left = size(rows) - log.chars(in_runs | in_parts)
-    failed_in_ci = ci_steps.has_failed_step(log)
     already_cut: set[Template | None] = set()
-    for run in routine.other_runs(failed or failed_in_ci):
+    for run in routine.other_runs(failed or log.failed_in_ci):
         templates = {log.templates[n] for n in run} - {None}
         if left > budget_chars or templates <= already_cut:
             left -= log.chars(set(run) - in_runs - in_parts)
             in_runs.update(run)
             already_cut |= templates
-    if failed_in_ci and left > budget_chars:
-        in_runs |= ci_steps.repetitive_lines(log)
+    if log.failed_in_ci and left > budget_chars:
+        in_runs |= ci_routine.repetitive_lines(log)
     filled = [n for n in range(len(log)) if not log.is_blank(n)]
     hidden = (in_runs | in_parts) - log.protected - {*filled[:1], *filled[-1:]}
     for gap in list(_gaps(hidden - in_parts)):

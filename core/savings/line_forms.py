@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from dopt.core.calls.line_kinds import SCANNED_CHARS
 from dopt.core.calls.templates import ANY, Template
-from dopt.core.savings.signs import SCANNED_CHARS
 
 RARE_VARIANT_SHARE = 0.2
 

@@ -1,7 +1,8 @@
 """A long output as the parts of `elide` see it: each line's message, its template and its signs."""
 
 from dopt.core.base.markers import OPENING
-from dopt.core.calls.templates import message, templates_of
+from dopt.core.calls.ci_steps import steps_of
+from dopt.core.calls.templates import jobs_of, message, templates_of
 from dopt.core.savings import signs
 from dopt.core.savings.rows import Row
 
@@ -11,6 +12,8 @@ class Log:
         self.rows = rows
         self.messages = [message(row.text) for row in rows]
         self.templates = templates_of(self.messages)
+        self.steps = steps_of(self.messages, jobs_of([row.text for row in rows]))
+        self.failed_in_ci = any(step.failed for step in self.steps)
         self.errors = signs.errors(self.messages)
         self.warnings = signs.warnings(self.messages)
         self.host_notices = signs.host_notices(self.messages)

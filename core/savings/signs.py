@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate
 
-SCANNED_CHARS = 400  # of one line
+from dopt.core.calls.line_kinds import SCANNED_CHARS, Verdict, verdict
 
 _ERROR_WORDS = (
     *("error", "errors", "err", "fail", "fails", "failed", "failure", "failures", "failing", "fatal", "panic"),
@@ -26,14 +26,6 @@ def _as_words(words: Iterable[str]) -> str:
 _ERROR = re.compile("|".join([_as_words(_ERROR_WORDS), r"[a-z](?:Error|Exception)\b|^E  ", *_ERROR_MARKS]))
 _WARNING = re.compile("|".join([_as_words(_WARNING_WORDS), r"[a-z]Warning\b", *_WARNING_MARKS]))
 _PLACE = re.compile(r"\.[A-Za-z]\w{0,9}+(?::\d|\(\d++[,)]|\"?,? (?:on )?line \d)|[a-z]:\d++:|^\s*+\d++:\d++\s")
-_PASSED = re.compile(
-    r" *+# Subtest: |(?:\[[^\]]{1,60}+\] |\S{1,60}: |# |\s)*+"
-    r"(?:ok[ \t]|[✓✔√] |\(pass\) |--- PASS|=== (?:RUN|PAUSE|CONT|NAME) |PASS:? |Passed |PASSED |\[ *+(?:RUN|OK) *+\] )"
-)
-_PASSED_AT_END = re.compile(r" PASSED(?: ++\[ *+\d++%\])?$|\.\.\. ok$")
-_MORE_THAN_PASSED = re.compile(
-    r"# *(?:skip|todo)|\(skipped|\bretr(?:y|ied) ?[#x]?\d|\bflaky\b|coverage: ", re.IGNORECASE
-)
 _SUMMARY = re.compile(
     r"\b\d++ (?:tests? |examples?, |files? )?(?:passed|passing|failed|skipped|errors?|warnings?|problems?)"
     r"|test result:|\bRan \d|\bTests?(?: run)?: |BUILD [SF]|[Ee]xit(?:ed with)?(?: code| status|=)"
@@ -65,9 +57,7 @@ def names_place(line: str) -> bool:
 
 
 def is_passed_test(line: str) -> bool:
-    """A test's name is free text, and often speaks of errors."""
-    passed = _PASSED.match(line) or _PASSED_AT_END.search(line, max(0, len(line) - SCANNED_CHARS))
-    return bool(passed) and not _MORE_THAN_PASSED.search(line)
+    return verdict(line) in (Verdict.STARTED, Verdict.PASSED)
 
 
 def _matching(lines: list[str], pattern: re.Pattern[str], hints: tuple[str, ...]) -> set[int]:

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from dopt.core.calls.line_kinds import FRAME
 from dopt.core.savings.log import Log
 
 LEAST_FRAMES = 10  # a shorter trace stays whole
 TOP_FRAMES = 3  # of a trace, and of each package in one that gives no paths
 
-_FRAME = re.compile(r'\s*+(?:at \S|File "|from \S++:\d|# \S++:\d|#\d++ |\d++: ++(?:0x|[\w<]\S*::))|\t/\S++:\d++')
 _SOURCE_FOLLOWS = re.compile(r'\s*+(?:File "|\d++: )')
 _LIBRARY = re.compile(
     r"node_modules|node:internal|(?:site|dist)-packages|[/\\]lib[/\\]python\d|<frozen |/gems/|[/\\]vendor[/\\]"
@@ -39,7 +39,7 @@ def _traces(log: Log) -> Iterator[list[list[int]]]:
         start = frames[-1][0] if frames else None
         if line and start is not None and _SOURCE_FOLLOWS.match(log.messages[start]) and _is_under(log, n, start):
             frames[-1].append(n)
-        elif _FRAME.match(line):
+        elif FRAME.match(line):
             frames.append([n])
         elif frames:
             if len(frames) >= LEAST_FRAMES:

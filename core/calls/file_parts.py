@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from dopt.core.ageing.log_lines import HOST_CUT
 from dopt.core.billing.tokens import flat
 from dopt.core.calls.describe import Call
 from dopt.core.calls.file_ranges import FileRange, ranges_printed
+from dopt.core.calls.line_kinds import HOST_CUT
 from dopt.core.calls.shell_syntax import simple_commands
 from dopt.core.hosts.profile import Kind
 

@@ -1,8 +1,8 @@
 """Finds what a CI service's own marks show to be routine: steps that passed, folded groups and the clean-up."""
 
 from collections import Counter
-from itertools import pairwise
 
+from dopt.core.calls.ci_steps import ERROR, GROUP, GROUP_END, Step
 from dopt.core.calls.templates import Template
 from dopt.core.savings import signs
 from dopt.core.savings.log import Log
@@ -14,50 +14,34 @@ STEP_END = 60  # lines before a step's failure, which may give the cause in any 
 COMMON_LINES = 20  # of one template
 EXAMPLES = 3  # that stay of a common template
 
-_FAILURE, _GROUP, _GROUP_END = "##[error]", "##[group]", "##[endgroup]"
-_CLEAN_UP = ("Post job cleanup.", "Cleaning up orphan processes")
-_SET_UP = "Current runner version: "
-_STEP_STARTS = (f"{_GROUP}Run ", "##[section]Starting: ", _SET_UP, *_CLEAN_UP)
-
-
-def has_failed_step(log: Log) -> bool:
-    return any(log.messages[n].startswith(_FAILURE) for n in log.errors)
-
 
 def routine_parts(log: Log) -> set[int]:
     """The title of each part stays, and so do its last errors."""
-    starts = [n for n, line in enumerate(log.messages) if line.startswith(_STEP_STARTS)]
-    if not starts:
-        return set()
-    steps = [range(start, end) for start, end in pairwise([*dict.fromkeys([0, *starts]), len(log)])]
-    failed = [any(log.messages[n].startswith(_FAILURE) for n in step) for step in steps]
-    any_failed = any(failed)
     found: set[int] = set()
-    for at, step in enumerate(steps):
-        is_last = at == len(steps) - 1
-        explains_next = not is_last and failed[at + 1] and len(_output(log, steps[at + 1])) <= SHORT_STEP
-        may_have_failed = failed[at] or is_last or explains_next or not log.host_notices.isdisjoint(step)
-        is_runners = log.messages[step[0]].startswith((_SET_UP, *_CLEAN_UP)) and not failed[at]
-        if is_runners or (any_failed and not may_have_failed):
-            found |= set(step[1:]) - _last_errors(log, _output(log, step))
+    for step, following in zip(log.steps, [*log.steps[1:], None], strict=False):
+        explains_next = following and following.failed and len(following.output) <= SHORT_STEP
+        may_have_failed = step.failed or step.is_unsure or explains_next or not log.host_notices.isdisjoint(step.lines)
+        is_runners = (step.is_set_up or step.is_clean_up) and not (step.failed and _runner_failed(log, step))
+        if is_runners or (log.failed_in_ci and not may_have_failed):
+            found |= set(step.lines[1:]) - _last_errors(log, step.output)
         else:
-            found |= _quiet_groups(log, step, failed[at])
+            found |= _quiet_groups(log, step)
     return found
 
 
-def _output(log: Log, step: range) -> range:
-    """The step without the script and the settings that the runner prints first."""
-    if not log.messages[step[0]].startswith(_GROUP):
-        return step
-    return range(next((n + 1 for n in step if log.messages[n].startswith(_GROUP_END)), step.start), step.stop)
+def _runner_failed(log: Log, step: Step) -> bool:
+    """A clean-up may only pass on that an earlier step failed."""
+    return step.is_set_up or any(log.messages[n].startswith(ERROR) for n in step.lines)
 
 
 def repetitive_lines(log: Log) -> set[int]:
     """In a failed step, the lines of common templates that are far from any error and from the step's end."""
     near: set[int] = set()
     for n in log.errors:
-        before = STEP_END if log.messages[n].startswith(_FAILURE) else BEFORE_ERROR
-        near.update(range(n - before, n + 1 + AFTER_ERROR))
+        near.update(range(n - BEFORE_ERROR, n + 1 + AFTER_ERROR))
+    for step in log.steps:
+        if step.failed:
+            near.update(step.lines[-STEP_END:])
     found, seen = set(), Counter[Template]()
     for n, template in enumerate(log.templates):
         if template and template.count >= COMMON_LINES and n not in near:
@@ -81,14 +65,14 @@ def _is_report(log: Log, n: int) -> bool:
     return n in log.errors or n in log.warnings or signs.names_place(log.messages[n])
 
 
-def _quiet_groups(log: Log, step: range, failed: bool) -> set[int]:
+def _quiet_groups(log: Log, step: Step) -> set[int]:
     """The service shows a group folded. The last one of a failed step may hold the cause in any words."""
     groups, start = [], None
-    for n in _output(log, step):
-        if log.messages[n].startswith(_GROUP):
+    for n in step.output:
+        if log.messages[n].startswith(GROUP):
             start = n
-        elif start is not None and log.messages[n].startswith(_GROUP_END):
+        elif start is not None and log.messages[n].startswith(GROUP_END):
             groups.append(range(start + 1, n + 1))
             start = None
-    quiet = [group for group in (groups[:-1] if failed else groups) if not any(_is_report(log, n) for n in group)]
+    quiet = [group for group in (groups[:-1] if step.failed else groups) if not any(_is_report(log, n) for n in group)]
     return {n for group in quiet for n in group}
