@@ -20,7 +20,8 @@ _COMPILER_ERROR = re.compile(r"\S+[:(]\d+\S* (?:fatal )?error\b|error\[\w+\]: ")
 _COMPARISON = re.compile(r"(?i)\b(?:want(?:ed)?|got|expected)\b")
 _POSITION = re.compile(r"\d+:\d+ ")
 _DETAIL = re.compile(
-    r"(?i)(?:[#E] +)?(?:expected|received|actual|(?:left|right)(?=:)|got|want|but was|symbol|error message)\b"
+    r"(?i)(?:[#E] +)?(?:which is|on \S+ line \d+|expected|received|actual|(?:left|right)(?=:)"
+    r"|got|want|but was|symbol|error message)\b"
 )
 _RESULT = re.compile(
     r"(?:remote: +)?https?://\S+\Z|\[[\w/.() -]+ [\da-f]{7,}\] |\w\S* +-> \S+\Z|\* \[new |# \S+ (?:will|must) be "
@@ -122,8 +123,8 @@ def _messages(lines: list[LogLine], tests: list[int]) -> list[int]:
     comparisons = [row for row in placed if _COMPARISON.search(lines[row].text)]
     # What stands by a test with neither an error nor a comparison may be only what the test logged.
     clear = [row for row in near if lines[row].sign is Sign.DIAGNOSTIC or row in comparisons]
-    below = [row + 1 for row in tests[:50] if row + 1 < len(lines) and lines[row + 1].sign is Sign.TROUBLE]
-    return list(dict.fromkeys([*clear, *near, *(() if near or errors else below), *errors, *comparisons]))
+    complaints = [row for row in _rows(lines, Sign.TROUBLE) if row - 1 in tests[:50] or row - 2 in tests[:50]]
+    return list(dict.fromkeys([*clear, *(near or complaints), *errors, *comparisons]))
 
 
 def _with_root_cause(lines: list[LogLine], messages: list[int]) -> list[int]:

@@ -48,7 +48,8 @@ _AFTERMATH = re.compile(
 _FAILED_TEST = re.compile(
     r"\A\W{0,4}(?:FAIL(?:ED)?\b|\(fail\)|not ok\b|[✗✕×✘●] (?!Console)|Failed \S+ \[)"
     r"|\bFAILED(?: +\[ *\d+%\]| \(.*\))?\Z"
-    r"|\AERROR:? \S+(?:\.py| \()|<<< (?:FAILURE|ERROR)!|\A\d+\) \S|\Arspec \./|\S Failed\Z|\*\*\*(?:Failed|Timeout)"
+    r"|\AERROR:? \S+(?:\.py| \()|<<< (?:FAILURE|ERROR)!|\A\d+\) \S|\Arspec \./|\S Failed\Z"
+    r"|\*\*\* ?(?:Failed|FAILED|Timeout)|\.\.\.Failed\Z"
 )
 _DIAGNOSTIC = re.compile(
     r"(?:\A|[:)\]!] +|\d +|\] ?)(?:fatal |FATAL |[A-Z][a-z]+ )?(?:error|Error|ERROR|fatal|FATAL|panic)"
@@ -56,7 +57,8 @@ _DIAGNOSTIC = re.compile(
     r"|\AE {2,}\S|\A(?:##\[error\]|::error|\[(?:ERROR|FATAL|error)\] +\S|(?:ERROR|FATAL|error) +\S|npm (?:ERR!|error) "
     r"|CONFLICT |E: |e: |Caused by: \S|Failure/Error|[✖❌⨯] )|:\d+ error \S"
     r"|\Aexpect\(.*\)\.|\Apanic:|panicked at|undefined reference|command not found"
-    r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* |\(error\): |\AExecution failed for task "
+    r"|[Ss]egmentation fault|\[(?:remote )?rejected\]|: \*\*\* |\(error\): "
+    r"|\AExecution failed for task |:\d+: Failure\Z"
 )
 _EXCEPTION = re.compile(r"[\w.]+(?:: |\Z)")
 _JSON_FIELD = re.compile(r'"[\w-]+": ')
@@ -66,7 +68,8 @@ _WARNING = re.compile(r"(?i)(?:\A|[\s\[:])(?:warn(?:ing)?|note|hint|help|notice|
 _TROUBLE = re.compile(
     r"(?i)(?<![\w./=-])(?:errors?|fail(?:s|ed|ure)?|cannot|can't|could ?n[o']t|unable to|not found|no such|denied"
     r"|refused|timed out|missing|invalid|unexpected|expected|mismatch|killed|out of memory|forbidden|unauthorized"
-    r"|exceeded|not (?:met|allowed|supported|installed|formatted)|would reformat|does not|must|assert\w*)"
+    r"|exceeded|not (?:met|allowed|supported|installed|formatted)|would reformat|(?:does|did) not|must|assert\w*"
+    r"|reformatted|were modified|out of date)"
     r"(?![\w/=-]|\.\w)|错误|失败|エラー|ошибка"
 )
 
@@ -109,7 +112,7 @@ def log_lines(text: str) -> list[LogLine]:
             rest = _SPELT_COLOUR.sub("", rest)
         if event := _GO_EVENT.match(rest):
             rest = (event[1] or "").replace("\\t", "\t").replace('\\"', '"').removesuffix("\\n")
-        rest = _TASK_PREFIX.sub("", rest, count=1)
+        rest = _TASK_PREFIX.sub("", rest, count=1).removeprefix("│ ")  # the box around an error
         if not (line := _RULE.sub("", rest.strip())):
             continue
         indent = len(rest) - len(rest.lstrip())

@@ -13,7 +13,7 @@ from dopt.core.ageing.log_lines import is_event_log
 from dopt.core.ageing.outline import extent
 from dopt.core.calls.ci_steps import is_ci_log
 from dopt.core.calls.describe import Call
-from dopt.core.calls.file_parts import file_parts
+from dopt.core.calls.file_parts import file_parts, parts_read
 from dopt.core.calls.outputs import UnwrappedOutput, readable, unwrap
 from dopt.core.calls.patterns import patterns_of
 from dopt.core.hosts.profile import Kind
@@ -21,7 +21,6 @@ from dopt.core.store.results import CallContent
 
 _STUDIED_CHARS = 400_000  # of a longer text, only the two ends are looked at
 _LOG_FILE = re.compile(r"(?i)\.(?:log|out|output|err)\Z|log[^/\\]*\.txt\Z|tool-(?:results|output)[/\\]")
-_CUT_BY_HOST = re.compile(r"(?i)truncated|<output_head>|\[Showing lines [2-9]|\[Showing lines 1\d")
 _DIFF = re.compile(r"(?m)^diff --(?:git|cc) ")
 _COMPLAINT = re.compile(r"(?m)^(?:fatal|error|cat|sed|nl|head|tail|rg|grep|ls|awk|jq|\S*sh)(?::\d+)?: (?!\S+:\d+:)\S.*")
 
@@ -38,9 +37,10 @@ def digest_of(host: str, call: Call, original: CallContent, is_error: bool, numb
     if is_log:
         body = log_body(text, found)
     elif call.reading and call.paths and call.kind in (Kind.READ, Kind.SHELL) and not _DIFF.search(text):
-        host_cut = call.kind is Kind.SHELL and (output.failed or bool(_CUT_BY_HOST.search(output.head + output.tail)))
-        trimmed = call.kind is Kind.SHELL and patterns_of(host).profile.trims_output
-        parts = file_parts(call, original.arguments, text, cut=host_cut or text is not whole, trimmed=trimmed)
+        if text is whole:
+            parts = parts_read(host, call, original.arguments, output, text)
+        else:
+            parts = file_parts(call, original.arguments, text, cut=True, trimmed=True)
         body = file_body(call, parts, text)
         if len(parts) == 1 and parts[0].path and (parts[0].numbers[0] or call.kind is Kind.READ) and text is whole:
             name, size = re.sub(r"[\]\n]", "_", PureWindowsPath(parts[0].path).name[-80:]), extent(parts[0])

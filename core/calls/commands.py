@@ -44,7 +44,7 @@ _GIT_LOGS = _names("commit push pull fetch clone merge rebase am bisect submodul
 _GIT_PATCHES = re.compile(r"-p|-u|--patch.*|-L.*|-U\d+|--cc|-vv?")
 _OPENS_FILE = re.compile(r"read_text\(|readFile|\.read(?:lines)?\(\)|ReadAll(?:Text|Lines)|getsource|File\.read")
 _RAW_URL = re.compile(r"raw\.githubusercontent|/raw/|/contents/|vnd\.github\.(?:v3\.)?(?:raw|diff)|\.(?:diff|patch)\Z")
-_LOG_WORD = re.compile(r"(?:\A|--|/)(?:watch|logs?|log-failed|trace)\Z")
+_LOG_WORD = re.compile(r"(?:\A|--|/)(?:watch|logs?(?:/\d+)?|log-failed|trace|consoleText)\Z")
 _LOG_FILE = re.compile(r"\.(?:log|out|output)\Z")
 _ASSIGNMENT = re.compile(r"[\w$:]++=")
 _NOT_A_PATH = re.compile(r"[-+$]|\d*+\Z|/dev/")

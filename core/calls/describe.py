@@ -23,6 +23,7 @@ _START_KEYS = ("offset", "start_line", "startLine")
 _SUBJECT_KEYS = ("pattern", "query", "url", "description", "skill", "question", "subject", "name", "action", "id")
 _EDITOR_COMMANDS = {"view": Kind.READ, "create": Kind.WRITE, "str_replace": Kind.EDIT, "insert": Kind.EDIT}
 _RECOVER_COMMAND = re.compile(r"\s*dopt recover\b")
+_NUMBERS_LINES = re.compile(r"\b(?:nl|cat -n) ")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+")
 _READING_WORD = re.compile("read|view|cat|files?|contents?|source|diff|grep|search|fetch|docs|symbols?")
 _READING_KINDS = (Kind.READ, Kind.SEARCH, Kind.AGENT, Kind.INSTRUCTION, Kind.RECOVER, Kind.EDIT, Kind.WRITE)
@@ -51,6 +52,7 @@ class Call:
     filtered: bool = False  # the agent chose its lines, as with `| grep`
     searches: bool = False  # its text may hold search hits
     first_line: int | None = None  # in the file, of the one range that it reads, where known
+    several_ranges: bool = False  # it may print several, so a line's number in its file is not one in the result
     written: str = field(default="", repr=False)  # the text that its arguments put into files
 
 
@@ -140,6 +142,7 @@ def _command_call(tool: str, command: str, shown: list[Shown]) -> Call:
         filtered=any(each.filtered for each in shown),
         searches=any(each.searches for each in shown),
         first_line=ranges[0].first if len(ranges) == 1 else None,
+        several_ranges=len(ranges) > 1 or (any(each.paths for each in shown) and bool(_NUMBERS_LINES.search(command))),
     )
 
 

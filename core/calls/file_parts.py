@@ -1,7 +1,7 @@
 """Works out which lines of which file a read shows. Where that is not certain, the lines get no numbers."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,9 +9,12 @@ from dopt.core.billing.tokens import flat
 from dopt.core.calls.describe import Call
 from dopt.core.calls.file_ranges import FileRange, ranges_printed
 from dopt.core.calls.line_kinds import HOST_CUT
+from dopt.core.calls.outputs import UnwrappedOutput
+from dopt.core.calls.patterns import patterns_of
 from dopt.core.calls.shell_syntax import simple_commands
 from dopt.core.hosts.profile import Kind
 
+_CUT_BY_HOST = re.compile(r"(?i)truncated|<output_head>|\[Showing lines [2-9]|\[Showing lines 1\d")
 _GUTTER = re.compile(r" *+(\d{1,7})(?:[\t→]|[:.|] ?|\Z)")
 _TAB_GUTTER = re.compile(r" *+(\d{1,7})(?:\t|\Z)")
 # A code-mode script that prints twice, or anything but a variable, may put its own lines before the file's.
@@ -23,6 +26,14 @@ class FilePart:
     path: str  # empty if the lines may be of any of the call's files
     lines: list[str]  # without their gutter
     numbers: list[int | None]  # the file's own, for each line
+    rows: list[int] = field(default_factory=list)  # where the lines of a shell's read are in its text
+
+
+def parts_read(host: str, call: Call, arguments: Any, output: UnwrappedOutput, text: str) -> list[FilePart]:
+    """`text`: the readable form of the output."""
+    is_shell = call.kind is Kind.SHELL
+    cut = is_shell and (output.failed or bool(_CUT_BY_HOST.search(output.head + output.tail)))
+    return file_parts(call, arguments, text, cut=cut, trimmed=is_shell and patterns_of(host).profile.trims_output)
 
 
 def file_parts(call: Call, arguments: Any, text: str, *, cut: bool, trimmed: bool) -> list[FilePart]:
@@ -60,12 +71,13 @@ def _numbered_by_command(command: str, lines: list[str]) -> list[FilePart]:
             case ["nl", *_] | ["cat", "-n" | "-b", *_]:  # these numbers are not one file's own
                 return []
     parts: list[FilePart] = []
-    for line in lines if paths else ():
+    for row, line in enumerate(lines if paths else ()):
         if found := _TAB_GUTTER.match(line):
             if not parts or parts[-1].numbers[-1] != int(found[1]) - 1:
                 parts.append(FilePart("", [], []))
             parts[-1].lines.append(line[found.end() :])
             parts[-1].numbers.append(int(found[1]))
+            parts[-1].rows.append(row)
     if len(set(paths)) == 1:
         return [replace(part, path=paths[0]) for part in parts]
     if len(paths) == len(parts):
@@ -83,6 +95,7 @@ def _by_ranges(ranges: list[FileRange], lines: list[str], starts_exactly: bool) 
         return []
     parts, at = [], 0
     for each, length in zip(ranges, lengths, strict=True):
-        parts.append(FilePart(each.path, lines[at : at + length], list(range(each.first, each.first + length))))
+        numbers, rows = range(each.first, each.first + length), range(at, at + length)
+        parts.append(FilePart(each.path, lines[at : at + length], list(numbers), list(rows)))
         at += length
     return parts

@@ -14,16 +14,17 @@ FRAME = re.compile(
 )
 
 _TEST_REPORT = re.compile(
-    r" *+(?P<subtest># Subtest: )|(?:\[[^\]]{1,60}+\] |\S{1,60}: |# |\s|\{.{1,300}?\"Output\":\")*+"
+    r" *+(?P<subtest># Subtest: )|(?:\[[^\]]{1,60}+\] |(?:\w++/\S{1,60}+ )?\S{1,60}: |# |\s|\{.{1,300}?\"Output\":\")*+"
     r"(?:(?P<started>=== (?:RUN|PAUSE|CONT|NAME) |\[ *+RUN *+\] |Start ++\d++: \S++$|\S+\.py::\S++ ?$"
+    r"|\[-{10}\] \d++ tests? from |\?\s++\S++\s++\[no test files\]$"
     r"|Test [Cc]ase '.*' started|Running [\w.$]+(?:Tests?|IT)$)|(?P<skipped>--- SKIP)"
     r"|ok[ \t]|[✓✔√] |\(pass\) |--- PASS|PASS:? |Passed |PASSED |\[ *+OK *+\] "
-    r"|Tests run: \d++, Failures: 0, Errors: 0, Skipped: 0, Time)"
+    r"|\S+\.py \.++ *+\[ *+\d++%\]$|Tests run: \d++, Failures: 0, Errors: 0, Skipped: 0, Time)"
     r'|\{"Time":"[^"]++","Action":"(?:(?P<event>run|pause|cont)|pass)",'
 )
 _PASSED_AT_END = re.compile(
     r"(?: PASSED(?: ++\[ *+\d++%\]| in [\d.]++s| \([\d.]++ ?m?s\))?|\.\.\. (?:ok|(?P<skipped>ignored))"
-    r"|\. ++Passed ++[\d.]++ sec|' passed (?:on '.*' )?\([\d.]++ seconds\)\.?| = [\d.]++ s = \.)$"
+    r"|\.\.\.Passed|\. ++Passed ++[\d.]++ sec|' passed (?:on '.*' )?\([\d.]++ seconds\)\.?| = [\d.]++ s = \.)$"
 )
 _MORE_THAN_PASSED = re.compile(
     r"# *(?:skip|todo)|\(skipped|\bretr(?:y|ied) ?[#x]?\d|\bflaky\b|coverage: ", re.IGNORECASE
@@ -33,7 +34,7 @@ _MORE_THAN_PASSED = re.compile(
 class Verdict(Enum):
     """What a line says of a test that did not fail. A test's name is free text, and often speaks of errors."""
 
-    STARTED = auto()
+    STARTED = auto()  # or only names a group of tests
     PASSED = auto()
     REMARKED = auto()  # passed with a remark, such as a retry, or was skipped
 

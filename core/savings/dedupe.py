@@ -5,7 +5,7 @@ A pointer gives the run's line numbers, or else follows its first line, so that 
 
 from collections.abc import Iterable, Iterator
 
-from dopt.core.base.markers import marker
+from dopt.core.base.markers import marker, result_id
 from dopt.core.calls.describe import Call
 from dopt.core.calls.templates import message
 from dopt.core.hosts.profile import Kind
@@ -57,6 +57,8 @@ def _pointed(rows: list[Row], fresh: Passage, found: Iterable[Match], seen: Cont
             pointer = stand_in(gone, f"{what} as {where}", fresh.number, None if source is fresh else source.number)
             if source is named:  # the pointer before it has named the source and the id
                 pointer.text = marker(f"{what} as {where if source is fresh else 'there'}")
+            elif fresh.call.several_ranges:  # `recover` takes the files' own numbers, which rows do not have
+                pointer.text = marker(f"{what} as {where}; recover {result_id(fresh.number)}")
             if LEAST_RATIO * len(pointer.text) <= size(gone):
                 pointed += [*rows[at:start], pointer]
                 at, named = end, source

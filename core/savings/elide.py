@@ -9,6 +9,7 @@ from dopt.core.savings import ci_routine
 from dopt.core.savings.log import Log
 from dopt.core.savings.routine import Routine
 from dopt.core.savings.rows import Row, amount, size, stand_in
+from dopt.core.savings.source_excerpts import repeated_excerpts
 from dopt.core.savings.traces import library_frames
 
 LEAST_GAP_CHARS = 150  # a shorter gap is not worth its marker
@@ -30,6 +31,7 @@ def elide(rows: list[Row], budget_chars: int, number: int, *, failed: bool, is_a
             already_cut |= templates
     if log.failed_in_ci and left > budget_chars:
         in_runs |= ci_routine.repetitive_lines(log)
+        in_parts |= repeated_excerpts(log)
     filled = [n for n in range(len(log)) if not log.is_blank(n)]
     hidden = (in_runs | in_parts) - log.protected - {*filled[:1], *filled[-1:]}
     for gap in list(_gaps(hidden - in_parts)):

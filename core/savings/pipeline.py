@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dopt.core.base.markers import MARKER
+from dopt.core.base.markers import MARKER, result_numbers_in
 from dopt.core.calls.describe import Call
 from dopt.core.calls.outputs import UnwrappedOutput, first_line, may_be_escaped, unwrap
 from dopt.core.config.model import Config
 from dopt.core.hosts.profile import Kind
+from dopt.core.protocol.own_tools import own_tool
 from dopt.core.savings.budget import cut_to_budget, names_tool, tool_budget
 from dopt.core.savings.columns import shrink_columns
 from dopt.core.savings.context_index import ContextIndex
@@ -86,7 +87,9 @@ def _left_alone(call: Call, text: str, config: Config) -> bool:
     if call.kind in UNTOUCHED or any(names_tool(name, call) for name in config.leave_alone):
         return True
     # Text that holds a marker has been here before, and a second marker would name the wrong lines.
-    return not within_limits(text) or bool(MARKER.search(text))
+    # Our own shell also marks a timeout or a restart, but those markers name no result.
+    was_shortened = result_numbers_in(text) if own_tool(call.tool) else MARKER.search(text)
+    return not within_limits(text) or bool(was_shortened)
 
 
 def _stages(

@@ -30,10 +30,11 @@ class Routine:
         reporting = log.errors | log.warnings | log.protected
         self._progress: set[int] = set()
         self._alike: set[int] = set()  # the other lines that report activity or only count, and may be cut
+        self._maybe_results: set[int] = set()  # those of them that could as well be rows of data or findings
         for n, (line, template) in enumerate(zip(log.messages, log.templates, strict=True)):
             if n in reporting:
                 continue
-            if signs.is_passed_test(line) or forms.is_progress_bar(line):
+            if signs.is_passed_test(line) or forms.is_progress_bar(line) or forms.is_build_step(line):
                 self._progress.add(n)
             elif template and template not in variants:
                 self._classify(n, template)
@@ -60,6 +61,8 @@ class Routine:
             templates = self._log.templates
             work = {templates[n] for run in runs if not self._may_be_the_reason(run) for n in run}
             runs = [run for run in runs if all(templates[n] in work or self._log.is_blank(n) for n in run)]
+        else:
+            runs = [run for run in runs if 2 * len(self._maybe_results.intersection(run)) < len(run)]
         return sorted(runs, key=len, reverse=True)
 
     def _long_runs(self) -> Iterator[list[int]]:
@@ -91,6 +94,8 @@ class Routine:
             self._progress.add(n)
         elif (is_ongoing or is_active or only_numbers_vary) and not forms.is_change(line):
             self._alike.add(n)
+            if not (is_ongoing or only_numbers_vary or forms.is_event(line)):
+                self._maybe_results.add(n)
 
     def _may_be_the_reason(self, run: list[int]) -> bool:
         """Whether it names things, and no finding or error follows it but the one that closes the command."""

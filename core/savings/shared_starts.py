@@ -15,7 +15,7 @@ _HIT = re.compile(
     r"[^\s:]{1,400}?\.\w{1,12}+(?=:\d++:|-\d++-)|[\w./-]{1,400}+(?=:\d++:)|[A-Z]:\\[^:]{1,400}+(?=:\d++:)"
 )
 _FOLDER = re.compile(r"(?:[A-Z]:)?[^\s:\"]{0,400}[/\\](?=.)")
-_JOB_AND_HOUR = re.compile(r"(?:[^\t]{1,200}+\t[^\t]{1,200}+\t)?\d{4}-\d\d-\d\dT\d\d:")
+_JOB_AND_HOUR = re.compile(r"(?:[^\t]{1,200}+\t[^\t]{1,200}+\t|\[)?\d{4}-\d\d-\d\dT\d\d:")
 _MINUTE = re.compile(r"\d\d:")
 
 

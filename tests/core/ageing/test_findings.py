@@ -31,6 +31,14 @@ FAILURES = [
         "shop.Closed: after six",
     ),
     ("[ERROR] /src/A.java:[3,9] cannot find symbol\n[INFO] BUILD FAILURE\n[ERROR] Re-run Maven", "cannot find symbol"),
+    (
+        "a.StartException: no app\n\tat a.B.c(B.java:1)\nCaused by: a.BeanException: no bean\n\tat a.D.e(D.java:2)\n"
+        "Caused by: a.SqlException: no column rate",
+        "no column rate",
+    ),
+    ("==7==ERROR: AddressSanitizer: heap-use-after-free\n  Left alloca redzone: ca\n==7==ABORTING", "use-after-free"),
+    ("There was 1 failure:\n1) CartTest::testTax\nFailed asserting that 700 is 701.\nFAILURES!", "700 is 701"),
+    ("╷\n│ Error: no version 14.1\n│ \n│   on db.tf line 41\n╵", "no version 14.1 on db.tf line 41"),
     ("npm error code ETARGET\nnpm error notarget No matching version for a@9\nnpm error A complete log", "a@9"),
 ]
 NOISE = st.lists(
@@ -105,3 +113,9 @@ def test_source_code_that_speaks_of_failures_has_none():
 def test_a_build_that_fails_after_a_read_in_the_same_command_keeps_its_error():
     text = "fn total() {\n}\nsrc/a.rs:20:8: error: expected a value\nerror: could not compile `a`"
     assert "expected a value" in digest("Bash", text, command="cat src/a.rs; cargo check").text(Age.BRIEF)
+
+
+def test_a_test_run_that_prints_json_events_keeps_its_failure():
+    printed = ["=== RUN   TestTax", "    tax_test.go:12: got 3, want 4", "--- FAIL: TestTax (0.00s)", "FAIL"]
+    text = "\n".join(f'{{"Time":"2027-01-04T10:00:00Z","Action":"output","Output":"{line}\\n"}}' for line in printed)
+    assert "got 3, want 4" in digest("Bash", text, command="go test -json ./...").text(Age.BRIEF)

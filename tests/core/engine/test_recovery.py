@@ -179,3 +179,27 @@ def test_a_range_that_a_command_printed_is_recovered_by_the_files_own_numbers(en
     agent.step()
     assert "516: def parser_1_2(value)" in agent.shown(call_id)
     assert recovered(agent, id="r1", lines="516-523")["text"] == "\n".join(rows[16:24])
+
+
+@pytest.mark.parametrize(
+    ("command", "row"),
+    [("sed -n '10,19p;500,539p' a.py", "{1}"), ("nl -ba a.py | sed -n '10,19p;500,539p'", "{0:6}\t{1}")],
+)
+def test_several_ranges_are_recovered_by_the_files_own_numbers(engine, command, row):
+    agent = Harness(engine, host="codex")
+    rows = {n: row.format(n, f"value_{n} = compute({n * n})") for n in (*range(10, 20), *range(500, 540))}
+    text = "Wall time: 1 seconds\nProcess exited with code 0\nOutput:\n" + "\n".join(rows.values())
+    agent.use("exec_command", text, cmd=command)
+    assert recovered(agent, id="r1", lines="516-517")["text"] == f"[dopt: a.py lines 516-517]\n{rows[516]}\n{rows[517]}"
+    assert recovered(agent, id="r1", lines="19-500")["text"].count("[dopt: a.py lines") == 2
+    assert recovered(agent, id="r1", pattern="value_520")["text"] == f"a.py:520: {rows[520]}"
+    assert "other parts of the file" in recovered(agent, id="r1", lines="30-40")["text"]
+    agent.use("exec_command", text, cmd=f"cd . && {command}")
+    assert agent.last["text"].endswith(f"; recover {agent.last['id']}]")
+
+
+def test_the_output_of_a_command_that_timed_out_is_shortened(engine):
+    agent = Harness(engine, level=1)
+    reply = agent.ask("call", tool="shell_run", arguments={"command": "seq -f 'line %g' 900; sleep 9", "timeout_s": 1})
+    assert "timed out after 1 s" in reply["text"]
+    assert len(reply["text"]) < 400

@@ -153,6 +153,30 @@ FAILURES = {
         "",
         "Node.js v22.1.0",
     ),
+    "quiet make": ending(
+        many("  CC      drivers/{name}.o\nCXX {other}.lo", 600), "Getötet", "make: *** [all] Fehler 137"
+    ),
+    "compiler commands": ending(many("gcc -O2 -Iinclude -c src/{name}.c -o {name}.o", 500), "ld: cannot find -lpay"),
+    "ctest": amid(
+        "        Start {n}: {name}_error\n{n}/600 Test #{n}: {name}_error ..........   Passed    0.{value} sec",
+        "301/600 Test #301: tax ..........***Failed    0.01 sec",
+        "totals differ by 3 cents",
+    ),
+    "surefire": amid(
+        "[INFO] Running a.{name}.ShopTest\n[INFO] Tests run: 4, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 1 s",
+        "[INFO] Tests run: 4, Failures: 0, Errors: 0, Skipped: 2, Time elapsed: 1 s",
+        "[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 1 s <<< FAILURE!",
+    ),
+    "xdist": amid(
+        "tests/test_a.py::test_{name}_error \n[gw1] [ 9%] PASSED tests/test_a.py::test_{name}_error ",
+        "[gw0] [ 9%] FAILED tests/test_a.py::test_tax",
+    ),
+    "goroutines": amid(
+        "goroutine {n} [select]:\nnet/http.serve(0xc0)\n\t/usr/local/go/src/net/http/server.go:{value} +0xf0\n",
+        "goroutine 7 [chan receive]:",
+        "shop.TestPay(0xc0)",
+        "\t/go/src/example.test/shop/pay_test.go:41 +0x1",
+    ),
     "killed": ending(
         many("tests/test_{other}.py::test_{name} PASSED [ {n}%]", 500),
         "tests/test_big.py::test_export_all",
@@ -173,7 +197,7 @@ ODD_LINES = {
         "Syncing {name} 1.{n}.0 all_good", *(f"Syncing pay 1.0.0 lost_{word(n)}" for n in range(5))
     ),
     "russian": amid("Сборка модуля {name} ({n} из 600)", "Модуль оплаты пропущен: нет ключа"),
-    "japanese": amid("コンパイル中 {name} v1.{n}.0", "設定ファイルが古いため既定値を使います"),
+    "japanese": amid("[{n}/600] コンパイル中 {name}", "設定ファイルが古いため既定値を使います"),
 }
 
 # Every line is what the command was run for.
@@ -183,6 +207,14 @@ NOT_ROUTINE = {
     "findings with a place in words": many("Regel {other} verletzt in {name}.sql, Zeile {value}", 400),
     "rows between single blanks": many("account {name} {value} active", 500),
     "rows that end in a state": many("order {name} of {other} is pending", 500),
+    "rows with a time": many("2027-01-04 10:00:00 {name} paid {value}.00 EUR"),
+    "new versions": many("    Updating {name} v1.{n}.0 -> v1.{n}.1"),
+    "timings": many("{name} time: [{value}.1 ms {value}.3 ms]", 400),
+    "advisories": many("HIGH CVE-2026-{value} in {name} 1.{n}.0 fixed in 2.0.0"),
+    "what was deleted": many("Deleting snapshot {name} ({value} MB)", 400),
+    "findings that start like progress": many(
+        "Trailing blanks in {name}.md [{value}]\nMD001 {name}.md nesting is wrong"
+    ),
     "findings in Russian": many('src/{name}.ts({value},14): Тип "string" не может быть назначен'),
     "findings under files": many("/srv/{name}.js\n  {value}:5  '{other}' is assigned but never used\n"),
     "one message at many places": many("no method named `total`\n --> src/{name}.rs:{value}:9\n"),

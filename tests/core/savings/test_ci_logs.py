@@ -2,6 +2,8 @@
 
 import pytest
 
+from dopt.core.store.results import Age
+from tests.core.ageing.digests import digest
 from tests.core.savings.arrival import Context, ungrouped
 from tests.core.savings.outputs import FAILURES, many
 
@@ -97,3 +99,67 @@ def test_each_job_of_a_matrix_keeps_its_error():
     shown = arrived(printed(one) + "\n" + printed(one).replace("3.12", "3.13"))
     assert shown.count("error: no rule for shop.o") == 2
     assert "as above, but for time and job" in shown
+
+
+INSTALL, SERVICE_LOG = chatter(250), [*chatter(20), "FATAL: role root does not exist"]
+SERVICES = {
+    "GitLab": lambda output: [
+        *("Running with gitlab-runner 17.4.0", 'section_start:1:step_script\r\x1b[0KExecuting "step_script" stage'),
+        *("$ ./install", *INSTALL, "$ ./check", *output, "Running after_script", "$ docker logs db", *SERVICE_LOG),
+        *("Cleaning up project directory and file based variables", "ERROR: Job failed: exit code 1"),
+    ],
+    "Azure": lambda output: [
+        *("##[section]Starting: Install", *INSTALL, "##[section]Starting: Check", *output),
+        *("##[error]Bash exited with code '1'.", "##[section]Starting: Logs", *SERVICE_LOG),
+    ],
+    "Jenkins": lambda output: [
+        *("[Pipeline] { (Install)", *INSTALL, "[Pipeline] { (Check)", *output, "[Pipeline] { (Deploy)"),
+        *('Stage "Deploy" skipped due to earlier failure(s)', "[Pipeline] { (Declarative: Post Actions)", *SERVICE_LOG),
+        *("[Pipeline] End of Pipeline", "ERROR: script returned exit code 1", "Finished: FAILURE"),
+    ],
+    "Buildkite": lambda output: [
+        f"\x1b_bk;t=1799056800000\x07{line}"
+        for line in (
+            *("~~~ Running commands", "--- :package: Install", *INSTALL, "+++ :go: Check", *output),
+            *("🚨 Error: The command exited with status 1", "~~~ Running global pre-exit hook", *SERVICE_LOG),
+        )
+    ],
+    "Travis": lambda output: [
+        *(*INSTALL, 'The command "./install" exited with 0.', *output, 'The command "./check" exited with 1.'),
+        "Done. Your build exited with 1.",
+    ],
+}
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_each_service_shows_which_step_failed(service):
+    output = [*(line.upper() for line in chatter(12)), "Die Datei fehlt im Archiv"]
+    text, command = "\n".join(SERVICES[service](output)), "curl https://ci.example/7/console"
+    shown = Context().run(command, text)
+    assert all(line in shown for line in output)
+    assert len(shown) < len(text) / 2
+    brief = digest("Bash", text, command=command).text(Age.BRIEF)
+    assert "reports failures" in brief and brief.endswith(output[-1])
+
+
+def test_no_stage_of_a_parallel_build_is_taken_to_have_passed():
+    shown = arrived("\n".join(["[Pipeline] parallel", *SERVICES["Jenkins"](chatter(20))]))
+    assert all(line in shown for line in INSTALL)
+
+
+def test_what_a_step_prints_after_its_failure_stays():
+    shown = arrived(printed(job(step("make", [*chatter(9), FAILED, *INSTALL]), step("true", []))))
+    assert all(line in shown for line in INSTALL)
+
+
+def test_a_rule_that_is_broken_often_keeps_each_place_but_few_excerpts():
+    finding = (
+        "F401 `{name}` imported but unused\n --> src/{other}.py:{value}:8\n  |\n1 | import {name}\n  |        ^^^\n"
+    )
+    findings = many(finding + "2 | import {other}\n  |\nhelp: Remove unused import: `{name}`\n", 150)
+    labelled = many("error: mismatched types\n --> {name}.rs:1:1\n  |\n1 | f()\n  | ^^^ found {name}\n  |\n  |\n", 9)
+    text = printed(step("./lint", [*findings, *labelled, FAILED]))
+    shown = arrived(text)
+    assert all(line in shown for line in (*findings, *labelled) if any(s in line for s in ("F401", "-->", "found")))
+    assert shown.count("help: Remove") == 3
+    assert len(shown) < len(text) / 2

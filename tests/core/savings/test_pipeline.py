@@ -66,7 +66,7 @@ def test_a_failed_call_gets_twice_the_budget():
 
 
 def test_a_listing_keeps_the_rows_that_a_log_would_lose():
-    text = "\n".join(f"package {word(n)} 1.{n * n}.0" for n in range(150))
+    text = "\n".join(f"INFO package {word(n)} 1.{n * n}.0" for n in range(150))
     assert Context(budget=1500).run("kubectl -n prod get pods", text) == text
     assert Context(budget=1500).run("pip list", text) == text != Context(budget=1500).run("pip install .", text)
 
