@@ -23,6 +23,7 @@ LEAST_HURRIED_STEPS_APART = 3  # a host may give up on a session that is rewritt
 RISK = 0.1  # were the session to end right after a rewrite, it would have cost at most this share more
 # On the one-hour cache the next pause may make the batch free, and a subscription may not count the reads it saves.
 HOURLY_PATIENCE = 2.0
+SURCHARGE_WEIGHT = 0.5  # of the one-hour write over the five-minute one, which a subscription may not count either
 STEPS_TO_COME = 40  # at the start; a session that has lasted is expected to last as long again
 MOST_STEPS_TO_COME = 200
 OLD_STEPS = 120  # that text is expected to stay as it is, once it is in the old generation
@@ -138,4 +139,4 @@ def hour_pays(young_writes: int, total_losses: int, short_price: float, long_pri
     That costs more each time that the whole cache is lost, and once at the start. It spares a write each time that
     only the young generation is written again.
     """
-    return young_writes * short_price >= (total_losses + 1) * (long_price - short_price)
+    return young_writes * short_price >= (total_losses + 1) * (long_price - short_price) * SURCHARGE_WEIGHT

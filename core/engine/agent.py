@@ -122,9 +122,8 @@ class Agent:
         reply = self._ager.step(event, rule)
         if reply and not (is_confirmed_later or context.state.can.confirm_ageing):
             self._ager.applied((), ())
-        is_free = (bool(reply) and self._ager.reached_opening) or (
-            context.state.meter.expired(event.time) and not event.temporary_model
-        )
+        is_cold = context.state.meter.expired(event.time) and not event.temporary_model
+        is_free = is_cold or (bool(reply) and self._ager.reached_opening)
         reply |= self.tools.changes(is_free=is_free, is_allowed=bool(rule.reasoning), appends=event.appends_tools)
         if rule.reasoning and ("rewrite" in reply or self.tools.changed_prefix):
             reply["reasoning"] = rule.reasoning

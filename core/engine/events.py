@@ -202,6 +202,7 @@ class Request(SessionEvent):
     system: str = ""  # the system prompt, if the first item stands for it and the host may change it
     system_name: Name = ""  # any name for the agent and model that it was made for
     cache_life_s: Number = 0
+    temporary_model: bool = False
     tools_at: Count | None = None  # the position of the item that lists the tools, if more can be appended
 
 

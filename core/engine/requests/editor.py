@@ -110,6 +110,7 @@ class RequestEditor:
             has_reasoning=any(not edits.get(place.key, {}).get("drop") for place in outline.of_kind("reasoning")),
             mid_turn_thinking=event.thinks_by_turn and mid_turn,
             cache_life_s=event.cache_life_s,
+            temporary_model=event.temporary_model,
             appends_tools=event.tools_at is not None,
         )
 

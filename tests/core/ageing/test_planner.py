@@ -122,7 +122,9 @@ def test_the_frontier_passes_resting_text_only_if_enough_finished_text_lies_beyo
 
 
 @pytest.mark.parametrize(
-    ("young_writes", "total_losses", "pays"), [(0, 0, False), (1, 0, True), (1, 1, False), (3, 4, True), (3, 5, False)]
+    ("young_writes", "total_losses", "pays"), [(0, 0, False), (1, 2, True), (1, 3, False), (3, 9, True), (3, 10, False)]
 )
-def test_an_hour_pays_where_the_young_generation_is_lost_more_often_than_all(young_writes, total_losses, pays):
+def test_an_hour_pays_unless_the_whole_cache_is_lost_far_more_often_than_the_young_part(
+    young_writes, total_losses, pays
+):
     assert hour_pays(young_writes, total_losses, 1.25, 2) is pays

@@ -235,8 +235,8 @@ def test_the_usage_corrects_the_estimate_of_what_a_batch_removed(engine):
 
 def test_a_session_that_often_loses_its_whole_cache_does_not_pay_for_an_hour(engine):
     agent = BilledHarness(engine)
-    for first in (1, 3):
-        explore(agent, first, prose_words=4000)
+    for first in (1, 3, 5, 7):
+        explore(agent, first, prose_words=8000)
         agent.lose_cache()
         agent.idle(1)
     assert "rewrite" in after_a_pause(agent)
