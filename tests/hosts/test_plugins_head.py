@@ -84,21 +84,17 @@ def test_a_fork_keeps_its_sources_tools(rig):
 
 
 @pytest.mark.parametrize("model", [CLAUDE, CLAUDE_BY_OPENROUTER])
-def test_opencodes_second_batch_reads_the_old_generation_from_the_cache(rig, model):
-    def age(_):
-        rig.dopt("age")
-
-    def reading(number):
-        more = {"before": age} if number in (7, 15) else {}
-        return step(call("read", filePath=module(rig, number)), text=f"PROSE-{number}. " * 40, **more)
-
-    rig.script(play(*map(reading, range(17))), cache=True)
+def test_opencodes_later_batches_read_the_old_generation_from_the_cache(rig, model):
+    rig.config(f'depth = "extreme"\n[prices."{model}"]\ninput = 3\noutput = 15\ncache_read = 0.6\n')  # so it ages soon
+    reads = (step(call("read", filePath=module(rig, n)), text=f"PROSE-{n}. " * 40) for n in range(30))
+    rig.script(play(*reads), cache=True)
     rig.run("opencode", model=model)
     steps = rig.model.steps
-    first, second = breaks(steps)
-    assert steps[second].reply.cache_read > steps[first].reply.cache_read + 500
-    assert steps[first].reply.cache_read >= steps[0].reply.input_tokens
-    assert all(
-        each.reply.cache_read >= steps[at].reply.input_tokens
-        for at, each in enumerate(steps[first + 1 : second], first)
+    batches = breaks(steps)
+    read = [steps[at].reply.cache_read for at in batches]
+    assert len(read) > 1 and min(read) >= steps[0].reply.input_tokens and max(read[1:]) > read[0] + 1000, (
+        batches,
+        read,
     )
+    others = [at for at in range(1, len(steps)) if at not in batches]
+    assert all(steps[at].reply.cache_read == steps[at - 1].reply.input_tokens for at in others)
