@@ -71,6 +71,8 @@ def answer_body(call: Call, text: str) -> Body:
         parts = file_parts(call, {}, text, cut=True, trimmed=True)
         if guessed_language(parts[0].lines):
             return file_body(call, parts, text)
+    if not call.reading and (sections := listings.under_headings(lines, room)):
+        return Body(tuple(sections), tuple(listings.under_headings(lines, room // 2) or sections))
     rows = [line.strip() for line in lines if line.strip()]
     is_list = sum(not re.search(r'[\s"]', row) for row in rows) > 0.8 * len(rows)
     if entries := [clipped(row, 300) for row in (rows if is_list else listings.long_listing(rows))]:

@@ -1,6 +1,8 @@
 """Finds the headings of Markdown and the keys of YAML, JSON and TOML, in a whole file or in any range of one."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,7 @@ from dopt.core.ageing.definitions import Definition, Role
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+_FEW_USES = 2
 _FENCE = re.compile(r" {0,3}(```+|~~~+)(.*)")
 _KEY = re.compile(r"""(?:- )?(?P<name>"[^"]*+"|'[^']*+'|[\w$/.<-][^:#=\n]*?) ?[:=](?: (?P<value>.*)|\Z)""")
 _TABLE = re.compile(r"\[\[?(?P<name>[^\[\],]++)\]\]?(?: *#.*)?\Z")
@@ -58,7 +61,12 @@ def keys(lines: list[str]) -> list[Definition]:
                 text_indent = indent
             depth = len(indents) if in_table else len(indents) - 1
             found.append(Definition(row, depth, key["name"], written.rstrip(",{[ "), Role.TYPE))
-    return found
+    uses = Counter(key.name for key in found)
+    # The keys that the items of a list share say nothing without their values.
+    return [
+        replace(key, role=Role.VALUE) if uses[key.name] > _FEW_USES and key.signature.rstrip(": ") != key.name else key
+        for key in found
+    ]
 
 
 def _open_fence_end(lines: list[str]) -> int:

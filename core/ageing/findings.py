@@ -15,6 +15,7 @@ _FINDING_CHARS = 240
 _PER_TEMPLATE = 8
 _MOST_FINDINGS = 40
 _NEAR_LINES = 25  # a failed test's message is this close to its name
+_CLOSING_LINES = 4
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
 _COMPILER_ERROR = re.compile(r"\S+[:(]\d+\S* (?:fatal )?error\b|error\[\w+\]: ")
 _COMPARISON = re.compile(r"(?i)\b(?:want(?:ed)?|got|expected)\b")
@@ -53,6 +54,12 @@ def findings(text: str, room_chars: int, *, failed: bool, only_failures: bool = 
         outcome, details = _of_failure(studied, 2 * room_chars, is_certain=failed or step_failed or tests_failed)
         return Findings(outcome, details, tests_failed or step_failed)
     return Findings() if only_failures else _of_success(lines, room_chars)
+
+
+def closing_counts(text: str) -> tuple[str, ...]:
+    """How a run ended that came after other text, as in `cat config.yml && make test`."""
+    lines = log_lines("\n".join(text.rstrip().rsplit("\n", _CLOSING_LINES)[-_CLOSING_LINES:]))
+    return tuple(clipped(line.text) for line in lines if line.sign is Sign.COUNT and not line.indent)[-2:]
 
 
 def _is_test_failure(line: LogLine) -> bool:
@@ -173,7 +180,8 @@ def _is_worded(text: str) -> bool:
 
 def _finding(lines: list[LogLine], row: int) -> str:
     """A line with those around it that it needs: its file above, and its place or message below."""
-    line, following = lines[row], lines[row + 1 : row + 5]
+    line = lines[row]
+    following = [below for below in lines[row + 1 : row + 5] if not below.text.startswith("Error Trace:")]
     parts = [line.text]
     if _POSITION.match(line.text):
         outer = (above for above in reversed(lines[max(row - 500, 0) : row]) if above.indent < line.indent)
@@ -196,7 +204,8 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
     if len(counts) > 2:  # a suite that ran nothing tells least
         counts = [line for line in counts if not re.search(r"\b0 (?:pass|test)|\Arunning ", line)] or counts
     passes = [line.text for line in lines if is_pass(line)]
-    if len(passes) > 2 and all(count in passes or count == "PASS" for count in counts):  # no line sums them up
+    has_summary = any(count not in passes and count != "PASS" for count in counts)
+    if len(passes) > 2 and not has_summary:
         counts = [f"{len(passes)} lines of passes, the last: {clipped(passes[-1])}"]
     results = [row for row, line in enumerate(lines) if _RESULT.match(line.text)]
     complaints = _varied(lines, _rows(lines, Sign.DIAGNOSTIC, Sign.PLACED, Sign.WARNING))
@@ -204,12 +213,12 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
         row for row, line in enumerate(lines) if line.sign not in (Sign.COUNT, Sign.ROUTINE) and _is_worded(line.text)
     ]
     rows = [*_varied(lines, results)[:4], *[row for row in complaints if _is_worded(lines[row].text)][:2]]
-    if not counts:
+    if not has_summary:  # lines among the passes may say that other work is not done
         closing = _varied(lines, reversed(worded[-200:]))[:12]
         verbs = Counter(lines[row].text.split()[0] for row in worded)
         closing = [row for row in closing if verbs[lines[row].text.split()[0]] <= _PER_TEMPLATE]
         short = [row for row in closing[:3] if len(lines[row].text) < 60]  # a summary, in whatever language
-        last_pass = [len(lines) - 1] if passes and is_pass(lines[-1]) else []  # as in `✓ built in 9s`
+        last_pass = [len(lines) - 1] if passes and not counts and is_pass(lines[-1]) else []  # as in `✓ built in 9s`
         rows = [*last_pass, *short, *rows, *worded[-1:], *worded[:1], *closing]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)

@@ -32,7 +32,7 @@ _EXTENSIONS = {
     "elixir": "ex exs",
     "lua": "lua",
     "perl": "pl pm",
-    "bash": "sh bash zsh bats",
+    "bash": "sh bash zsh bats fish",
     "powershell": "ps1 psm1",
     "protobuf": "proto",
     "terraform": "tf",
@@ -53,9 +53,12 @@ def language_of(path: str) -> str:
 
 def guessed_language(lines: list[str]) -> str:
     """For text from no known file. One lexer serves for all languages with braces. Empty if it is neither."""
+    has_headings = sum(line.startswith(("## ", "### ")) for line in lines) > 1
+    if has_headings and any(line.lstrip().startswith("```") for line in lines):
+        return "markdown"
     if 6 * sum(line.rstrip().endswith(("{", "}", ";")) for line in lines) > len(lines):
         return "typescript"
-    return "markdown" if sum(line.startswith(("## ", "### ")) for line in lines) > 1 else ""
+    return "markdown" if has_headings else ""
 
 
 def blanked(text: str, language: str) -> str:

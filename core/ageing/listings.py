@@ -18,6 +18,7 @@ _NO_HIT = re.compile(r"\s*\Z| (?:No such file|Is a directory|Permission denied|b
 _GROUPED_HIT = re.compile(r" *(?:Line )?(\d+):(.*)")
 _FILE_HEADING = re.compile(r"(\S*[./]\S*\w):?\Z")
 _LONG_ENTRY = re.compile(r"[-dl][-rwxsStT]{9}.*? (?:\d\d:\d\d|\d\d? +\d{4}) (.+)")
+_FILE_ENTRY = re.compile(r"(?:[\w ]{1,20}: )?[\w./@+-]+(?: -> [\w./@+-]+)?")
 _JSON_START = re.compile(r"\s*(?=[{\[])")
 _MAIN_KEY = re.compile(r"(?i)id|number|name|title|summary|state|status|conclusion|errors?|message|path|body|html_url")
 _NUMBERS_PER_FILE = 4
@@ -163,3 +164,20 @@ def _scalar(value: Any) -> str:
     if isinstance(value, _Number):
         return value
     return json.dumps(clipped(value, _VALUE_CHARS) if isinstance(value, str) else value, ensure_ascii=False)
+
+
+def under_headings(lines: list[str], room_chars: int) -> list[str]:
+    """Files that are indented under headings, as in `git status`: each stays with its own. Empty for other text."""
+    sections: list[tuple[str, list[str]]] = []
+    for line in filter(str.strip, lines):
+        if not line[0].isspace():
+            sections.append((line, []))
+        elif sections and not line.lstrip().startswith("("):  # not a hint
+            sections[-1][1].append(" ".join(line.split()))
+    lists = [(heading, entries) for heading, entries in sections if entries]
+    if not lists or not all(head.endswith(":") and all(map(_FILE_ENTRY.fullmatch, rest)) for head, rest in lists):
+        return []
+    if sum(len(heading) for heading, _ in sections) > 2 * room_chars:
+        return []
+    room = 2 * room_chars // len(lists)
+    return [line for head, entries in sections for line in listed(head[:-1], entries, room) or [clipped(head)]]

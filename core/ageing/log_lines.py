@@ -18,9 +18,9 @@ _GO_EVENT = re.compile(r'\{"Time":"[^"]+","Action":(?:.*?"Output":"((?:[^"\\]|\\
 _RULE = re.compile(r"\A[=_⎯─*-]{4,} ?| ?[=_⎯─*-]{4,}\Z")
 
 _FAILED_COUNT = re.compile(
-    r"(?<![\w.:/#-])[1-9]\d* (?:(?:tests?|specs?|examples?|checks?|targets?|suites?) )?"
+    r"(?<![\w.:/#-])(?<![Aa]ttempt )[1-9]\d* (?:(?:tests?|specs?|examples?|checks?|targets?|suites?) )?"
     r"(?:fail(?:ed|ures?|ing)?|errors?|[eE]rror\(s\)|issues?|problems?|offenses?|tests? did not pass)(?![\w/-])"
-    r"|\b(?:Fail(?:ed|ures)|Errors|failures|errors)[:=] *[1-9]|\A[#ℹ] fail [1-9]"
+    r"|(?<!expected )\b(?:Fail(?:ed|ures)|Errors|failures|errors)[:=] *[1-9]|\A[#ℹ] fail [1-9]"
 )
 _COUNT = re.compile(
     r"(?<![\w.:/#-])\d+ (?:pass(?:ed|ing)?|tests?|examples?|warnings?|[wW]arning\(s\)|files? changed|vulnerabilities"
@@ -32,7 +32,8 @@ _COUNT = re.compile(
 _AROUND_FRAMES = re.compile(
     r"(?:\.\.\. \d+ (?:more|common frames)|goroutine \d|\d* *[|│]|>? *\d+ *[|│]|[\^~]+\Z"
     r"|(?:---|\+\+\+) (?:Expected|Actual)|Traceback |raise |throw |\S+\.py:\d+: \w+\Z|= (?:help|note):"
-    r"|h(?:int|elp): |(?:printf|echo) ['\"]|\[command\]|(?:\[\w+\] +)at |\[Pipeline\] )"
+    r"|h(?:int|elp): |(?:printf|echo) ['\"]|\[command\]|(?:\[\w+\] +)at |\[Pipeline\] "
+    r"|Error Trace:|# \(from function |# +(?:from function|in test file) )"
 )
 _AFTERMATH = re.compile(
     r"(?i:(?:completed|exited|failed|finished|ended|returned?)\b.{0,40}\b(?:exit |non-zero )?(?:code|status)\W{0,3}\d"

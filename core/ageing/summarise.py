@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from dopt.core.ageing.bodies import answer_body, file_body, is_json_like, log_body, room_for
 from dopt.core.ageing.digest import Body, Digest, Outcome
 from dopt.core.ageing.excerpts import clipped
-from dopt.core.ageing.findings import Findings, findings
+from dopt.core.ageing.findings import Findings, closing_counts, findings
 from dopt.core.ageing.lexing import language_of
 from dopt.core.ageing.log_lines import is_event_log
 from dopt.core.ageing.outline import extent
@@ -88,7 +88,8 @@ def _findings(call: Call, text: str, *, is_log: bool, failed: bool) -> Findings:
         or (call.reading and is_source and (call.answer or not call.command))
     ):
         return Findings(tuple(map(clipped, _COMPLAINT.findall(text)[:1])) if failed else ())
-    return findings(text, room, failed=False, only_failures=not failed)
+    found = findings(text, room, failed=False, only_failures=not failed)
+    return found if found.outcome or found.details or call.answer else Findings(closing_counts(text))
 
 
 def _outcome(host: str, call: Call, output: UnwrappedOutput, found: Findings, *, is_log: bool) -> Outcome:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from dopt.core.ageing.names import names, paths
 from dopt.core.base.markers import MARKER
 from dopt.core.store.results import Age
-from tests.core.ageing.digests import digest
+from tests.core.ageing.digests import digest, with_gutter
 
 CODEX = "Chunk ID: a1\nWall time: 1.0 seconds\nProcess {}\nOriginal token count: 50\nOutput:\n"
 BUILDING = "".join(f"   Compiling unit-{n} v0.{n}.0\n" for n in range(40))
@@ -138,7 +138,10 @@ def test_any_text_has_a_digest_that_opens_with_its_marker(tool, pieces, subject,
 def test_a_line_never_comes_without_its_heading_and_the_odd_row_stays():
     staged, unstaged = ([f"  modified: src/{kind}_{n}.py" for n in range(80)] for kind in ("old", "new"))
     lines = digest("Bash", "\n".join(["Staged:", *staged, "Not staged:", *unstaged]), command="git status").body.lines
-    assert lines.index("Not staged:") < min(n for n, line in enumerate(lines) if "new_" in line)
+    assert {line.partition(":")[0] for line in lines if "new_" in line} == {"Not staged"}
+    rows = [*(f"old {n} is fine" for n in range(80)), "Later:", *(f"new {n} is late" for n in range(80))]
+    lines = digest("Bash", "\n".join(rows), command="shop status").body.lines
+    assert lines.index("Later:") < min(n for n, line in enumerate(lines) if "new " in line)
     pods = [f"web-{n}a 1/1 Running" for n in range(60)]
     pods[30] = "web-30a 0/1 CrashLoopBackOff"
     assert pods[30] in digest("Bash", "\n".join(pods), command="kubectl get pods").body.lines
@@ -152,3 +155,23 @@ def test_a_status_keeps_its_columns():
 def test_hits_without_a_file_are_not_put_under_another_files_name():
     lines = digest("Bash", "a.py:6:tax = 1\n---\n9:tax = 2", command="grep -n tax *.py; grep -n tax b.rs").body.lines
     assert lines[-2:] == ("hits that name no file:", "9: tax = 2")
+
+
+def test_each_file_of_a_status_stays_under_its_own_heading():
+    changed = "".join(f"\tmodified:   src/{name}.py\n" for name in ("cart", "tax", "ledger"))
+    text = f'On branch main\nChanges not staged:\n  (use "git add")\n{changed}\nUntracked files:\n\tnotes.md\n'
+    assert digest("Bash", text, command="git status").text().split("\n")[1:] == [
+        "On branch main",
+        "Changes not staged: modified: src/cart.py, modified: src/tax.py, modified: src/ledger.py",
+        "Untracked files: notes.md",
+    ]
+
+
+def test_the_keys_that_a_lists_items_share_come_with_their_values():
+    text = "\n".join(f'  {{\n    "id": "view_{n}",\n    "icon": "book"\n  }},' for n in range(30))
+    assert '"id": "view_0"' in digest("Read", with_gutter(text, 40), file_path="package.json", offset=40).text()
+
+
+def test_a_page_with_much_fenced_code_is_read_as_prose():
+    text = "\n".join(f'## Step {n}\n\n```json\n{{\n  "a": {{\n  }}\n}}\n```\n' for n in range(4))
+    assert "## Step 3" in digest("WebFetch", text, url="https://docs.example").text()

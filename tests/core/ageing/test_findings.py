@@ -119,3 +119,27 @@ def test_a_test_run_that_prints_json_events_keeps_its_failure():
     printed = ["=== RUN   TestTax", "    tax_test.go:12: got 3, want 4", "--- FAIL: TestTax (0.00s)", "FAIL"]
     text = "\n".join(f'{{"Time":"2027-01-04T10:00:00Z","Action":"output","Output":"{line}\\n"}}' for line in printed)
     assert "got 3, want 4" in digest("Bash", text, command="go test -json ./...").text(Age.BRIEF)
+
+
+def test_expected_failures_are_no_failure():
+    made = digest("Bash", "..x.s\nRan 386 tests in 1.8s\n\nOK (skipped=1, expected failures=2)", command="./runtests")
+    assert not made.outcome.reports_failures
+    assert "OK (skipped=1" in made.text(Age.BRIEF)
+
+
+def test_checks_that_are_still_open_show_beside_those_that_passed():
+    text = "✓ lint in 2m\n  ✓ Set up job\n  ✓ Run lint\n* windows (ID 7)\n  ✓ Set up job\n  * Run the tests"
+    assert "* Run the tests" in digest("Bash", text, command="gh run watch 7").text()
+
+
+def test_a_run_after_a_read_keeps_how_it_ended():
+    text = "run:\n  timeout: 5m\nok  \tshop/cart\t0.2s\n0 issues."
+    assert "0 issues." in digest("Bash", text, command="cat lint.yml && make check").text(Age.BRIEF)
+
+
+def test_a_job_that_only_passes_on_a_failure_is_not_its_cause():
+    ended = "##[error]Process completed with exit code 1."
+    jobs = {"lint": [*(f"checked part {n}" for n in range(9)), "advisories FAILED, bans ok", ended]}
+    jobs["all"] = ["lint failed or was skipped", ended]
+    text = "\n".join(f"{job}\tstep\t2026-03-01T10:00:00.1234567Z {line}" for job in jobs for line in jobs[job])
+    assert digest("Bash", text, command="gh run view 1 --log-failed").text(Age.BRIEF).endswith("bans ok")
