@@ -1,6 +1,7 @@
 """What a digest has under its heading, for a log, for files that were read, and for any other answer."""
 
 import re
+from dataclasses import replace
 
 from dopt.core.ageing import listings
 from dopt.core.ageing.definitions import Role
@@ -15,6 +16,7 @@ from dopt.core.calls.describe import Call
 from dopt.core.calls.file_parts import FilePart, file_parts
 from dopt.core.hosts.profile import Kind
 
+_NUMBERED_HIT = re.compile(r"(?:[^\s:]+:)?\d+:")
 _BRIEF_CHARS = 160
 _CHARS_PER_NAME = 60  # a digest lists at most one name for so much of the original
 
@@ -31,6 +33,8 @@ def log_body(text: str, found: Findings) -> Body:
 
 def file_body(call: Call, parts: list[FilePart], text: str) -> Body:
     languages = [language_of(path) for path in call.paths] or [guessed_language(parts[0].lines)]
+    if call.searches and len(parts) == 1 and not parts[0].numbers[0]:  # hits are no lines of the file
+        parts = [replace(parts[0], lines=["" if _NUMBERED_HIT.match(line) else line for line in parts[0].lines])]
     lines, lasting = outline(parts, languages, room_for(text, 0.06, 2000))
     hits = listings.search_hits(text.split("\n"), room_for(text, 0.02, 300))[0] if call.searches else []
     return Body((*lines, *hits), (*lasting, *hits), _names(text))

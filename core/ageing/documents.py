@@ -11,7 +11,7 @@ from dopt.core.ageing.definitions import Definition, Role
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_FEW_USES = 2
+_FEW_USES = 4
 _FENCE = re.compile(r" {0,3}(```+|~~~+)(.*)")
 _KEY = re.compile(r"""(?:- )?(?P<name>"[^"]*+"|'[^']*+'|[\w$/.<-][^:#=\n]*?) ?[:=](?: (?P<value>.*)|\Z)""")
 _TABLE = re.compile(r"\[\[?(?P<name>[^\[\],]++)\]\]?(?: *#.*)?\Z")

@@ -19,6 +19,7 @@ _CLOSING_LINES = 4
 _FILE_HEADING = re.compile(r"\S*\w\.\w{1,6}\Z")
 _COMPILER_ERROR = re.compile(r"\S+[:(]\d+\S* (?:fatal )?error\b|error\[\w+\]: ")
 _COMPARISON = re.compile(r"(?i)\b(?:want(?:ed)?|got|expected)\b")
+_UNFINISHED = re.compile(r"(?i)\b(?:pending|in.progress|queued)\b|\A\* .*\(ID \d")
 _POSITION = re.compile(r"\d+:\d+ ")
 _DETAIL = re.compile(
     r"(?i)(?:[#E] +)?(?:which is|on \S+ line \d+|expected|received|actual|(?:left|right)(?=:)"
@@ -187,7 +188,8 @@ def _finding(lines: list[LogLine], row: int) -> str:
         outer = (above for above in reversed(lines[max(row - 500, 0) : row]) if above.indent < line.indent)
         if (heading := next(outer, None)) and _FILE_HEADING.match(heading.text):
             parts.insert(0, heading.text)
-    if following and line.text.endswith((":", "|-")):
+    is_continued = following and (line.sign is not Sign.PLAIN or following[0].indent > line.indent)
+    if is_continued and line.text.endswith((":", "|-")):  # else it may be a label with an empty value
         parts.append(following.pop(0).text)
     for below in following:
         if below.sign in (Sign.FAILED_TEST, Sign.DIAGNOSTIC) and not _DETAIL.match(below.text):
@@ -206,7 +208,9 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
     passes = [line.text for line in lines if is_pass(line)]
     has_summary = any(count not in passes and count != "PASS" for count in counts)
     if len(passes) > 2 and not has_summary:
-        counts = [f"{len(passes)} lines of passes, the last: {clipped(passes[-1])}"]
+        has_ended = bool(counts) or is_pass(lines[-1])
+        last = f", the last: {clipped(passes[-1])}" if has_ended else f" among {len(lines)}"
+        counts = [f"{len(passes)} lines of passes{last}"]
     results = [row for row, line in enumerate(lines) if _RESULT.match(line.text)]
     complaints = _varied(lines, _rows(lines, Sign.DIAGNOSTIC, Sign.PLACED, Sign.WARNING))
     worded = [
@@ -219,7 +223,8 @@ def _of_success(lines: list[LogLine], room_chars: int) -> Findings:
         closing = [row for row in closing if verbs[lines[row].text.split()[0]] <= _PER_TEMPLATE]
         short = [row for row in closing[:3] if len(lines[row].text) < 60]  # a summary, in whatever language
         last_pass = [len(lines) - 1] if passes and not counts and is_pass(lines[-1]) else []  # as in `✓ built in 9s`
-        rows = [*last_pass, *short, *rows, *worded[-1:], *worded[:1], *closing]
+        unfinished = [row for row in worded if _UNFINISHED.search(lines[row].text)]
+        rows = [*unfinished[:2], *last_pass, *short, *rows, *worded[-1:], *worded[:1], *closing]
     texts = {_finding(lines, row): row for row in rows}
     details = sorted(fitting(texts, room_chars), key=texts.__getitem__)
     return Findings(tuple(counts[-2:]), tuple(details))

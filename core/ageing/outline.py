@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dopt.core.ageing.definitions import Definition, Role, definitions
 from dopt.core.ageing.documents import headings, keys, prose_rows
-from dopt.core.ageing.excerpts import clipped, fitting, listed, opening
+from dopt.core.ageing.excerpts import clipped, excerpt, fitting, listed, opening
 from dopt.core.ageing.lexing import language_of
 from dopt.core.ageing.names import telling_rows
 from dopt.core.calls.file_parts import FilePart
@@ -91,9 +91,13 @@ def _lead(part: FilePart, languages: list[str], entries: list[_Entry], room: int
     above = entries[0].definition.row if entries else len(part.lines)
     if entries and (part.numbers[0] == 1 or above * 2 < len(part.lines)):
         return []
-    if languages in ([], ["markdown"]):
-        return opening((_quoted(part, row) for row in range(above) if part.lines[row].strip()), min(room, 600))
-    return [_quoted(part, row) for row in telling_rows(part.lines[:above], min(room // 2 if entries else room, 600))]
+    if not (languages or part.numbers[0]):
+        return excerpt(part.lines, min(room, 600))
+    room = min(room // 2 if entries and languages != ["markdown"] else room, 600)
+    rows = [] if languages in ([], ["markdown"]) else telling_rows(part.lines[:above], room)
+    if len(rows) > 1 or (rows and entries):
+        return [_quoted(part, row) for row in rows]
+    return opening((_quoted(part, row) for row in range(above) if any(map(str.isalnum, part.lines[row]))), room)
 
 
 def _quoted(part: FilePart, row: int) -> str:

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from dopt.core.ageing.bodies import answer_body, file_body, is_json_like, log_body, room_for
 from dopt.core.ageing.digest import Body, Digest, Outcome
-from dopt.core.ageing.excerpts import clipped
+from dopt.core.ageing.excerpts import clipped, opening
 from dopt.core.ageing.findings import Findings, closing_counts, findings
 from dopt.core.ageing.lexing import language_of
 from dopt.core.ageing.log_lines import is_event_log
@@ -79,6 +79,8 @@ def _is_log(host: str, call: Call, text: str) -> bool:
 def _findings(call: Call, text: str, *, is_log: bool, failed: bool) -> Findings:
     """Code and documents speak of errors without having any, so they are not searched for them."""
     room = room_for(text, 0.03, 600)
+    if failed and call.kind in (Kind.EDIT, Kind.WRITE) and not call.command:  # the rest quotes the file
+        return Findings(tuple(opening(text.split("\n"), 0)))
     if is_log:
         return findings(text, room, failed=failed)
     is_source = any(map(language_of, call.paths)) or call.searches or bool(_DIFF.search(text))

@@ -143,3 +143,17 @@ def test_a_job_that_only_passes_on_a_failure_is_not_its_cause():
     jobs["all"] = ["lint failed or was skipped", ended]
     text = "\n".join(f"{job}\tstep\t2026-03-01T10:00:00.1234567Z {line}" for job in jobs for line in jobs[job])
     assert digest("Bash", text, command="gh run view 1 --log-failed").text(Age.BRIEF).endswith("bans ok")
+
+
+def test_a_failed_edit_gives_its_own_reason_and_not_the_text_that_it_quotes():
+    text = "String to replace not found in file.\nString: the upload failed\nand cannot be resumed"
+    assert digest("Edit", text, True, file_path="a.md").text().endswith("] String to replace not found in file.")
+
+
+def test_a_label_with_no_value_is_not_joined_to_the_next_line():
+    assert "EXIT: Listing" not in digest("Bash", "Built it\nEXIT:\nListing the files", command="./run").text()
+
+
+def test_a_table_of_checks_keeps_one_that_is_pending():
+    text = "\n".join(f"check-{n}\t{'pending' if n == 9 else 'pass'}\t{n}s" for n in range(30))
+    assert "check-9\tpending" in digest("Bash", text, command="gh pr checks --watch").text()
