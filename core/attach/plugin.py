@@ -31,9 +31,13 @@ def probe_variables(launch: Launch) -> dict[str, str]:
     return {"DOPT_LAUNCH": json.dumps({"attached": str(launch.attached)})}
 
 
-def packaged_url(host: str) -> str:
+def packaged_path(host: str) -> Path:
     """The plugin for one run."""
-    return (ADAPTERS / host / "adapter" / _ENTRY).as_uri()
+    return ADAPTERS / host / "adapter" / _ENTRY
+
+
+def packaged_url(host: str) -> str:
+    return packaged_path(host).as_uri()
 
 
 def installed_url(host: str) -> str:

@@ -9,7 +9,13 @@ from tests.rig import PAIRS, play, step
 from tests.rig.routes import CLAUDE, DEEPSEEK, GPT, HAIKU, KIMI
 
 pytestmark = pytest.mark.host
-REFUSING = [("claude", CLAUDE), ("codex", GPT), *(pair for pair in PAIRS if pair[0] in BOTH)]
+REFUSING = [
+    ("claude", CLAUDE),
+    ("codex", GPT),
+    ("pi", CLAUDE),
+    ("pi", GPT),
+    *(pair for pair in PAIRS if pair[0] in BOTH),
+]
 
 
 def work(rig, host, model):

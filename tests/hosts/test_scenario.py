@@ -1,4 +1,4 @@
-"""One scenario for all four real hosts: shorten, recover, change tier, use the tools, age, resume, recall, usage."""
+"""One scenario for all the real hosts: shorten, recover, change tier, use the tools, age, resume, recall, usage."""
 
 import json
 
@@ -64,7 +64,15 @@ class Codex(Plugin):
         return ["resume", "--last"]
 
 
-HOSTS = {host.name: host for host in [Plugin("dsh"), Claude("claude"), Codex("codex"), Plugin("opencode")]}
+class Pi(Plugin):
+    def shell(self, command):
+        return call("bash", command=command)
+
+    def resume(self, rig):
+        return ["--continue"]
+
+
+HOSTS = {host.name: host for host in [Plugin("dsh"), Claude("claude"), Codex("codex"), Plugin("opencode"), Pi("pi")]}
 
 
 @pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)

@@ -18,6 +18,7 @@ HEADLESS = {
     "codex": ["exec", ..., "{}"],
     "dsh": ["--profile", "headless", ..., "{}"],
     "opencode": ["run", ..., "{}"],
+    "pi": [..., "-p", "{}"],
 }
 
 
@@ -39,7 +40,7 @@ def find(host):
 
 def configure(host, home, url):
     """The host's variables. Config files are written as a user would have them, unless they are there already."""
-    return {"claude": _claude, "codex": _codex, "dsh": _dsh, "opencode": _opencode}[host](home, url)
+    return {"claude": _claude, "codex": _codex, "dsh": _dsh, "opencode": _opencode, "pi": _pi}[host](home, url)
 
 
 def _write_once(path, text):
@@ -94,3 +95,11 @@ def _opencode(home, url):
     switches = "AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS"
     # Given a plugin, it first tries to fetch a package.
     return {f"OPENCODE_DISABLE_{name}": "1" for name in switches.split()} | {"npm_config_offline": "true"}
+
+
+def _pi(home, url):
+    folder, node = home / ".pi" / "agent", npm_programs().parents[1] / "node" / "bin"  # it needs Node 22
+    provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": KEY, "models": [{"id": "claude-opus-5-6"}]}
+    _write_once(folder / "models.json", json.dumps({"providers": {"mock": provider}}))
+    _write_once(folder / "settings.json", json.dumps({"defaultProvider": "mock", "defaultModel": "claude-opus-5-6"}))
+    return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"} | ({"PATH": f"{node}:/usr/bin:/bin"} if node.exists() else {})

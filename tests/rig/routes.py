@@ -14,6 +14,7 @@ PAIRS = [
     *(("codex", model) for model in (GPT, "gpt-5.5", DEEPSEEK, KIMI)),
     *(("dsh", model) for model in (CLAUDE, GPT, DEEPSEEK, KIMI)),
     *(("opencode", model) for model in (CLAUDE, CLAUDE_BY_OPENROUTER, GPT, DEEPSEEK, KIMI)),
+    *(("pi", model) for model in (CLAUDE, CLAUDE_BY_OPENROUTER, GPT, DEEPSEEK, KIMI)),
 ]
 _WINDOW_TOKENS, _OUTPUT_TOKENS = 1_000_000, 32_000
 
@@ -24,18 +25,39 @@ def select(host, model, home, url):
         return _dsh(ModelId.parse(model), home, url)
     if host == "opencode":
         return _opencode(ModelId.parse(model), home, url)
+    if host == "pi":
+        return _pi(ModelId.parse(model), home, url)
     return ["--model", model]
+
+
+def _pi_api(model, url):
+    """The API and its address, as pi's library names them. DSH uses that library too."""
+    apis = {"claude": "anthropic-messages", "gpt": "openai-responses"}
+    api = "openai-completions" if model.through_openrouter else apis.get(model.family, "openai-completions")
+    return api, url if api == "anthropic-messages" else f"{url}/v1"
+
+
+def _pi(model, home, url):
+    api, address = _pi_api(model, url)
+    entry = {"id": model.name, "reasoning": True, "contextWindow": _WINDOW_TOKENS, "maxTokens": _OUTPUT_TOKENS}
+    if api == "anthropic-messages" and model.version >= (4, 6):
+        entry["compat"] = {"forceAdaptiveThinking": True}
+    name = "openrouter" if model.through_openrouter else "declared"
+    path = home / ".pi" / "agent" / "models.json"
+    config = json.loads(path.read_text())
+    config["providers"].setdefault(name, {"baseUrl": address, "api": api, "apiKey": KEY, "models": [entry]})
+    path.write_text(json.dumps(config))
+    return ["--provider", name, "--model", model.name, "--thinking", "high"]
 
 
 def _dsh(model, home, url):
     if model.family == "deepseek":
         rows = [{"id": "agent-default-model", "config": {"provider": "deepseek-official", "model": model.name}}]
     else:
-        apis = {"claude": "anthropic-messages", "gpt": "openai-responses"}
-        api = "openai-completions" if model.through_openrouter else apis.get(model.family, "openai-completions")
+        api, address = _pi_api(model, url)
         route = {
             "api": api,
-            "baseURL": url if api == "anthropic-messages" else f"{url}/v1",
+            "baseURL": address,
             "apiKeyEnv": "DEEPSEEK_API_KEY",
             "reasoning": "high",
             "models": [{"id": model.name, "contextWindow": _WINDOW_TOKENS, "reasoningEfforts": {"high": "high"}}],

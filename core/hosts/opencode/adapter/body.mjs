@@ -1,8 +1,9 @@
 // One request to a provider, and the forms in which it can go out. No I/O.
 import { LOAD, standIns, withWrappedCalls } from '../../link/deferred.mjs'
 import { editedMessages, isSameList, itemsOf, stays } from '../../link/formats.mjs'
+import { hostsMark } from '../../link/marks.mjs'
 import { toolName } from './apis.mjs'
-import { hostsMark, jsonWithRoom, withMarks } from './marks.mjs'
+import { jsonWithRoom, withMarks } from './marks.mjs'
 
 export const SYSTEM_ITEM = { kind: 'system', text: 'the system prompt' } // its text goes to the engine apart
 
