@@ -40,7 +40,7 @@ class KeepWarm:
         usd = bill.count(context.counted, context.model, Charge(usage, Usage(), estimated=False), prices, prices)
         place = (context.session.host, context.session.workspace)
         spending.add(context.store, SpendingRecord(event.time, *place, context.model, NOT_LOGGED, usd, **vars(usage)))
-        context.counted["model", context.model, "steps"] -= 1  # it is on the bill, but is no step of the agent's
+        context.counted["model", context.model, "beside"] += 1  # it is on the bill, but is no step of the agent's
         context.count("keep_alives")
         if usage.cache_read < HIT_SHARE * meter.unlapsed_tokens(event.time):
             self._has_missed, self._left = True, 0

@@ -6,12 +6,16 @@ import pytest
 
 from tests.hosts.claude import bash, breaks, delegate, flags, session_of
 from tests.hosts.test_claude_ageing import work
-from tests.rig import play, step
+from tests.hosts.test_signals import go_away
+from tests.rig import Rig, play, step
+from tests.rig.hosts import KEY
 from tests.rig.routes import CLAUDE
 
 pytestmark = pytest.mark.host
 
 AN_HOUR = {"CLAUDE_CODE_PROMPT_CACHE_TTL": "1h"}
+SUBSCRIBER = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": KEY}  # the host then asks for an hour by itself
+PRICES = f"[prices.{CLAUDE}]\ninput = 1\noutput = 5\ncache_read = 0.05\ncache_write = 1.25\ncache_write_1h = 2\n"
 
 
 def lifetimes(request):
@@ -23,13 +27,42 @@ def keep_alives(rig):
     return [each for each in rig.model.requests if each.body.get("max_tokens") == 1]
 
 
-def test_a_second_batch_writes_only_what_is_behind_the_frontier_and_a_chosen_lifetime_stays(rig):
-    age = {"before": lambda _: rig.dopt("age")}
-    rig.script(play(*work(rig, 0, 12), bash("true", **age), *work(rig, 12, 8), bash("true", **age)), cache=True)
+def whole_cost(requests):
+    """At the prices of PRICES."""
+    replies = [request.reply for request in requests]
+    return sum(
+        0.05 * each.cache_read + 1.25 * each.cache_write + 0.75 * each.cache_write_1h + 5 * each.output_tokens
+        for each in replies
+    )
+
+
+def test_a_long_session_with_pauses_keeps_its_old_generation_and_counts_its_saving_truly(rig):
+    rig.config(PRICES)
+    with Rig(rig.folder / "alone") as alone:
+        for each in (alone, rig):
+            turns = [play(*work(each, 16 * n, 16), match=f"TURN-{n}") for n in range(4)]
+            each.script(*reversed(turns), cache=True)
+            for number, pause_s in enumerate((600, 600, 4000, 0)):
+                how = {"prompt": f"TURN-{number}", "model": CLAUDE, "env": SUBSCRIBER, "dopt": each is rig}
+                each.run("claude", *flags(), "--continue", **how)
+                if each is rig:
+                    go_away(rig, pause_s)
+                else:
+                    alone.model.clock.advance(pause_s)
+    steps, counted = rig.model.steps, rig.dopt("stats", "--json")["session"]["bill"]["net_percent"]
+    billed = 100 * (1 - whole_cost(steps) / whole_cost(alone.model.steps))
+    reads = {n: steps[n].reply.cache_read for n in breaks(steps)}
+    print(f"billed {billed:.1f}%, counted {counted:.1f}%; read from the cache by each batch: {reads}")
+    assert max(reads.values()) > steps[0].reply.input_tokens + 1000
+    assert lifetimes(steps[-1])[0] == "1h" and lifetimes(steps[-1])[-1] == "5m"
+    assert billed > 20 and counted == pytest.approx(billed, abs=3)
+
+
+def test_a_lifetime_that_the_user_chose_stays_and_there_are_never_more_than_four_marks(rig):
+    rig.script(play(*work(rig, 0, 12), bash("true", before=lambda _: rig.dopt("age")), bash("true")), cache=True)
     rig.run("claude", *flags(), model=CLAUDE, env=AN_HOUR)
     steps = rig.model.steps
-    first, second = (steps[n].reply for n in breaks(steps))
-    assert first.cache_read == steps[0].reply.input_tokens < second.cache_read
+    assert [steps[n].reply.cache_read for n in breaks(steps)] == [steps[0].reply.input_tokens]
     assert lifetimes(steps[-1]) == ["1h"] * 3 and json.dumps(steps[-1].body).count('"cache_control"') == 4
 
 

@@ -21,10 +21,11 @@ def dopt(rig, host, *args):
 
 def config_files(rig):
     found = [*rig.home.glob(".dsh/*.yml"), *rig.home.glob(".config/opencode/plugins/*")]
+    found += rig.home.glob(".pi/agent/extensions/*")
     return {path: path.read_bytes() for path in found}
 
 
-@pytest.mark.parametrize("host", BOTH)
+@pytest.mark.parametrize("host", [*BOTH, "pi"])
 def test_an_install_attaches_once_survives_dopts_removal_and_is_undone(rig, host):
     (rig.home / ".dsh").mkdir()
     (rig.home / ".dsh/cordis.patch.yml").write_bytes(USERS_PATCH)

@@ -29,10 +29,6 @@ def reads(rig, first, count):
     return [step(call("read", path=module(rig, n)), thinking=f"On to {n}.") for n in range(first, first + count)]
 
 
-def age(rig):
-    return bash("true", before=lambda _: rig.dopt("age"))
-
-
 def folder(rig):
     hosts.configure("pi", rig.home, rig.model.url)
     return rig.home / ".pi" / "agent"
@@ -109,12 +105,13 @@ def test_a_copied_marker_is_not_written(rig):
 
 
 @pytest.mark.parametrize("model", [CLAUDE, CLAUDE_BY_OPENROUTER])
-def test_a_second_batch_writes_only_what_is_behind_the_frontier_and_pi_stores_the_originals(rig, model):
-    rig.script(play(*reads(rig, 0, 12), age(rig), *reads(rig, 12, 8), age(rig)), cache=True)
-    rig.run("pi", model=model, level=2)
+def test_a_later_batch_writes_only_what_is_behind_the_frontier_and_pi_stores_the_originals(rig, model):
+    rig.config(f'[prices."{model}"]\ninput = 1\noutput = 5\ncache_read = 0.2\ncache_write = 1.25\n')
+    rig.script(*(play(*reads(rig, 12 * n, 12), match=f"TURN-{n}") for n in reversed(range(5))), cache=True)
+    rig.run("pi", "-p", *(f"TURN-{n}" for n in range(5)), prompt=None, model=model, level=2)
     steps = rig.model.steps
-    first, second = (steps[n].reply for n in breaks(steps))
-    assert 0.9 * steps[0].reply.input_tokens < first.cache_read < second.cache_read
+    first, *later = (steps[n].reply.cache_read for n in breaks(steps))
+    assert first == steps[0].reply.input_tokens < max(later)
     assert "[dopt: aged" not in stored(rig) and "dopt protocol" not in stored(rig)
 
 

@@ -61,7 +61,7 @@ export class Session {
   }
 
   /** A refusal that is to be tried in another form becomes an empty answer, which `turnEnded` takes away. */
-  async answered(message) {
+  async answered(message, ctx) {
     const step = this.#step
     if (!step) return undefined
     this.#step = undefined
@@ -71,7 +71,7 @@ export class Session {
     }
     if (hasFailed(message)) return undefined
     const { input, output, cacheRead, cacheWrite, cacheWrite1h = 0 } = message.usage
-    this.engine.tell('assistant', {
+    const told = this.engine.ask('assistant', {
       at: step.at,
       text: textOf(message.content),
       calls: MESSAGES.items(message).flatMap(item =>
@@ -79,6 +79,7 @@ export class Session {
       ),
       usage: { input, output, cache_read: cacheRead, cache_write: cacheWrite - cacheWrite1h, cache_write_1h: cacheWrite1h },
     })
+    this.link.attempt(async () => (await told).alerts?.forEach(text => this.#timer && ctx.ui.notify(text, 'warning')))
     return undefined
   }
 
