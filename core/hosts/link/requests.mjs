@@ -72,7 +72,7 @@ export class Requests {
 }
 
 /** For a request that the engine cannot speak for: it is down, has restarted since, or the request is a side one. */
-function ownFallbacks({ edits, toolList, marks, earlier }) {
+function ownFallbacks({ edits, toolList, marks = undefined, earlier = undefined }) {
   if (!earlier || !(Object.keys(edits).length || toolList.hide?.length || marks?.after.length)) return []
   const dropped = earlier.items.flatMap(({ kind }, at) => (kind === 'reasoning' ? [[at, { drop: true }]] : []))
   const forms = [
