@@ -48,6 +48,7 @@ def test_a_chatgpt_login_is_forwarded_and_its_zstd_bodies_are_edited(rig):
     assert last.path == "/backend-api/codex/responses" and last.headers["content-encoding"] == "zstd"
     assert last.headers["authorization"] == f"Bearer {token}"
     assert last.headers["chatgpt-account-id"] == "made-up-account"
+    assert "prompt_cache_breakpoint" not in last.text
     assert "[dopt:" in last.results["call_p0s0n0"]
 
 

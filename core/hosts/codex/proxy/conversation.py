@@ -108,7 +108,7 @@ class Conversation:
             shell=has_tools and options.shell,
             tools=has_tools,
             rewrite_notes=True,
-            marks=False,  # whether its login's backend takes them is not known
+            marks=not request.has_login,  # ChatGPT's backend refuses them
             hide_at_once=False,
             inject_at_start=False,
             declare_tools=has_tools,

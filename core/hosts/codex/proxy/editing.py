@@ -1,6 +1,6 @@
 """Applies the engine's edits to one of Codex's requests. No I/O."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import orjson
 
@@ -13,15 +13,19 @@ NAMESPACE = f"mcp__{SERVER}"
 _ROLES = {"protocol": "developer", "notes": "user", "instructions": "developer"}
 
 
-def edited(request: CodexRequest, edits: Mapping[int, ItemEdit], tool_list: ToolList) -> bytes:
-    """With nothing to change, the very bytes that came."""
+def edited(
+    request: CodexRequest, edits: Mapping[int, ItemEdit], tool_list: ToolList, marks: Collection[int] = ()
+) -> bytes:
+    """With nothing to change, the very bytes that came. `marks`: the positions of the items that get a cache mark."""
     offered, hidden = {tool["name"] for tool in tool_list.get("own", ())}, set(tool_list.get("hide", ()))
 
     def stays(namespace: str, name: str) -> bool:
         own = _own_name(namespace, name)
         return name not in hidden if own is None else own in offered or "own" not in tool_list
 
-    items = [kept for item in _items(request, edits) if (kept := _listing(item, stays) if "tools" in item else item)]
+    items = [
+        kept for item in _items(request, edits, marks) if (kept := _listing(item, stays) if "tools" in item else item)
+    ]
     body = request.body | {"input": items}
     if request.catalogue_at is None and request.tools:
         missing = _undeclared(tool_list.get("own", ()), request.tools)
@@ -29,7 +33,8 @@ def edited(request: CodexRequest, edits: Mapping[int, ItemEdit], tool_list: Tool
     return request.raw if body == request.body else request.encode(body)
 
 
-def _items(request: CodexRequest, edits: Mapping[int, ItemEdit]) -> Iterator[Json]:
+def _items(request: CodexRequest, edits: Mapping[int, ItemEdit], marks: Collection[int]) -> list[Json]:
+    items: list[Json] = []
     lost_reasoning = False
     for at, item in enumerate(request.items):
         edit = edits.get(at, {})
@@ -38,9 +43,20 @@ def _items(request: CodexRequest, edits: Mapping[int, ItemEdit]) -> Iterator[Jso
         elif lost_reasoning and from_model(item):  # the API refuses an item whose id names reasoning that is not there
             item = {name: value for name, value in item.items() if name != "id"}
         if not edit.get("drop"):
-            yield _changed(item, edit) if edit else item
-        for injection in edit.get("append", ()):
-            yield _injected(injection, request)
+            items.append(_changed(item, edit) if edit else item)
+        items += [_injected(injection, request) for injection in edit.get("append", ())]
+        if at in marks:
+            _mark_the_end(items)
+    return items
+
+
+def _mark_the_end(items: list[Json]) -> None:
+    """Only a block of input can hold a mark, so it goes on the last one."""
+    for at, item in reversed(list(enumerate(items))):
+        field = "output" if "output" in item else "content"
+        if isinstance(blocks := item.get(field), list) and blocks and not from_model(item):
+            items[at] = item | {field: [*blocks[:-1], blocks[-1] | {"prompt_cache_breakpoint": {"mode": "explicit"}}]}
+            return
 
 
 def _changed(item: Json, edit: ItemEdit) -> Json:

@@ -35,6 +35,7 @@ class Sent:
     request: CodexRequest | None = None
     edits: dict[int, ItemEdit] = field(default_factory=dict)
     tool_list: ToolList = field(default_factory=ToolList)
+    marks: list[int] = field(default_factory=list)
     is_stored: bool = False  # the engine has it in this very form
 
 
@@ -57,7 +58,7 @@ class Editor:
             if request.is_turn:
                 self._sent[request.thread] = sent
             is_billed = request.is_turn or request.kind == "compaction"
-            return edited(request, sent.edits, sent.tool_list), request if is_billed else None
+            return edited(request, sent.edits, sent.tool_list, sent.marks), request if is_billed else None
         except Exception as error:  # whatever it was, the host's own request is right
             _report(error)
             return raw, None
@@ -66,7 +67,8 @@ class Editor:
         """Other forms of a request that the provider has refused, each with its body."""
         event = events.Refused(session=request.thread, id=request.id)
         for fallback in (await self._run(lambda: self._engine.handle(event)) or {}).get("fallbacks", ()):
-            yield fallback, edited(request, _by_position(fallback["edits"]), fallback["tool_list"])
+            marks = self._sent.get(request.thread, Sent()).marks if fallback["has_marks"] else ()
+            yield fallback, edited(request, _by_position(fallback["edits"]), fallback["tool_list"], marks)
 
     def accepted(self, request: CodexRequest, fallback: Fallback) -> None:
         self._sent[request.thread] = Sent(request, _by_position(fallback["edits"]), fallback["tool_list"])
@@ -110,7 +112,8 @@ class Editor:
                 self._tell(events.Resent(session=thread, id=request.id))
             return replace(last, request=request, edits=_before(since.sent, last.edits), is_stored=False)
         edits = _before(0 if reply.get("resend") else since.base, last.edits) | _by_position(reply["edits"])
-        return Sent(request, edits, reply.get("tool_list", last.tool_list), is_stored="error" not in reply)
+        marks = reply["mark_positions"]["after"] if "mark_positions" in reply else []
+        return Sent(request, edits, reply.get("tool_list", last.tool_list), marks, is_stored="error" not in reply)
 
     def _tell(self, event: events.Event) -> None:
         self._thread.submit(self._guarded, lambda: self._engine.handle(event))

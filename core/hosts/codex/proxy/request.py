@@ -57,6 +57,7 @@ class CodexRequest:
             raise ValueError("not a whole history")
         self.model = str(self.body.get("model", ""))
         self.parent = headers.get("x-codex-parent-thread-id", "")
+        self.has_login = "chatgpt-account-id" in headers  # and not an API key
         self.id = os.urandom(8).hex()
         self.turn = str(about.get("turn_id", ""))
         self.window = headers.get("x-codex-window-id", "").rpartition(":")[2]  # goes up with each summary
