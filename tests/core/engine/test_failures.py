@@ -19,6 +19,7 @@ from dopt.core.engine import ager, history, timeout
 from dopt.core.store import results, settings
 from dopt.core.store.database import store_path
 from dopt.core.tools.ledger import claims
+from tests.core.engine.requests.host import Host, build
 from tests.harness import Bridge, Harness, build_log, dopt
 from tests.rig.hosts import unavailable
 
@@ -46,7 +47,11 @@ while True:
 
 def load(session):
     yield {"event": "start", "session": session, "level": 1}
+    items = [{"kind": "input", "text": "Build it."}]
     for n in range(1, 1000):
+        call = {"call_id": f"{session}-{n}", "tool": "Bash", "arguments": {"command": f"make part{n}"}}
+        items = [*items, {"kind": "call", **call}, {"kind": "result", "text": build_log(n, 300), **call}]
+        yield {"event": "request", "session": f"{session}-edited", "id": str(n), "items": items}
         yield LOG | {"session": session, "call_id": str(n), "text": build_log(n, 80)}
         claim = {"action": "add", "text": f"claim {n}", "channel": "assumed"}
         yield {"event": "call", "session": session, "tool": "claim", "arguments": claim}
@@ -54,8 +59,7 @@ def load(session):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_200_kills_at_random_moments_lose_nothing_acknowledged(store):
-
+def test_200_kills_at_random_moments_lose_nothing_acknowledged(store, engine):
     chance, acknowledged = random.Random(7), []
     with socket.create_server(("127.0.0.1", 0)) as server:
         parent = subprocess.Popen(
@@ -77,19 +81,23 @@ def test_200_kills_at_random_moments_lose_nothing_acknowledged(store):
                         if not reply.endswith(b"\n"):
                             break
                         assert "error" not in json.loads(reply)
-                        acknowledged.append(event)
+                        acknowledged.append(event | {"edits": json.loads(reply).get("edits")})
                     kill.join()
         finally:
             parent.kill()
             parent.wait()
     assert store.query("PRAGMA integrity_check") == [("ok",)]
-    assert {event["event"] for event in acknowledged} == {"start", "result", "call", "command"}
+    assert {event["event"] for event in acknowledged} == {"start", "request", "result", "call", "command"}
     for event in acknowledged:
         session = event["session"]
         if event["event"] == "result":
             assert (
                 results.original(store, results.by_call(store, session, event["call_id"]).number).text == event["text"]
             )
+        elif event["event"] == "request":
+            assert event["edits"] and engine.handle(event | {"side": True})["edits"] == event["edits"]
+            item = event["items"][-1]
+            assert results.original(store, results.by_call(store, session, item["call_id"]).number).text == item["text"]
         elif event["event"] == "call":
             assert event["arguments"]["text"] in [claim.text for claim in claims(store, session)]
         elif event["event"] == "command":
@@ -117,6 +125,18 @@ def test_eight_agents_and_two_readers_share_one_store_with_exact_totals(workspac
     total = json.loads(dopt("stats", "--json").stdout)["all_time"]
     assert (total["results"], total["bill"]["steps"], total["store_failures"]) == (200, 200, 0)
     assert total["removed_chars"] == sum(agent.result()["removed_chars"] for agent in agents) > 0
+
+
+def test_eight_agents_whose_requests_are_edited_share_one_store():
+    def work(number):
+        with Bridge() as process:
+            host = Host(lambda: process, f"agent-{number}")
+            host.turn("Build it.", *map(build, range(10)))
+            host.check_markers()
+            return host.errors, host.text.count("lines left out") >= 10
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [([], True)] * 8
 
 
 def on_own_disk(dopt_home, options):
