@@ -129,6 +129,10 @@ class Agent:
             reply["reasoning"] = rule.reasoning
         return reply | self._cache_marker.changes() | _injecting(self._protocol.text_due())
 
+    def work_ahead(self) -> None:
+        """Do now what would else be done once the model has answered. It changes no decision."""
+        self._ager.study()
+
     def cache_marks(self) -> CacheMarks:
         """Those for the request of the last step, and for any request beside it."""
         return self._cache_marker.current()

@@ -46,6 +46,7 @@ class Engine:
             events.Step: self._by_agent(Agent.step),
             events.Prepare: self._prepare,
             events.Request: self._by_editor(RequestEditor.request),
+            events.Sent: self._sent,
             events.Refused: self._by_editor(RequestEditor.refused),
             events.Resent: self._by_editor(RequestEditor.resent),
             events.Assistant: self._by_agent(Agent.assistant),
@@ -122,6 +123,12 @@ class Engine:
     def _prepare(self, event: events.Prepare) -> Reply:
         with self._lock:
             return self._agent(event.session).prepare(event)
+
+    def _sent(self, event: events.Sent) -> Reply:
+        with self._lock:
+            if agent := self._agents.get(event.session):
+                agent.work_ahead()
+        return {}
 
     def _hello(self, _event: events.Hello) -> Reply:
         effects = {name: tool.effect for name, tool in OWN_TOOLS.items()}

@@ -206,6 +206,12 @@ class Request(SessionEvent):
     tools_at: Count | None = None  # the position of the item that lists the tools, if more can be appended
 
 
+class Sent(SessionEvent):
+    """A request has gone out, so nothing waits for the engine until the model has answered."""
+
+    kind = "sent"
+
+
 class Refused(SessionEvent):
     kind = "refused"
     id: RequiredName

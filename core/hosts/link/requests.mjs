@@ -55,7 +55,9 @@ export class Requests {
    * @param {(form: Form) => Promise<Answer>} sendAs
    */
   async send(engine, form, sendAs) {
-    const answer = await sendAs(form)
+    const answering = sendAs(form)
+    if (form.id === this.#last.id) engine.tell('sent', {})
+    const answer = await answering
     if (!REFUSED.includes(answer.status)) return answer
     const { fallbacks = ownFallbacks(form) } = await engine.ask('refused', { id: form.id })
     for (const { name, edits, tool_list: toolList, has_marks: hasMarks } of fallbacks) {

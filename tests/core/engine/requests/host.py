@@ -105,6 +105,7 @@ class Host:
             "edits": edits,
             "is_stored": "edits" in reply and "error" not in reply,
         }
+        self.ask("sent")
         if not is_signed(edited(items, edits)):
             self._fall_back()
         self.sent.append(edited(items, self._last["edits"]))

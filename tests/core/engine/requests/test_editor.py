@@ -3,9 +3,11 @@
 import random
 import sqlite3
 from contextlib import closing, contextmanager
+from unittest.mock import Mock
 
 import pytest
 
+from dopt.core.engine import ager
 from dopt.core.store.database import store_path
 from tests.core.engine.requests.host import LEVELS, Host, build, read, write
 
@@ -45,6 +47,17 @@ def test_a_retry_is_the_same_request_also_after_a_kill(host):
     assert "[dopt: aged" in host.text and host.request() == first
     host.kill_engine()
     assert host.request() == first and host.ageings == 1
+
+
+def test_digests_are_made_while_the_model_answers(host, monkeypatch):
+    made = Mock(wraps=ager.aged_forms)
+    monkeypatch.setattr(ager, "aged_forms", made)
+    host.say("Read.")
+    host.step(read(0))
+    host.request()
+    assert made.call_count == 1
+    host.step()
+    assert made.call_count == 1
 
 
 def test_a_rewind_to_before_an_ageing_keeps_the_cached_start_and_its_markers_recover(host):

@@ -43,6 +43,7 @@ export function addLoop(agentId) {
   const loop = {
     agentId,
     requests: new Requests(),
+    messages: [], // of its last request, as the host made them
     offered: offeredTo(agentId),
     typed: [], // prompts that no request has shown yet
     openCalls: new Map(), // by id, until their results have come
@@ -87,7 +88,8 @@ export async function setCannotEdit($, reason) {
 export async function end($, loop) {
   clearTimeout(loop.warmTimer)
   const wasStarted = loop.starting
-  Object.assign(loop, { starting: undefined, requests: new Requests(), lastSent: undefined }) // frees its history
+  // A session may have hundreds of subagents, so the history of one that has ended is freed.
+  Object.assign(loop, { starting: undefined, requests: new Requests(), messages: [], lastSent: undefined })
   if (wasStarted && link.isOpen) await ask($, { event: 'end', session: loop.session })
 }
 

@@ -1,6 +1,7 @@
 // Edits each request to the model as it leaves. What the host stores, shows and restores stays as it was.
 import { logFailure } from './bridge.js'
 import { headParts, sectionsIn } from './head.js'
+import { parseBody, writeBody } from './json.js'
 import { engineOf, findLoop, loopOf, setCannotEdit, tell } from './loops.js'
 import { hostsMark, lifetimeOf } from './marks.js'
 import { brings, edited, isBesideConversation, itemsOf, summaryIn } from './messages.js'
@@ -20,7 +21,7 @@ export function registerRequests(on) {
     const sent = await loop.requests.send(engineOf($, loop), form, async each => {
       const changed = edited(body, each)
       if (!side) loop.lastSent = changed ?? body
-      const answer = await next(changed ? { ...e, init: { ...e.init, body: JSON.stringify(changed) } } : e)
+      const answer = await next(changed ? { ...e, init: { ...e.init, body: writeBody(changed) } } : e)
       return { status: answer.value?.status, answer }
     })
     return sent.answer
@@ -34,7 +35,7 @@ async function formed($, { init }) {
   if (loop.step) loop.step.isSeen = true
   if (loop.cannotEdit === 'guarded') await setCannotEdit($, undefined) // it is not hidden after all
   if (header('x-amz-date')) await setCannotEdit($, 'signed')
-  const body = JSON.parse(init.body)
+  const body = parseBody(init.body, loop.messages)
   // The usage that a mod is given does not say whether it was fast mode's.
   if (loop.step && loop.agentId === agentId) loop.step.isFast ||= body.speed === 'fast'
   if (loop.cannotEdit) return undefined
@@ -42,6 +43,7 @@ async function formed($, { init }) {
 
   const side = !loop.step || loop.agentId !== agentId || isBesideConversation(body)
   if (side && !body.messages.some(message => message.role === 'assistant')) return undefined // it shares nothing
+  if (!side) loop.messages = body.messages
   const items = itemsOf(body)
   if (!side && agentId) for (const tool of body.tools) loop.offered.add(tool.name)
   if (!side) describeNew(loop, items, body.tools)
