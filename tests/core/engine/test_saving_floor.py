@@ -13,10 +13,10 @@ OFF = dict.fromkeys(MODES, False)
     ("host", "floor"),
     [
         pytest.param({"model": CLAUDE, "ttl": "1h"}, 38, id="one hour"),
-        pytest.param({"model": CLAUDE, "ttl": "1h", "can": {"short_tail": False}}, 30, id="the user's own hour"),
-        pytest.param({"model": CLAUDE, "ttl": "1h", "obeys": False}, 27, id="marks ignored"),
-        pytest.param({"model": CLAUDE, "ttl": "5m"}, 31, id="five minutes"),
-        pytest.param({"model": GPT}, 29, id="breakpoints"),
+        pytest.param({"model": CLAUDE, "ttl": "1h", "can": {"short_tail": False}}, 31, id="the user's own hour"),
+        pytest.param({"model": CLAUDE, "ttl": "1h", "obeys": False}, 28, id="marks ignored"),
+        pytest.param({"model": CLAUDE, "ttl": "5m"}, 33, id="five minutes"),
+        pytest.param({"model": GPT}, 31, id="breakpoints"),
     ],
 )
 def test_the_saving_holds_with_few_batches_and_is_counted_truly(make_engine, host, floor):
