@@ -64,11 +64,13 @@ def session_stats(rig):
     return rig.dopt("stats", "--session", first["id"], "--json")["session"]
 
 
-def opencode_config(rig, **more):
+def opencode_config(rig, model_name="m", **more):
     hosts.configure("opencode", rig.home, rig.model.url)
     path = rig.home / ".config" / "opencode" / "opencode.json"
     config = json.loads(path.read_text())
-    config["provider"]["mock"]["models"]["m"] |= more.pop("model", {})
+    config["provider"]["mock"]["models"].setdefault(model_name, {}).update(more.pop("model", {}))
+    if model_name != "m":
+        config["model"] = f"mock/{model_name}"
     path.write_text(json.dumps(config | more))
 
 

@@ -27,7 +27,11 @@ from tests.rig.rig import wait_until
 from tests.rig.routes import CLAUDE
 
 pytestmark = [pytest.mark.host, pytest.mark.parametrize("host", BOTH)]
-PRICES = "".join(f'[prices."{name}"]\ninput = 3\noutput = 15\ncache_read = 0.3\n' for name in ("deepseek-flash", "m"))
+PRICES = "[prices.deepseek-flash]\ninput = 3\noutput = 15\ncache_read = 0.3\n"
+SEES_AND_THINKS = {
+    "modalities": {"input": ["text", "image"], "output": ["text"]},
+    "interleaved": {"field": "reasoning_content"},
+}
 
 
 def test_off_is_off(rig, host):
@@ -224,7 +228,7 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
         for each in (alone, rig):
             if host == "opencode":
                 lend_ripgrep(each)
-                opencode_config(each, model={"modalities": {"input": ["text", "image"], "output": ["text"]}})
+                opencode_config(each, "deepseek-flash", model=SEES_AND_THINKS)
             each.script(long_play(each, host, recover=each is rig), cache=True)
             typing = person(each, host, typed={"call_p0s6n0": ["TYPED-MID-TURN"]})
             each.run(host, *typing, prompt="FIRST-MESSAGE", dopt=each is rig, timeout_s=400)

@@ -1,5 +1,5 @@
 // One agent's side of the conversation with the engine.
-import { DeferredTools } from '../../link/deferred.mjs'
+import { DeferredTools, LOAD } from '../../link/deferred.mjs'
 import { hasHistory, itemsOf, textOf } from '../../link/formats.mjs'
 import { Requests } from '../../link/requests.mjs'
 import { abilities } from './abilities.mjs'
@@ -30,6 +30,8 @@ export class Agent {
     await this.#begin()
     const { tools } = await this.engine.ask('prepare')
     if (tools) this.tools.offer(tools)
+    // Else the host would log, at each resume, that the tool went and came back.
+    if (this.agent.session.requestHeader()?.tools?.some(tool => tool.name === LOAD.name)) this.#offerLoader()
     await this.link.attempt(() => this.#makeRoom())
     return this.tools.changes !== before
   }
@@ -42,7 +44,7 @@ export class Agent {
     const answer = await this.#requests.send(this.engine, formed.form, async form => {
       const waiting = this.#deferred.waiting(formed.tools, form.toolList)
       const edited = await this.link.attempt(() => {
-        if (waiting.length) this.tools.offerLoader(given => this.#deferred.load(this.engine, given))
+        if (waiting.length) this.#offerLoader()
         return inForm(request, formed.messages, form, isOurs, waiting)
       })
       return opened(edited ? unwrapped(streamOf(this.ctx, edited), waiting) : next())
@@ -77,6 +79,10 @@ export class Agent {
   end() {
     this.tools.withdraw()
     this.engine.tell('end')
+  }
+
+  #offerLoader() {
+    this.tools.offerLoader(given => this.#deferred.load(this.engine, given))
   }
 
   async #formed(request) {

@@ -51,7 +51,9 @@ export class Tools {
 
   /** `load(arguments)` answers the tool that describes those which wait. */
   offerLoader(load) {
-    this.#withdrawLoader ??= this.#register(LOAD, load)
+    if (this.#withdrawLoader) return
+    this.#withdrawLoader = this.#register(LOAD, load)
+    this.changes += 1
   }
 
   withdraw() {
