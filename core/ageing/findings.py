@@ -50,6 +50,8 @@ def findings(text: str, room_chars: int, *, failed: bool, only_failures: bool = 
     has_errors = bool(signs[Sign.DIAGNOSTIC] or signs[Sign.FAILED_COUNT] or signs[Sign.AFTERMATH])
     if only_failures:
         has_errors = any(line.sign is Sign.DIAGNOSTIC and _COMPILER_ERROR.match(line.text) for line in lines)
+    if failed and not (tests_failed or has_errors) and text.rstrip().endswith("^C"):  # its last words are no cause
+        return Findings(("^C",), _of_success(lines, room_chars).details)
     if failed or step_failed or tests_failed or (has_errors and not _ends_well(lines)):
         studied = of_failed_steps or lines
         outcome, details = _of_failure(studied, 2 * room_chars, is_certain=failed or step_failed or tests_failed)

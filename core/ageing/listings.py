@@ -18,7 +18,7 @@ _NO_HIT = re.compile(r"\s*\Z| (?:No such file|Is a directory|Permission denied|b
 _GROUPED_HIT = re.compile(r" *(?:Line )?(\d+):(.*)")
 _FILE_HEADING = re.compile(r"(\S*[./]\S*\w):?\Z")
 _LONG_ENTRY = re.compile(r"[-dl][-rwxsStT]{9}.*? (?:\d\d:\d\d|\d\d? +\d{4}) (.+)")
-_FILE_ENTRY = re.compile(r"(?:[\w ]{1,20}: )?[\w./@+-]+(?: -> [\w./@+-]+)?")
+_FILE_ENTRY = re.compile(r"(?:[\w ]{1,20}[:：] )?[\w./@+-]+(?: -> [\w./@+-]+)?")
 _JSON_START = re.compile(r"\s*(?=[{\[])")
 _MAIN_KEY = re.compile(r"(?i)id|number|name|title|summary|state|status|conclusion|errors?|message|path|body|html_url")
 _NUMBERS_PER_FILE = 4
@@ -141,7 +141,7 @@ def _fields(value: Any) -> Iterator[tuple[int, str]]:
     pending = [("", "", value)]
     for place, key, each in pending:
         if isinstance(each, list):
-            yield 1, f"{place or 'array'}: {len(each)} items"
+            yield 3 if "]." in place else 1, f"{place or 'array'}: {len(each)} items"
             pending += [(f"{place}[{n}]", "", item) for n, item in enumerate(each[:30])]
         elif not isinstance(each, dict):
             yield _rank(key, each) if place == key else max(_rank(key, each), 2), f"{place}={_scalar(each)}"
@@ -149,7 +149,7 @@ def _fields(value: Any) -> Iterator[tuple[int, str]]:
             flat = [name for name, item in each.items() if place.endswith("]") and not isinstance(item, dict | list)]
             pending += [(f"{place}.{name}".lstrip("."), name, each[name]) for name in each if name not in flat]
             if flat:
-                flat.sort(key=lambda name: _rank(name, each[name]))
+                flat.sort(key=lambda name: (_rank(name, each[name]), name == "html_url"))
                 yield 2, f"{place}: {' '.join(fitting((f'{name}={_scalar(each[name])}' for name in flat), 140))}"
 
 
@@ -172,10 +172,12 @@ def under_headings(lines: list[str], room_chars: int) -> list[str]:
     for line in filter(str.strip, lines):
         if not line[0].isspace():
             sections.append((line, []))
-        elif sections and not line.lstrip().startswith("("):  # not a hint
+        elif sections and not line.lstrip().startswith(("(", "（")):  # not a hint
             sections[-1][1].append(" ".join(line.split()))
     lists = [(heading, entries) for heading, entries in sections if entries]
-    if not lists or not all(head.endswith(":") and all(map(_FILE_ENTRY.fullmatch, rest)) for head, rest in lists):
+    if not lists or not all(
+        head.endswith((":", "：")) and all(map(_FILE_ENTRY.fullmatch, rest)) for head, rest in lists
+    ):
         return []
     if sum(len(heading) for heading, _ in sections) > 2 * room_chars:
         return []

@@ -24,7 +24,7 @@ _FAILED_COUNT = re.compile(
 )
 _COUNT = re.compile(
     r"(?<![\w.:/#-])\d+ (?:pass(?:ed|ing)?|tests?|examples?|warnings?|[wW]arning\(s\)|files? changed|vulnerabilities"
-    r"|to (?:add|change|destroy)|added|destroyed|source files|packages|rows?|issues?)\b"
+    r"|to (?:add|change|destroy)|added|destroyed|source files|packages|rows?|issues?)(?![\w/])"
     r"|\b(?:Passed|Tests run|Tests): +\d|\A[#ℹ] pass \d|\A(?:OK|PASS)\b(?: \(|\Z)"
     r"|\A(?:Build succeeded|BUILD SUCCESS|Successfully |Finished |All checks passed|No changes\b|Checked \d)"
     r"|\A(?:TOTAL|All files) .*\d"

@@ -157,3 +157,8 @@ def test_a_label_with_no_value_is_not_joined_to_the_next_line():
 def test_a_table_of_checks_keeps_one_that_is_pending():
     text = "\n".join(f"check-{n}\t{'pending' if n == 9 else 'pass'}\t{n}s" for n in range(30))
     assert "check-9\tpending" in digest("Bash", text, command="gh pr checks --watch").text()
+
+
+def test_a_command_that_was_interrupted_gives_that_as_its_cause():
+    made = digest("Bash", "Exit code 130\nWatching the run\nstill building\n^C", True, command="./watch")
+    assert made.outcome.lines == ("^C",)
