@@ -29,7 +29,7 @@ WAIT_S = 5.0
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentRequest:
     """A thread's last request and its edits, which are repeated if the engine does not answer for the next."""
 
     request: CodexRequest | None = None
@@ -45,7 +45,7 @@ class Editor:
         self._thread = ThreadPoolExecutor(1)  # one, so that events keep their order
         self._busy_since = math.inf
         self._conversations: dict[str, Conversation] = {}
-        self._sent: dict[str, Sent] = {}
+        self._sent: dict[str, SentRequest] = {}
 
     async def edit(self, headers: Mapping[str, str], raw: bytes) -> tuple[bytes, CodexRequest | None]:
         """The body to send, and the request if its answer is to be followed."""
@@ -67,11 +67,11 @@ class Editor:
         """Other forms of a request that the provider has refused, each with its body."""
         event = events.Refused(session=request.thread, id=request.id)
         for fallback in (await self._run(lambda: self._engine.handle(event)) or {}).get("fallbacks", ()):
-            marks = self._sent.get(request.thread, Sent()).marks if fallback["has_marks"] else ()
+            marks = self._sent.get(request.thread, SentRequest()).marks if fallback["has_marks"] else ()
             yield fallback, edited(request, _by_position(fallback["edits"]), fallback["tool_list"], marks)
 
     def accepted(self, request: CodexRequest, fallback: Fallback) -> None:
-        self._sent[request.thread] = Sent(request, _by_position(fallback["edits"]), fallback["tool_list"])
+        self._sent[request.thread] = SentRequest(request, _by_position(fallback["edits"]), fallback["tool_list"])
         self._tell(events.Resent(session=request.thread, id=request.id, form=fallback["name"], was_refused=True))
 
     async def to_run(self, request: CodexRequest, call: Json) -> Json:
@@ -85,7 +85,7 @@ class Editor:
         """Without the engine's word, a call is stopped if it holds a marker that this very history has."""
         verdict = await self._run(lambda: self._conversations[request.thread].stops(call))
         if verdict is None:
-            shown = flat(list(self._sent.get(request.thread, Sent()).edits.values()))
+            shown = flat(list(self._sent.get(request.thread, SentRequest()).edits.values()))
             return any(marker in shown for marker in MARKER.findall(flat(arguments_of(call))))
         return verdict
 
@@ -101,8 +101,8 @@ class Editor:
         await self._run(lambda: None)  # so that the last answer is counted
         self._thread.shutdown(wait=False)
 
-    async def _edits_for(self, request: CodexRequest) -> Sent:
-        thread, last = request.thread, self._sent.get(request.thread, Sent())
+    async def _edits_for(self, request: CodexRequest) -> SentRequest:
+        thread, last = request.thread, self._sent.get(request.thread, SentRequest())
         conversation = self._conversations.setdefault(thread, Conversation(self._engine, self._options, thread))
         since, deadline, listed = _continuation(request, last), time.time() + WAIT_S, self._listed()
         was_stuck = self._stuck
@@ -113,7 +113,7 @@ class Editor:
             return replace(last, request=request, edits=_before(since.sent, last.edits), is_stored=False)
         edits = _before(0 if reply.get("resend") else since.base, last.edits) | _by_position(reply["edits"])
         marks = reply["mark_positions"]["after"] if "mark_positions" in reply else []
-        return Sent(request, edits, reply.get("tool_list", last.tool_list), marks, is_stored="error" not in reply)
+        return SentRequest(request, edits, reply.get("tool_list", last.tool_list), marks, is_stored="error" not in reply)
 
     def _tell(self, event: events.Event) -> None:
         self._thread.submit(self._guarded, lambda: self._engine.handle(event))
@@ -144,7 +144,7 @@ class Editor:
             self._busy_since = math.inf
 
 
-def _continuation(request: CodexRequest, last: Sent) -> Continuation:
+def _continuation(request: CodexRequest, last: SentRequest) -> Continuation:
     if last.request is None:
         return Continuation()
     earlier = last.request
