@@ -67,7 +67,7 @@ _SIGN = re.compile("|".join(f"({service.sign})" for service in _SERVICES))
 
 
 @dataclass(frozen=True)
-class Step:
+class CiStep:
     lines: range
     output: range  # without the script and the settings that the runner prints first
     failed: bool = False
@@ -80,7 +80,7 @@ def is_ci_log(text: str) -> bool:
     return any(_SIGN.match(message(line)) for line in text.split("\n"))
 
 
-def steps_of(messages: list[str], jobs: list[str]) -> list[Step]:
+def steps_of(messages: list[str], jobs: list[str]) -> list[CiStep]:
     """Empty for any other text. `jobs`: of each line, where the log names them."""
     signs = [found.lastindex for found in map(_SIGN.match, messages) if found and found.lastindex]
     if not signs:
@@ -105,7 +105,7 @@ def steps_of(messages: list[str], jobs: list[str]) -> list[Step]:
         title, ending = marks.get(start), marks.get(end - 1)
         is_unsure = end in cuts or (ending != "step_ended" and (title is None or end in job_ends))
         is_set_up = title == "set_up" and end not in cuts
-        steps.append(Step(lines, _output(messages, lines), failed, is_unsure, is_set_up, title == "clean_up"))
+        steps.append(CiStep(lines, _output(messages, lines), failed, is_unsure, is_set_up, title == "clean_up"))
     if "parallel" in marks.values():
         return [replace(step, is_unsure=True) for step in steps]
     return _with_failure_moved(steps) if service.fails_at_end else steps
@@ -125,7 +125,7 @@ def _output(messages: list[str], lines: range) -> range:
     return range(end + 1, lines.stop) if has_settings or messages[lines.start].startswith(f"{GROUP}Run ") else lines
 
 
-def _with_failure_moved(steps: list[Step]) -> list[Step]:
+def _with_failure_moved(steps: list[CiStep]) -> list[CiStep]:
     """To the last step that did any work. A skipped stage has only its title."""
     last_worked = None
     for at, step in enumerate(steps):

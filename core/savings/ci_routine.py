@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dopt.core.calls.ci_steps import ERROR, GROUP, GROUP_END, Step
+from dopt.core.calls.ci_steps import ERROR, GROUP, GROUP_END, CiStep
 from dopt.core.calls.templates import Template
 from dopt.core.savings import signs
 from dopt.core.savings.log import Log
@@ -29,7 +29,7 @@ def routine_parts(log: Log) -> set[int]:
     return found
 
 
-def _runner_failed(log: Log, step: Step) -> bool:
+def _runner_failed(log: Log, step: CiStep) -> bool:
     """A clean-up may only pass on that an earlier step failed."""
     return step.is_set_up or any(log.messages[n].startswith(ERROR) for n in step.lines)
 
@@ -65,7 +65,7 @@ def _is_report(log: Log, n: int) -> bool:
     return n in log.errors or n in log.warnings or signs.names_place(log.messages[n])
 
 
-def _quiet_groups(log: Log, step: Step) -> set[int]:
+def _quiet_groups(log: Log, step: CiStep) -> set[int]:
     """The service shows a group folded. The last one of a failed step may hold the cause in any words."""
     groups, start = [], None
     for n in step.output:

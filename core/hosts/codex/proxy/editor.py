@@ -113,7 +113,9 @@ class Editor:
             return replace(last, request=request, edits=_before(since.sent, last.edits), is_stored=False)
         edits = _before(0 if reply.get("resend") else since.base, last.edits) | _by_position(reply["edits"])
         marks = reply["mark_positions"]["after"] if "mark_positions" in reply else []
-        return SentRequest(request, edits, reply.get("tool_list", last.tool_list), marks, is_stored="error" not in reply)
+        return SentRequest(
+            request, edits, reply.get("tool_list", last.tool_list), marks, is_stored="error" not in reply
+        )
 
     def _tell(self, event: events.Event) -> None:
         self._thread.submit(self._guarded, lambda: self._engine.handle(event))
