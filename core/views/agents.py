@@ -52,6 +52,7 @@ class AgentRow:
 class AgentTotal:
     agents: int
     waiting: int
+    unpriced: int  # agents that the sums leave out
     usd: float | None
     usd_an_hour: float | None
     saved_percent: float | None  # of the agents that run with dopt
@@ -98,6 +99,7 @@ def total_of(rows: Sequence[AgentRow]) -> AgentTotal:
     return AgentTotal(
         agents=len(rows),
         waiting=sum(row.activity == "waiting" for row in rows),
+        unpriced=sum(row.usd is None and row.context_tokens > 0 for row in rows),
         usd=known_sum([row.usd for row in rows]),
         usd_an_hour=known_sum([row.usd_an_hour for row in rows]),
         saved_percent=100 * saved / (paid + saved) if saved is not None and paid else None,

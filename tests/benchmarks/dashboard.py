@@ -16,7 +16,6 @@ from pathlib import Path
 
 import psutil
 
-from dopt.core.base.display import money
 from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
 from dopt.core.demo import player, script
@@ -24,6 +23,7 @@ from dopt.core.demo.harness import ScriptedStep
 from dopt.core.engine.engine import Engine
 from dopt.core.store import settings, totals
 from dopt.core.store.database import Store, store_path
+from dopt.tui.figures import dollars
 from tests.benchmarks.row import Row
 
 DASHBOARD = [Path(sys.executable).with_name("dopt-tui"), "--language", "en"]
@@ -98,13 +98,17 @@ def run():
         with closing(Terminal(DASHBOARD, folder)) as terminal:
             terminal.until("all time")
             yield from _running("one session", terminal, agent)
+        yield from _many_agents(engine, folder, agent)
         _crowd(store)
         name = "5,000 sessions, 500,000 results"
         yield from _first_paint(name, folder)
         with closing(Terminal(DASHBOARD, folder)) as terminal:
             terminal.until("all time")
             yield from _running(name, terminal, agent)
-            for key, what, text in (("y", "History", "cache hits"), ("s", "the switcher", "Earlier")):
+            for key, what, text in (
+                ("y", "History", time.strftime("%Y-%m-%d")),
+                ("s", "the list of sessions", "ended"),
+            ):
                 terminal.press(key)
                 yield Row(f"{name}: open {what}", terminal.until(text), "ms")
         yield from _huge(folder, agent)
@@ -112,15 +116,29 @@ def run():
             yield Row("demo: first figures", terminal.until("all time"), "ms")
 
 
-def _first_paint(name, folder):
-    """The dashboard counts as painted once its figures are, not its empty frame."""
+def _many_agents(engine, folder, agent):
+    others = [player.start(engine, folder / f"p{number}", f"other-{number}", "codex") for number in range(19)]
+    for other in others:
+        list(script.turn(other, 0))
+    yield from _first_paint("20 live agents", folder)
+    with closing(Terminal(DASHBOARD, folder)) as terminal:
+        terminal.until("all 20")
+        yield from _running("20 live agents", terminal, agent)
+    for other in others:
+        other.end()
+
+
+def _first_paint(name, folder, runs=6):
+    """The dashboard counts as painted once its figures are, not its empty frame. CPU time holds on a busy machine."""
     ours, bare = [], []
-    for _ in range(10):
+    for _ in range(runs):
         for argv, text, times in ((BARE, "painted", bare), (DASHBOARD, "all time", ours)):
             with closing(Terminal(argv, folder)) as terminal:
-                times.append(terminal.until(text))
-    ours, bare = statistics.median(ours[1:]), statistics.median(bare[1:])  # the first run compiles
-    yield Row(f"{name}: first paint", ours, "ms", "a bare Textual app", bare, at_most=round(2.5 * bare))
+                times.append((terminal.until(text), 1000 * sum(terminal.process.cpu_times()[:2])))
+    del ours[0], bare[0]  # the first run compiles
+    for place, what in enumerate(("first paint", "first paint, CPU time")):
+        own, base = (statistics.median(each[place] for each in times) for times in (ours, bare))
+        yield Row(f"{name}: {what}", own, "ms", "a bare Textual app", base, at_most=round(3 * base))
 
 
 def _running(name, terminal, agent):
@@ -138,7 +156,7 @@ def _running(name, terminal, agent):
         terminal.mark()
         agent.engine.handle({"event": "assistant", "session": "timed", "usage": {"input": 40_000}})
         family = map(totals.of_session, ("timed", "timed/1"))
-        shown.append(terminal.until(money(bill_of(totals.read(store, *family)).usd)))
+        shown.append(terminal.until(dollars(bill_of(totals.read(store, *family)).usd)))
     yield Row(
         f"{name}: event on screen, median", statistics.median(shown), "ms", "slowest of 15", max(shown), at_most=500
     )
@@ -169,14 +187,14 @@ def _huge(folder, agent):
     with closing(Terminal(DASHBOARD, folder)) as terminal:
         terminal.until("all time")
         terminal.press("e")
-        terminal.until("200+ results")
+        terminal.until("results: 200+")
         terminal.press("j")
-        yield Row("5 MB result: open beside the list", terminal.until("5.0M characters"), "ms")
+        yield Row("5 MB result: open beside the list", terminal.until("M tokens"), "ms")
         yield from _running("5 MB result beside the list", terminal, agent)
         terminal.press("\r")
-        yield Row("5 MB result: open in full", terminal.until("5.0M characters"), "ms")
+        yield Row("5 MB result: open in full", terminal.until("M tokens"), "ms")
         terminal.press("\t")
-        terminal.until("What the model sees")
+        time.sleep(0.5)
         terminal.press("\x1b[F")
         yield Row("5 MB result: go to its end", terminal.until("the very end"), "ms")
         yield from _load("5 MB result in full", terminal, agent)

@@ -67,10 +67,10 @@ async def test_a_miss_is_marked_on_the_plot_with_its_cause_and_cost(agent, works
 async def test_a_recovery_is_a_sign_of_harm(busy, workspace):
     async with opened(workspace, WIDE) as user:
         await user.press("c")
-        await user.sees("No sign that the agent lacked", "No trial yet")
+        await user.sees("No sign that the agent needed", "No trial yet")
         busy.step(ScriptedStep("", "recover", {"id": "r20"}))
         busy.step(ScriptedStep("Done."))
-        await user.sees(f"lacked shortened text: 1× in {busy.steps} steps", "fetched an original back r20")
+        await user.sees(f"that dopt had cut: 1× in {busy.steps} steps", "fetched an original back r20")
 
 
 async def test_the_trial_shows_both_groups_and_its_interval(engine, workspace, store):

@@ -84,7 +84,7 @@ def net(summary: SessionSummary, _context: ContextUsage) -> Headline:
 
 
 def next_step(_summary: SessionSummary, context: ContextUsage) -> Headline:
-    titles = (say("Next step's input costs"), say("Next step"))
+    titles = (say("Next step's input costs"), say("Next step's input"), say("Next step"))
     if time.time() >= context.cold_at or context.next_cold_usd is None:
         return Headline(titles, dollars(context.next_cold_usd), "foreground", (say("uncached"),))
     return Headline(
@@ -97,7 +97,7 @@ def cache(_summary: SessionSummary, context: ContextUsage) -> Headline:
     if left_s <= 0:
         return Headline((say("Prompt cache"),), say("expired"), "muted", (say("while idle"),))
     clock = f"{left_s // 60}:{left_s % 60:02}" if left_s < SECONDS_SHOWN_S else span(left_s)
-    titles = (say("Prompt cache expires in"), say("Cache left"))
+    titles = (say("Prompt cache expires in"), say("Cache expires in"), say("Cache left"))
     return Headline(titles, clock, "warning" if left_s < 60 else "primary", (say("if no step is made"), say("if idle")))
 
 

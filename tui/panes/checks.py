@@ -62,7 +62,7 @@ class ChecksPane(Pane[Checked]):
         self.page = Scroller(id="check-page")
         self.limits = LiveLabel(title=say("Limits and budget"), classes="box")
         self.misses = LiveLabel(title=say("Cache misses in this session"), classes="box")
-        self.harm = LiveLabel(title=say("Signs of harm: the agent lacked what dopt shortened"), classes="box")
+        self.harm = LiveLabel(title=say("Signs of harm"), classes="box")
         self.trial = LiveLabel(title=say("Trial: real bills with savings and without"), classes="box")
 
     def compose(self) -> ComposeResult:
@@ -85,35 +85,36 @@ class ChecksPane(Pane[Checked]):
 def gauges(account: Account, width: int) -> Content:
     """Each with its outlook beside it, or under it where there is no room."""
 
-    def gauge(name: str, share: float, figure: str, outlook: Content) -> list[Content]:
-        room = 20 if width >= 92 else max(width - 34, 0)
-        drawn = line(fit(line(name), 23), meter(share, room, fullness_style(share)), fit(line(figure), 11, ">"))
-        if width >= 92 or not outlook:
-            return [line(drawn, "  ", outlook)]
-        return [drawn, line("  ", outlook)]
+    def gauge(name: str, share: float, figure: str, outlook: list[str]) -> list[Content]:
+        bar = meter(share, min(max(width - 34, 0), 20), fullness_style(share))
+        drawn, told = line(fit(line(name), 23), bar, fit(line(figure), 11, ">")), [(each, "$muted") for each in outlook]
+        if (beside := line(drawn, "  ", dotted(*told))).cell_length <= width or not told:
+            return [beside if told else drawn]
+        if (under := line("  ", dotted(*told))).cell_length <= width:
+            return [drawn, under]
+        return [drawn, *(line("  ", each) for each in told)]
 
     rows = []
     for limit in account.limits:
-        outlook = dotted(*((each, "$muted") for each in limit_outlook(limit)))
         used = say("{n}% used", n=round(limit.used_percent))
-        rows += gauge(f"{limit.host} {limit_name(limit)}", limit.used_percent / 100, used, outlook)
+        rows += gauge(f"{limit.host} {limit_name(limit)}", limit.used_percent / 100, used, limit_outlook(limit))
     if not account.limits:
         rows.append(line((say("No host has reported a plan's limit."), "$muted")))
     if account.budget_usd:
         spent = say("{spent} of {budget}", spent=dollars(account.today_usd), budget=dollars(account.budget_usd))
         share = account.today_usd / account.budget_usd
-        rows += gauge(say("daily budget"), share, say("{n}% used", n=round(100 * share)), line((spent, "$muted")))
+        rows += gauge(say("daily budget"), share, say("{n}% used", n=round(100 * share)), [spent])
     return lines(rows)
 
 
 def miss_bars(misses: list[MissTotal], width: int) -> Content:
     most, rows = max((each.tokens for each in misses), default=0) or 1, []
     for each in misses:
-        name = fit(line(f"{each.misses}× {say(MISS_CAUSES[each.cause])}"), 26)
+        name = fit(line(f"{each.misses}× {say(MISS_CAUSES[each.cause])}"), 27)
         cost = (
             say("{n} tokens", n=amount(each.tokens)) if each.usd is None else say("cost {usd}", usd=dollars(each.usd))
         )
-        bar = meter(each.tokens / most, min(max(width - 40, 0), 30), "$accent" if each.cause == "ageing" else "$error")
+        bar = meter(each.tokens / most, min(max(width - 41, 0), 30), "$accent" if each.cause == "ageing" else "$error")
         rows.append(line(name, bar, fit(line(cost), 13, ">")))
     return lines(rows) if rows else line((say("No cache miss."), "$muted"))
 
@@ -121,9 +122,12 @@ def miss_bars(misses: list[MissTotal], width: int) -> Content:
 def harm_line(session: SessionChecks) -> Content:
     count = sum(session.harm.counts.values())
     if not count:
-        return line((say("No sign that the agent lacked shortened text."), "$success"))
+        return line((say("No sign that the agent needed text that dopt had cut."), "$success"))
     return line(
-        (say("The agent lacked shortened text: {n}× in {steps} steps", n=count, steps=session.harm.steps), "$warning")
+        (
+            say("The agent needed text that dopt had cut: {n}× in {steps} steps", n=count, steps=session.harm.steps),
+            "$warning",
+        )
     )
 
 

@@ -129,8 +129,8 @@ class OverviewPane(Pane[Seen]):
         if data.advice:
             action, words = _TIPS[data.advice[0].topic]
             self.tip.action = f"screen.perform('{action}')"
-            key = (f" {self.app.key(action)} ", "$accent bold")
-            self.tip.show(line((say("Tip:"), "$muted"), key, say(words, n=amount(data.advice[0].amount))))
+            key = (say("Press {key}:", key=self.app.key(action)), "$accent")
+            self.tip.show(line(key, " ", say(words, n=amount(data.advice[0].amount))))
         if time.time() < context.cold_at:
             self._clock.resume()
 

@@ -80,11 +80,7 @@ class Dashboard(Board):
         self.act(savings.age)
 
     def action_agent(self, way: int) -> None:
-        table = self.agents.table
-        if table.show_cursor:
-            table.move_cursor(row=table.cursor_row + way)
-        else:  # none is selected yet
-            table.moved()
+        self.agents.table.select_next(way)
 
     def action_threshold(self) -> None:
         self.remove_class("-zoomed")

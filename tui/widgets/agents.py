@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import ClassVar
 
+from rich.cells import cell_len
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
@@ -20,6 +22,7 @@ from dopt.tui.widgets.table import Cell, KeyedTable, TableColumn
 from dopt.tui.words import phrase, say
 
 NARROW_COLUMNS, HOST_COLUMNS, WIDE_COLUMNS = 88, 124, 150
+LEAST_BRANCH_COLUMNS = 6
 _NONE = ("-", "$muted")
 
 
@@ -30,12 +33,32 @@ class AgentTable(KeyedTable[AgentRow]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(self.columns_for, key_of, id="agent-table")
+        super().__init__(self.columns_for, key_of, tight_below=NARROW_COLUMNS, id="agent-table")
+        self.selected: str | None = None  # the key of the row whose figures are on screen
+
+    def action_cursor_down(self) -> None:
+        self.select_next(1)
+
+    def action_cursor_up(self) -> None:
+        self.select_next(-1)
+
+    def select_next(self, way: int) -> None:
+        if self.selected is None:
+            self.moved()
+        else:
+            self.move_cursor(row=self.cursor_row + way)
+
+    def on_click(self, event: events.Click) -> None:
+        """`DataTable` takes no click while it shows no cursor."""
+        if self.selected is None and event.style.meta.get("row", -1) >= 0:
+            self.move_cursor(row=event.style.meta["row"])
+            self.moved()
 
     def moved(self) -> None:
         """Not by a message: a tier's key that follows at once must act on this agent already."""
         if row := self.current:
             self.app.feed.select(Target("log", log=row.log) if row.log else Target("session", row.id))
+            self.selected = key_of(row)
             self.fill(self.values)
 
     def columns_for(self, width: int) -> list[TableColumn[AgentRow]]:
@@ -52,7 +75,7 @@ class AgentTable(KeyedTable[AgentRow]):
             ),
             TableColumn(say("cost so far"), lambda row: _money(row, row.usd), 8, ">", 110),
             TableColumn(
-                say("$/hour") if narrow else say("cost/hour"), lambda row: _money(row, row.usd_an_hour), 6, ">"
+                say("$/hour") if narrow else say("cost/hour"), lambda row: _money(row, row.usd_an_hour), 7, ">"
             ),
             TableColumn(
                 say("cache") if narrow else say("cache left"), lambda row: figures.cache_left(row.cold_at), 7, ">"
@@ -62,16 +85,31 @@ class AgentTable(KeyedTable[AgentRow]):
         ]
 
     def _name_of(self, row: AgentRow) -> Cell:
-        """With its host where that has no column, if it fits or if nothing else tells two agents apart."""
-        name = line(("▶ " if row is self.current else "  ", "$primary"), figures.agent_name(row))
-        host = line((row.host, "$muted"))
-        if self.size.width > HOST_COLUMNS:
-            return name
-        if any(
-            (each.project, each.branch) == (row.project, row.branch) and each.host != row.host for each in self.values
-        ):
-            return lambda width: apart(name, host, width)
-        return lambda width: first_that_fits(width, line(name, " ", host), name)
+        """Where there is little room, whatever tells it from the other agents is the last to go."""
+        pointer, host = line(("▶ " if key_of(row) == self.selected else "  ", "$primary")), line((row.host, "$muted"))
+        name, twins = (
+            line(pointer, figures.agent_name(row)),
+            [each for each in self.values if each.project == row.project],
+        )
+
+        def drawn(width: int) -> Content:
+            if self.size.width > HOST_COLUMNS:
+                return name
+            if self._longest_name + 4 <= width or any(
+                each.branch == row.branch and each.host != row.host for each in twins
+            ):
+                return apart(name, host, width)
+            if name.cell_length <= width or width - pointer.cell_length - cell_len(row.project) > LEAST_BRANCH_COLUMNS:
+                return name
+            if twins[1:] and row.branch:
+                return line(pointer, (row.branch, "$secondary"))
+            return line(pointer, (row.project or row.id, "bold"))
+
+        return drawn
+
+    @property
+    def _longest_name(self) -> int:
+        return max(cell_len(f"{each.project or each.id} {each.branch}{each.host}") for each in self.values)
 
 
 class Agents(VerticalGroup):
@@ -84,7 +122,12 @@ class Agents(VerticalGroup):
         self.border_title = say("Agents")
         self.table = AgentTable()
         self.total = KeyedTable(
-            self._total_columns, lambda _: "total", show_header=False, show_cursor=False, id="total"
+            self._total_columns,
+            lambda _: "total",
+            tight_below=NARROW_COLUMNS,
+            show_header=False,
+            show_cursor=False,
+            id="total",
         )
 
     def compose(self) -> ComposeResult:
@@ -94,9 +137,9 @@ class Agents(VerticalGroup):
     def watch_snapshot(self, snapshot: Snapshot | None) -> None:
         if snapshot:
             self.display = any(row is not snapshot.selected for row in snapshot.agents)
-            self.table.show_cursor = snapshot.selected is not None or self.table.has_focus
-            self.table.fill(snapshot.agents, key_of(snapshot.selected) if snapshot.selected else None)
-            self.table.fill(snapshot.agents)  # the pointer is a cell, and follows the cursor
+            self.table.show_cursor = snapshot.selected is not None
+            self.table.selected = key_of(snapshot.selected) if snapshot.selected else None
+            self.table.fill(snapshot.agents, self.table.selected)
             self.total.fill([total_of(snapshot.agents)])
 
     def _total_columns(self, width: int) -> list[TableColumn[AgentTotal]]:
@@ -104,8 +147,8 @@ class Agents(VerticalGroup):
         cells = {
             0: lambda total: (f"  {say('all {n}', n=total.agents)}", "bold"),
             3: _waiting,
-            5: lambda total: (figures.dollars(total.usd), "bold") if total.usd is not None else _NONE,
-            6: lambda total: (figures.dollars(total.usd_an_hour), "bold") if total.usd_an_hour is not None else _NONE,
+            5: lambda total: _sum(total, total.usd),
+            6: lambda total: _sum(total, total.usd_an_hour),
             9: lambda total: (percent(total.saved_percent), f"{figures.saving_style(total.saved_percent)} bold"),
         }
         return [
@@ -123,9 +166,18 @@ def _waiting(total: AgentTotal) -> Cell:
     return lambda width: first_that_fits(width, *(line((each, "$accent")) for each in wordings))
 
 
+def _few_digits(usd: float) -> str:
+    return f"${usd:,.0f}" if usd >= 100 else f"${usd:.2f}"
+
+
+def _sum(total: AgentTotal, usd: float | None) -> Cell:
+    """`+`: it leaves out an agent whose price is not known."""
+    return _NONE if usd is None else (_few_digits(usd) + ("+" if total.unpriced else ""), "bold")
+
+
 def _money(row: AgentRow, usd: float | None) -> Cell:
     if usd is not None:
-        return f"${usd:,.0f}" if usd >= 100 else f"${usd:.2f}"
+        return _few_digits(usd)
     return ("?", "$muted") if row.context_tokens and row.usd is None else _NONE
 
 

@@ -123,7 +123,7 @@ class Controls(Container):
         if snapshot and summary:
             self.threshold.confirm(summary.status["rearm"])
             self.unit.show(line((say("messages apart") if summary.status["rearm"] else "", "$muted")))
-            self.hint.show(line((_adds(lit) if lit is not None else "", "$muted")))
+            self.hint.show(line() if lit is None else line(f"{say('Tier {n}:', n=lit)} ", (_adds(lit), "$muted")))
             self._entitle(snapshot, lit, is_pending=is_pending)
 
     def _label_verbs(self) -> None:
@@ -154,4 +154,4 @@ class Controls(Container):
 
 
 def _adds(tier: int) -> str:
-    return f"+ {say(TIERS[tier].adds)}" if tier else say("No rules or extra tools; savings still work")
+    return say(TIERS[tier].adds) if tier else say("no rules; savings still work")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import count, groupby, product
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -85,7 +85,7 @@ def scale(peak: float, rows: int) -> tuple[int, int]:
         if ticks == 1:
             break
     least = min(per_row for per_row, _, _ in fitting)
-    nearly = [each for each in fitting if each[0] <= least * 1.15]
+    nearly = [each for each in fitting if each[0] <= least * 1.25]
     return min(nearly, key=lambda each: (abs(each[2] - TICK_ROWS), each[0]))[1:]
 
 
@@ -129,12 +129,12 @@ def _write(cells: Cells, start: int, text: str, style: str) -> None:
 
 
 def _label(grid: list[Cells], column: int, row: int, text: str) -> None:
-    """An arrow over the column, and the text beside it in the lowest row that hides nothing that was sent."""
+    """An arrow over the column, and the text beside it in the lowest row that is free, or else hides nothing sent."""
     size = cell_len(text) + 2
-    for cells in grid[min(row, len(grid) - 1) :]:
+    for hidden, cells in product([("",), ("", "$ghost", "$success")], grid[min(row, len(grid) - 1) :]):
         for start, label in ((column - size + 1, f"{text} ▼"), (column, f"▼ {text}")):
             under = cells[start : start + size] if start >= 0 else []
-            if len(under) == size and all(style in ("", "$ghost", "$success") for _, style in under):
+            if len(under) == size and all(style in hidden for _, style in under):
                 _write(cells, start, label, "$error")
                 return
 
@@ -154,7 +154,7 @@ def _number_steps(base: Cells, columns: list[Point]) -> None:
     first, last = columns[0].step, columns[-1].step
     every = next(each for each in _round_numbers(1) if each * len(columns) >= TICK_COLUMNS * (last - first + 1))
     for step in range(math.ceil(first / every) * every, last + 1, every):
-        at, label = _column_of(step, columns), f"┴{step}"
+        at, label = _column_of(step, columns), str(step)
         if [char for char, _ in base[at : at + len(label)]] == ["─"] * len(label):
             _write(base, at, label, "$muted")
 

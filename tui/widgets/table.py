@@ -22,7 +22,6 @@ from dopt.tui.words import phrase
 
 Row = TypeVar("Row")
 Cell = Part | Callable[[int], Content]  # the last is given its column's width
-ROOMY_COLUMNS = 88  # from this width, columns stand two apart
 MAX_REMOVED_ROWS = 20  # removing one takes as long as adding many, so beyond this the table is filled anew
 
 
@@ -75,14 +74,19 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
         key: Callable[[Row], str],
         *,
         follows: bool = False,
+        tight_below: int = 0,
         title: str = "",
         **table: Any,
     ) -> None:
-        """`columns`: for a width. `follows`: a cursor on the first row stays there as new rows come above."""
+        """`columns`: for a width. `follows`: a cursor on the first row stays there as new rows come above.
+
+        `tight_below`: the width under which columns stand one apart, and not two.
+        """
         super().__init__(cursor_type="row", cell_padding=0, **table)
         self.border_title, self.can_focus = title or None, self.show_cursor
         self._columns_for, self._key, self._follows = columns, key, follows
-        self._layout_width, self._is_filling = 0, False
+        self._tight_below, self._layout_width, self._is_filling = tight_below, 0, False
+        self._cursor_on: str | None = None  # as last asked for, which counts until the table has a size
         self._sized: list[tuple[TableColumn[Row], int]] = []
         self._drawn: dict[str, list[TableCell]] = {}
         self.values: Sequence[Row] = []
@@ -122,10 +126,8 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
             self._lay_out(width)
             self.fill(self.values, cursor_on)
 
-    _cursor_on: str | None = None  # as last asked for, which counts until the table has a size
-
     def _lay_out(self, width: int) -> None:
-        self._layout_width, gap = width, 2 if width >= ROOMY_COLUMNS else 1
+        self._layout_width, gap = width, 1 if width < self._tight_below else 2
         columns = [each for each in self._columns_for(width) if each.needs <= width]
         widths = [each.width and max(each.width, cell_len(each.title)) for each in columns]
         spare = width - sum(widths) - gap * len(columns)
