@@ -72,6 +72,11 @@ class BaseApp(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.feed.close()
 
+    def size_classes(self) -> list[str]:
+        """As the breakpoints will give them. A screen that has them from the start is styled only once."""
+        sides = zip(self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True)
+        return [max(each for each in breakpoints if each[0] <= size)[1] for size, breakpoints in sides]
+
     def key(self, action: str) -> str:
         """As the user is told of it."""
         key = self.look.keys[action].split(",")[0]

@@ -13,12 +13,10 @@ from typing import Literal, TypeVar
 from dopt.core.base.errors import DoptError
 from dopt.core.base.home import home
 from dopt.core.config.model import Config
-from dopt.core.logs.discover import LogFile
 from dopt.core.store import sessions
 from dopt.core.store.database import Store, store_path
 from dopt.core.verbs.scope import Answer, Scope
 from dopt.core.views.following import NextSessionScope, follow
-from dopt.core.views.history import refresh_today_in_another_process
 from dopt.core.views.unattached import UnattachedSessions
 
 T = TypeVar("T")
@@ -54,9 +52,10 @@ class Feed:
 
     async def watch_logs(self) -> None:
         """Keep finding and replaying the logs of agents without dopt, for under 1% of a core while none grows."""
-        await asyncio.sleep(GAP_S)  # the first paint comes first
-        counted: list[LogFile] = []  # in today's spending
-        count_at = 0.0
+        await asyncio.sleep(GAP_S)  # the first paint comes before the imports that this needs
+        from dopt.core.views.history import refresh_today_in_another_process
+
+        counted, count_at = self.outside.found, 0.0  # the logs as they are in today's spending
         while True:
             with suppress(DoptError):  # the store's troubles are reported by the refresh
                 known, scan_s = self.outside.found, await asyncio.to_thread(self._find_logs)

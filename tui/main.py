@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,6 +12,14 @@ import click
 from dopt.core.base.display import inert
 from dopt.core.base.errors import DoptError
 from dopt.core.hosts.registry import hosts_with
+
+START_S = 2
+
+
+def _collect_garbage_from_now_on() -> None:
+    gc.collect()
+    gc.freeze()
+    gc.enable()
 
 
 @click.command(
@@ -38,11 +47,12 @@ def main(demo: bool, session: str | None, theme: str | None, language: str | Non
     except FileNotFoundError:
         sys.exit("dopt-tui: the current folder has been deleted; change to another")
     with playing() if demo else nullcontext(here) as folder:
-        gc.disable()  # imports make many objects and no garbage
+        gc.disable()  # the start makes many objects and little garbage
         from dopt.tui.app import DoptApp  # only now, so that the demo's player starts meanwhile
 
-        gc.freeze()
-        gc.enable()
+        starting = threading.Timer(START_S, _collect_garbage_from_now_on)
+        starting.daemon = True
+        starting.start()
         try:
             app = DoptApp(str(folder), demo=demo, session=None if demo else session, theme=theme, language=language)
         except DoptError as error:

@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from dopt.core.base.project import branch_of, project_of
 from dopt.core.billing.bill import Bill, bill_of
 from dopt.core.config.model import Config
-from dopt.core.logs.discover import LogFile
 from dopt.core.session.choices import choices_of, scopes_of
 from dopt.core.session.state import load_state
 from dopt.core.store import sessions, totals
@@ -18,6 +18,9 @@ from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session
 from dopt.core.views.overview import window_of
 from dopt.core.views.session_list import state_of
+
+if TYPE_CHECKING:
+    from dopt.core.logs.discover import LogFile
 
 PACE_S, LEAST_PACE_S = 900, 60  # the stretch of time whose spending gives the cost an hour
 QUIET_S = 120  # hosts report neither a question about a permission nor an interruption, so silence is shown as such
@@ -68,7 +71,7 @@ def agent_rows(store: Store, config: Config, also: Session | None = None) -> lis
     return [_row(store, config, session, is_live=is_live) for session, is_live in rows]
 
 
-def unattached_row(log: LogFile, replayed: Store | None, config: Config) -> AgentRow:
+def unattached_row(log: "LogFile", replayed: Store | None, config: Config) -> AgentRow:
     """`replayed`: the store into which its log was replayed, once that is done."""
     project, branch = _place(log.workspace)
     named = AgentRow(log.session, log.host, project, branch, "", "outside", log.modified, log.path)
@@ -154,4 +157,9 @@ def _pace(store: Store, members: list[str], bill: Bill, now: float) -> float | N
 
 def _place(workspace: str) -> tuple[str, str]:
     """The project's name, which its worktrees share, and the branch."""
-    return (project_of(workspace).name or workspace, branch_of(workspace)) if workspace else ("", "")
+    return (_project_name(workspace), branch_of(workspace)) if workspace else ("", "")
+
+
+@lru_cache(maxsize=256)
+def _project_name(workspace: str) -> str:
+    return project_of(workspace).name or workspace

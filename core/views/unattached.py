@@ -7,10 +7,13 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dopt.core.logs.discover import LogFile, recent_logs
 from dopt.core.store import sessions
 from dopt.core.store.database import Store
+
+if TYPE_CHECKING:
+    from dopt.core.logs.discover import LogFile
 
 RECENT_S = 24 * 3600
 ACTIVE_S = 1800  # a log says nothing of whether its agent still runs, so one this fresh counts as running
@@ -42,8 +45,12 @@ class UnattachedSessions:
         self._lock = threading.Lock()
         self._closed = False
 
-    def logs(self, known: Store) -> list[LogFile]:
+    def logs(self, known: Store) -> list["LogFile"]:
         """The newest first, without those of the sessions in `known`."""
+        from dopt.core.logs.discover import (
+            recent_logs,
+        )  # with every host's reader, which the first paint can do without
+
         ran_with_dopt = {path for path, replay in list(self.replays.items()) if replay.with_dopt}
         found = (
             log
@@ -53,7 +60,7 @@ class UnattachedSessions:
         self.found = list(found)[:MAX_LOGS]
         return self.found
 
-    def active(self, also: Path | None = None) -> list[LogFile]:
+    def active(self, also: Path | None = None) -> list["LogFile"]:
         """Of the logs last found, those that are being written, and `also`. They keep their order."""
         return [
             log

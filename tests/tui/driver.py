@@ -60,5 +60,5 @@ async def opened(folder, size=NARROW, **options):
     app = DoptApp(str(folder), **options)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
-        await driver.until(lambda: driver.board.snapshot or driver.board.error)
+        await driver.until(lambda: driver.board.focused and (driver.board.snapshot or driver.board.error))
         yield driver

@@ -62,6 +62,8 @@ class OverviewPane(Pane[Seen]):
     def __init__(self, **widget: Any) -> None:
         super().__init__(**widget)
         self.page, self.welcome = Scroller(id="page"), LiveLabel(id="welcome")
+        self.now, self.more = Container(id="now"), VerticalGroup(id="more")
+        self.now.display = self.more.display = False
         self.cards = {name: Card(name) for name in HEADLINES}
         self.plot, self.tip = ContextPlot(), FlatButton(id="tip")
         self.fill = LiveLabel(title=say("Tokens in the context now"), id="fill", classes="box")
@@ -80,13 +82,13 @@ class OverviewPane(Pane[Seen]):
     def compose(self) -> ComposeResult:
         with self.page:
             yield self.welcome
-            with Container(id="now"):
+            with self.now:
                 yield Horizontal(*self.cards.values(), id="cards")
                 with Container(id="charts"):
                     yield self.plot
                     yield Container(self.fill, self.limits, self.losses, id="aside")
                 yield self.tip
-            with VerticalGroup(id="more"):
+            with self.more:
                 yield self.bill
                 yield self.largest
 
@@ -112,7 +114,8 @@ class OverviewPane(Pane[Seen]):
 
     def show(self, data: Seen) -> None:
         summary, context = data.snapshot.summary, data.context
-        self.set_class(bool(context), "-filled")
+        self.now.display = self.more.display = bool(context)
+        self.welcome.display = not context
         if context is None:
             self.welcome.show(welcome(data.snapshot, self.app.key("sessions"), demo=self.app.demo))
             return

@@ -1,10 +1,12 @@
 """The main screen's parts, and how they are kept fresh."""
 
+import asyncio
 import importlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding
 from textual.containers import Container
@@ -12,7 +14,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.reactive import var
 from textual.screen import Screen
-from textual.widgets import Footer, TabbedContent, TabPane, Tabs
+from textual.widgets import TabbedContent, TabPane, Tabs
 
 from dopt.core.base.errors import DoptError
 from dopt.core.store.database import StoreError
@@ -27,12 +29,13 @@ from dopt.tui.panes.pane import Pane
 from dopt.tui.text import line
 from dopt.tui.widgets.agents import Agents
 from dopt.tui.widgets.controls import Controls
-from dopt.tui.widgets.footer import for_footer
+from dopt.tui.widgets.footer import SteadyFooter, for_footer
 from dopt.tui.widgets.status import LastAction, StatusPane
 from dopt.tui.widgets.top_bar import Banner, TopBar
 from dopt.tui.words import retell, say
 
 MAX_PROBLEM_CHARS = 1000
+FIRST_READ_S = 0.25
 
 
 @dataclass
@@ -71,6 +74,7 @@ class Board(Screen[None]):
         return for_footer(self, super().active_bindings)
 
     def compose(self) -> ComposeResult:
+        self.add_class(*self.app.size_classes(), update=False)
         self.banner, self.agents, self.controls, self.last = Banner(), Agents(), Controls(), LastAction()
         self.pane = _new_pane(self.tab)
         self._panes = {self.tab: self.pane}
@@ -86,13 +90,17 @@ class Board(Screen[None]):
         with Container(id="reports"):
             yield StatusPane().data_bind(Board.snapshot)
             yield self.last.data_bind(Board.answer)
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
-    def on_mount(self) -> None:
-        self._settle()
-        self.run_worker(self.app.feed.run(self._fetch), group="feed")
-        if not self.app.demo:
-            self.run_worker(self.app.feed.watch_logs(), group="logs")
+    async def on_mount(self) -> None:
+        """An empty frame takes longer to draw than the figures take to read, so it waits for them a moment."""
+        with suppress(TimeoutError):
+            if fetched := await asyncio.wait_for(self._fetch(), FIRST_READ_S):
+                self.on_fetched(fetched)
+        self.call_after_refresh(self._keep_fresh)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # a new look composes the screen anew, and nothing else changes its styles
 
     def on_resize(self) -> None:
         self.refresh_bindings()  # the footer has room for others now
@@ -139,9 +147,20 @@ class Board(Screen[None]):
         if had_table != self.agents.display:
             self.refresh_bindings()
 
+    def _keep_fresh(self) -> None:
+        async def refresh() -> None:
+            if fetched := await self._fetch():
+                self.post_message(fetched)
+
+        self._settle()
+        self.run_worker(self.app.feed.run(refresh), group="feed")
+        if not self.app.demo:
+            self.run_worker(self.app.feed.watch_logs(), group="logs")
+
     def _settle(self) -> None:
         self.tabs.query_one(Tabs).can_focus = False  # the arrows turn the tabs from anywhere
-        self.pane.enter()
+        if self.focused is None:
+            self.pane.enter()
 
     def _tab_label(self, name: str) -> Content:
         """With its key underlined, or before it."""
@@ -154,7 +173,7 @@ class Board(Screen[None]):
         self.answer = Answer(why, is_error=True)
         self.app.feed.select(Target())
 
-    async def _fetch(self) -> None:
+    async def _fetch(self) -> Fetched | None:
         feed = self.app.feed
         await self.app.check_look()
         fetched = Fetched(self.pane, feed.target)
@@ -164,9 +183,9 @@ class Board(Screen[None]):
             if feed.outside.due(fetched.target.log) and not any(each.group == "replay" for each in self.workers):
                 self._replay(fetched.target)
             if fetched.target.log not in feed.outside.replays:
-                return
+                return None
         await feed.read(lambda: self._read(fetched))
-        self.post_message(fetched)
+        return fetched
 
     @work(group="replay")
     async def _replay(self, target: Target) -> None:

@@ -13,7 +13,6 @@ from dopt.tui.actions import ACTIONS, EVERYWHERE, TABS, bindings
 from dopt.tui.feed import Target
 from dopt.tui.panes.pane import ListPane, ResultChosen, VerbAsked
 from dopt.tui.screens.board import Board
-from dopt.tui.screens.help import PARTS, help_page, tier_page
 from dopt.tui.text import dotted, paragraph
 from dopt.tui.widgets.controls import Threshold
 from dopt.tui.widgets.dialogs import Confirming, Reading
@@ -87,6 +86,8 @@ class Dashboard(Board):
         self.set_focus(self.controls.threshold)
 
     def action_tiers(self) -> None:
+        from dopt.tui.screens.help import tier_page
+
         if self.snapshot:
             summary = self.snapshot.summary
             self.answer = Answer(
@@ -133,6 +134,8 @@ class Dashboard(Board):
         self.app.push_screen(Reading(say("Alerts"), paragraph(text)))
 
     def action_help(self) -> None:
+        from dopt.tui.screens.help import PARTS, help_page
+
         part = PARTS.get((self.focused and self.focused.id) or "")
         title, text = part or (ACTIONS[self.tab].label, self.pane.HELP)
         texts = [text, PARTS["agent-table"][1]] if self.tab == TABS[0] and self.agents.display and not part else [text]

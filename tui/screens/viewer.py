@@ -7,7 +7,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, Binding, BindingType
 from textual.content import Content
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
 from dopt.core.base.errors import DoptError
 from dopt.core.views.results import ResultComparison
@@ -19,7 +19,7 @@ from dopt.tui.panes.results import acted
 from dopt.tui.screens.help import help_page
 from dopt.tui.text import apart, line, lines
 from dopt.tui.widgets.dialogs import Dialog, Reading
-from dopt.tui.widgets.footer import for_footer
+from dopt.tui.widgets.footer import SteadyFooter, for_footer
 from dopt.tui.widgets.labels import LiveLabel
 from dopt.tui.widgets.pager import Comparison, Pager
 from dopt.tui.words import phrase, say
@@ -52,7 +52,7 @@ class Paging(Dialog[None]):
         yield self.heading
         yield self.body
         yield self.search
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def check_action(self, action: str, _parameters: tuple[object, ...]) -> bool:
         return action != "arguments" or isinstance(self, Viewer)
@@ -92,7 +92,7 @@ class Viewer(Paging):
         yield self.heading
         yield self.comparison
         yield self.search
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self._turn_to(self.comparison.original if self._wanted else self.comparison.shown)

@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
@@ -83,6 +82,7 @@ class Controls(Container):
 
     def __init__(self) -> None:
         super().__init__(id="controls", classes="box")
+        self.set_class(self.app.size.width >= SIDE_BY_SIDE_COLUMNS, "-side-by-side", update=False)
         self.chips = [
             FlatButton(action=f"screen.tier({number})", hint=_adds(number), classes="chip", id=f"tier-{number}")
             for number in range(len(TIERS))
@@ -104,8 +104,8 @@ class Controls(Container):
                 yield self.threshold
                 yield self.unit
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width >= SIDE_BY_SIDE_COLUMNS, "-side-by-side")
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width >= SIDE_BY_SIDE_COLUMNS, "-side-by-side")
         self.watch_snapshot(self.snapshot)
 
     def watch_snapshot(self, snapshot: Snapshot | None) -> None:
@@ -148,7 +148,9 @@ class Controls(Container):
                 line(say("Reasoning tier")) if not (is_pending or snapshot.summary.to_next) else heading,
                 [_adds(lit)],
             )
-        title = first_that_fits(self.size.width - 4, *(line(heading, (f" · {each}", "$muted")) for each in meanings))
+        title = first_that_fits(
+            self.app.size.width - 6, *(line(heading, (f" · {each}", "$muted")) for each in meanings)
+        )
         if self.border_title != title.markup:
             self.border_title = title
 

@@ -3,13 +3,25 @@
 from dataclasses import replace
 
 from rich.cells import cell_len
-from textual.binding import ActiveBinding
+from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widgets import Footer, Input
 
 from dopt.tui.words import say
 
 _LAST = ("sessions", "palette", "quit", "zoom", "age", "next_tab")  # by worth; a pane's own keys are worth more
+
+
+class SteadyFooter(Footer):
+    """Textual builds the keys anew at each change of focus, although they are mostly the same."""
+
+    _shown: list[Binding] | None = None
+
+    def bindings_changed(self, screen: Screen[object]) -> None:
+        shown = [each.binding for each in screen.active_bindings.values() if each.binding.show]
+        if shown != self._shown and screen is self.screen:
+            self._shown = shown if self.app.app_focus else None  # without the focus it is not built
+            super().bindings_changed(screen)
 
 
 def for_footer(screen: Screen[None], active: dict[str, ActiveBinding]) -> dict[str, ActiveBinding]:

@@ -10,9 +10,11 @@ from rich.measure import Measurement
 from rich.segment import Segment
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.coordinate import Coordinate
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import DataTable
 
 from dopt.tui.base_app import BaseApp
@@ -89,6 +91,7 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
         self._cursor_on: str | None = None  # as last asked for, which counts until the table has a size
         self._sized: list[tuple[TableColumn[Row], int]] = []
         self._drawn: dict[str, list[TableCell]] = {}
+        self._strips: LRUCache[tuple[object, ...], Strip] = LRUCache(200)
         self.values: Sequence[Row] = []
         self.cursor_foreground_priority = "css" if selects_by_reversing(self.app.look.palette) else "renderable"
 
@@ -117,6 +120,17 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
         super().watch_cursor_coordinate(old_coordinate, new_coordinate)
         if old_coordinate.row != new_coordinate.row and not self._is_filling:
             self.moved()
+
+    def render_line(self, y: int) -> Strip:
+        """`DataTable` draws every row again when one cell changes, which would make a long table slow."""
+        row = y + self.scroll_offset.y - (1 if self.show_header else 0)
+        if (self.show_header and not y) or row >= len(self.values) or not self._drawn:
+            return super().render_line(y)
+        cursors = (self.show_cursor and row == self.cursor_row, self.mouse_hover and row == self.hover_row)
+        looks = (*self._drawn[self._key(self.values[row])], row, *cursors, self.has_focus, self.size.width)
+        if (strip := self._strips.get(looks)) is None:
+            strip = self._strips[looks] = super().render_line(y)
+        return strip
 
     def on_resize(self) -> None:
         width = self.size.width - self.styles.scrollbar_size_vertical
@@ -153,10 +167,11 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
             cells = [self._cell(key, column.cell(value), width, column.align) for column, width in self._sized]
             if key not in self._drawn:
                 self.add_row(*cells, key=key)
-            for number, (old, new) in enumerate(zip(self._drawn.get(key, cells), cells, strict=True)):
-                if not old.content.is_same(new.content):
+            drawn = self._drawn.setdefault(key, cells)
+            for number, new in enumerate(cells):
+                if not drawn[number].content.is_same(new.content):
+                    drawn[number] = new
                     self.update_cell(key, str(number), new)
-            self._drawn[key] = cells
         places = {key: place for place, key in enumerate(keyed)}
         if any(self.get_row_index(key) != place for key, place in places.items()):
             self.sort("0", key=lambda cell: places[cell.row])
