@@ -120,7 +120,7 @@ def _many_agents(engine, folder, agent):
     others = [player.start(engine, folder / f"p{number}", f"other-{number}", "codex") for number in range(19)]
     for other in others:
         list(script.turn(other, 0))
-    yield from _first_paint("20 live agents", folder)
+    yield from _first_paint("20 live agents", folder, "all 20")
     with closing(Terminal(DASHBOARD, folder)) as terminal:
         terminal.until("all 20")
         yield from _running("20 live agents", terminal, agent)
@@ -128,11 +128,11 @@ def _many_agents(engine, folder, agent):
         other.end()
 
 
-def _first_paint(name, folder, runs=6):
+def _first_paint(name, folder, last_text="all time"):
     """The dashboard counts as painted once its figures are, not its empty frame. CPU time holds on a busy machine."""
     ours, bare = [], []
-    for _ in range(runs):
-        for argv, text, times in ((BARE, "painted", bare), (DASHBOARD, "all time", ours)):
+    for _ in range(8):
+        for argv, text, times in ((BARE, "painted", bare), (DASHBOARD, last_text, ours)):
             with closing(Terminal(argv, folder)) as terminal:
                 times.append((terminal.until(text), 1000 * sum(terminal.process.cpu_times()[:2])))
     del ours[0], bare[0]  # the first run compiles

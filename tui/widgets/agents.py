@@ -93,7 +93,7 @@ class AgentTable(KeyedTable[AgentRow]):
         )
 
         def drawn(width: int) -> Content:
-            if self.size.width > HOST_COLUMNS:
+            if self.layout_width >= HOST_COLUMNS:
                 return name
             if self._longest_name + 4 <= width or any(
                 each.branch == row.branch and each.host != row.host for each in twins
@@ -141,6 +141,9 @@ class Agents(VerticalGroup):
             self.table.selected = key_of(snapshot.selected) if snapshot.selected else None
             self.table.fill(snapshot.agents, self.table.selected)
             self.total.fill([total_of(snapshot.agents)])
+            if self.display and not self.size.width:  # so that its first layout has the rows
+                for table in (self.table, self.total):
+                    table.fit_to(self.app.size.width - self.styles.gutter.width)
 
     def _total_columns(self, width: int) -> list[TableColumn[AgentTotal]]:
         """Under the agents' own columns, by their places."""

@@ -87,7 +87,7 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
         super().__init__(cursor_type="row", cell_padding=0, **table)
         self.border_title, self.can_focus = title or None, self.show_cursor
         self._columns_for, self._key, self._follows = columns, key, follows
-        self._tight_below, self._layout_width, self._is_filling = tight_below, 0, False
+        self._tight_below, self.layout_width, self._is_filling = tight_below, 0, False
         self._cursor_on: str | None = None  # as last asked for, which counts until the table has a size
         self._sized: list[tuple[TableColumn[Row], int]] = []
         self._drawn: dict[str, list[TableCell]] = {}
@@ -133,15 +133,18 @@ class KeyedTable(DataTable[TableCell], Generic[Row]):
         return strip
 
     def on_resize(self) -> None:
-        width = self.size.width - self.styles.scrollbar_size_vertical
-        if width > 0 and width != self._layout_width:
+        self.fit_to(self.size.width)
+
+    def fit_to(self, outer_width: int) -> None:
+        width = outer_width - self.styles.scrollbar_size_vertical
+        if width > 0 and width != self.layout_width:
             current = self.current
             cursor_on = self._key(current) if self._sized and current is not None else self._cursor_on
             self._lay_out(width)
             self.fill(self.values, cursor_on)
 
     def _lay_out(self, width: int) -> None:
-        self._layout_width, gap = width, 1 if width < self._tight_below else 2
+        self.layout_width, gap = width, 1 if width < self._tight_below else 2
         columns = [each for each in self._columns_for(width) if each.needs <= width]
         widths = [each.width and max(each.width, cell_len(each.title)) for each in columns]
         spare = width - sum(widths) - gap * len(columns)
