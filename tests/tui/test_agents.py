@@ -49,7 +49,7 @@ async def test_each_agent_has_a_row_with_its_figures_on_every_tab(others, worksp
 @pytest.mark.parametrize("size", [NARROW, MEDIUM])
 async def test_a_tier_goes_to_the_selected_agent_even_in_one_burst_with_the_arrow(others, workspace, choices, size):
     async with opened(workspace, size) as user:
-        await user.sees("▶ my project")
+        await user.sees("▶ my proj")
         for key in ("down", "3", "down", "4"):
             user.app.post_message(events.Key(key, key if key.isdigit() else None))
         await user.told("tier 4")
@@ -58,8 +58,8 @@ async def test_a_tier_goes_to_the_selected_agent_even_in_one_burst_with_the_arro
         await user.sees("▶ api", "Bash make")
         await user.told("tier 0")
         assert choices("api").level == 0
-        await user.click("my project")
-        await user.sees("▶ my project")
+        await user.click("  my proj")
+        await user.sees("▶ my proj")
 
 
 async def test_the_selection_stays_while_agents_come_and_go(others, agent, engine, workspace):
@@ -90,7 +90,7 @@ async def test_twenty_agents_scroll_and_their_total_stays(agent, engine, tmp_pat
     async with opened(workspace) as user:
         await user.sees("all 20", "Overview")
         await user.press("shift+tab", "shift+tab", "end")
-        await user.sees("▶ p18", "all 20")
+        await user.sees("▶ p18", "all 20", "Overview")
 
 
 async def test_the_list_of_sessions_picks_any_or_follows_the_newest(busy, engine, workspace, choices):

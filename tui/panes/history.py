@@ -140,7 +140,7 @@ class HistoryPane(ListPane[float, Group]):
         self.table.move_cursor(row=0)
         self.watch_data(self.data)
 
-    def _columns(self, fixed: By | None, _width: int) -> list[TableColumn[Group]]:
+    def _columns(self, fixed: By | None, width: int) -> list[TableColumn[Group]]:
         """`fixed`: the grouping of a table beside the main one."""
 
         def name(row: Group) -> Cell:
@@ -150,9 +150,9 @@ class HistoryPane(ListPane[float, Group]):
             rows = self.history.groups[fixed or self.by] if self.history else []
             most = max(((each.usd or 0) + max(each.saved_usd or 0, 0) for each in rows), default=0) or 1
 
-            def drawn(width: int) -> Content:
-                paid, saved = (round(width * max(usd or 0, 0) / most) for usd in (row.usd, row.saved_usd))
-                return line(("━" * paid, "$primary"), ("╍" * min(saved, width - paid), "$success"))
+            def drawn(room: int) -> Content:
+                paid, saved = (round(room * max(usd or 0, 0) / most) for usd in (row.usd, row.saved_usd))
+                return line(("━" * paid, "$primary"), ("╍" * min(saved, room - paid), "$success"))
 
             return drawn
 
@@ -161,7 +161,7 @@ class HistoryPane(ListPane[float, Group]):
             TableColumn(say("steps"), lambda row: (f"{row.requests:,}", "$muted"), 7, ">", 76),
             TableColumn(say("cost"), _cost, 9, ">"),
             TableColumn(say("dopt saved"), _saved, 8, ">"),
-            TableColumn("", bars),
+            TableColumn("", bars, 0 if width >= 76 else 10),
         ]
 
 
