@@ -88,14 +88,17 @@ export class Host {
   /** Show text to the user alone. A message would give a busy agent one more step, so that gets a toast. */
   async show(id, text) {
     const status = (await data(this.client.session.status()))[id]
-    if (status && status.type !== 'idle')
-      return this.client.tui.showToast({ body: { title: 'dopt', message: text, variant: 'info' } })
+    if (status && status.type !== 'idle') return this.toast(text, 'info')
     // Any message sets the session's agent and model, so this one repeats them.
     const { agent, model } = await data(this.client.session.get({ path: { id } }))
     const variant = model?.variant === 'default' ? undefined : model?.variant
     const same = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant }
     const body = { ...same, noReply: true, parts: [{ type: 'text', text, ignored: true }] }
     return this.client.session.prompt({ path: { id }, body })
+  }
+
+  toast(message, variant) {
+    return this.client.tui.showToast({ body: { title: 'dopt', message, variant } })
   }
 
   async #listed({ providerID, modelID }) {

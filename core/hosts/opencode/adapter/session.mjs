@@ -71,12 +71,15 @@ export class Session {
       this.host.passedUnseen(step.user.model)
       this.#user = undefined
     }
-    this.engine.tell('assistant', {
+    const told = this.engine.ask('assistant', {
       text: typed(parts).join('\n'),
       calls: parts
         .filter(each => each.type === 'tool')
         .map(each => ({ id: each.callID, name: each.tool, arguments: each.state.input })),
       usage: { input, cache_read: cache.read, cache_write: cache.write, output: output + reasoning },
+    })
+    this.link.attempt(async () => {
+      for (const text of (await told).alerts ?? []) await this.host.toast(text, 'warning')
     })
   }
 
