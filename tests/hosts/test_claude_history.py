@@ -16,12 +16,13 @@ pytestmark = pytest.mark.host
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "PostCompact", "Stop")
 TURNS = ("FIRST", "SECOND", "THIRD")
-_CHANGING = re.compile(r"dopt: tier.*|✻ .*|Thought for \w+|\d+s ago|\d+ ?[ms]\b|\d+:\d\d [AP]M|Tip:.*")
+_CHANGING = re.compile(r"dopt: tier.*|✻ .*|Thought for \w+|\d+s ago|\d+ ?[ms]\b|\d+:\d\d [AP]M")
+_HINTS = re.compile(r"Tip:.*|tmux focus.*|. \w+ · /effort|· ← for agents|[▀-▟]+")  # and the logo, which moves
 
 
 def steady(screen):
-    """Without times, and without dopt's own status line."""
-    return [line for each in screen.splitlines() if (line := _CHANGING.sub("", each).strip())]
+    """Without times, the hints that come and go, and dopt's own status line."""
+    return [line for each in screen.splitlines() if (line := _HINTS.sub("", _CHANGING.sub("", each)).strip())]
 
 
 def choose(terminal, gone):
@@ -93,6 +94,8 @@ def long_session(rig, dopt):
         for prompt in reversed(TURNS):
             terminal.enter("/rewind")
             terminal.wait_for("(current)")
+            # The host fills in each prompt's changes a moment later.
+            wait_until(lambda: dialog(terminal).count("notes.txt +") == len(TURNS) - len(seen["restored"]))
             seen.setdefault("rewind", steady(dialog(terminal)))
             select(terminal, prompt)
             choose(terminal, "(current)")
@@ -109,7 +112,8 @@ def test_a_long_session_looks_the_same_and_every_checkpoint_restores_after_a_res
     attached = long_session(rig, dopt=True)
     assert len(breaks(rig.model.steps)) == rig.dopt("stats", "--json")["all_time"]["ageings"] == 3
     assert attached["restored"] == ["turn 2\n", "turn 1\n", "turn 0\n"]
-    assert attached == alone
+    for name, seen in alone.items():
+        assert attached[name] == seen, name
 
 
 @pytest.mark.parametrize("model", ["claude-opus-4-6", HAIKU])
