@@ -12,7 +12,7 @@ from dopt.core.base.project import branch_of, project_of
 from dopt.core.billing.bill import Bill, bill_of
 from dopt.core.config.model import Config
 from dopt.core.session.choices import choices_of, scopes_of
-from dopt.core.session.state import load_state
+from dopt.core.session.state import State, load_state
 from dopt.core.store import sessions, totals
 from dopt.core.store.database import Store
 from dopt.core.store.sessions import Session
@@ -110,10 +110,9 @@ def total_of(rows: Sequence[AgentRow]) -> AgentTotal:
 
 
 def _row(store: Store, config: Config, session: Session, *, is_live: bool) -> AgentRow:
-    state, now = load_state(store, session.id), time.time()
     members = [session.id] if session.parent else sessions.family(store, session.id)
-    bill = bill_of(totals.read(store, *map(totals.of_session, members), topic="model"))
     active_at = max((each.updated for each in sessions.among(store, members)), default=session.updated)
+    (state, bill), now = _stored(store, session.id, tuple(members), active_at), time.time()
     activity: Activity
     if not is_live:
         activity = "ended" if state_of(session) == "ended" else "lost"
@@ -141,6 +140,12 @@ def _row(store: Store, config: Config, session: Session, *, is_live: bool) -> Ag
         cold_extra_usd=costs.next_cold_usd and costs.next_cold_usd - (costs.next_usd or 0),
         level=choices_of(store, config, scopes_of(store, session.id)).level,
     )
+
+
+@lru_cache(maxsize=64)
+def _stored(store: Store, session: str, members: tuple[str, ...], _active_at: float) -> tuple[State, Bill]:
+    """Both are saved with the time of a session's last event, so they are read again only when that has moved."""
+    return load_state(store, session), bill_of(totals.read(store, *map(totals.of_session, members), topic="model"))
 
 
 def _pace(store: Store, members: list[str], bill: Bill, now: float) -> float | None:

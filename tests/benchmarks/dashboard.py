@@ -16,12 +16,12 @@ from pathlib import Path
 
 import psutil
 
-from dopt.core.billing.bill import bill_of
 from dopt.core.config.model import Config
 from dopt.core.demo import player, script
 from dopt.core.demo.harness import ScriptedStep
 from dopt.core.engine.engine import Engine
-from dopt.core.store import settings, totals
+from dopt.core.signals.alerts import usd_today
+from dopt.core.store import settings
 from dopt.core.store.database import Store, store_path
 from dopt.tui.figures import dollars
 from tests.benchmarks.row import Row
@@ -155,8 +155,7 @@ def _running(name, terminal, agent):
     for _ in range(15):  # each comes right after a redraw, when it waits longest
         terminal.mark()
         agent.engine.handle({"event": "assistant", "session": "timed", "usage": {"input": 40_000}})
-        family = map(totals.of_session, ("timed", "timed/1"))
-        shown.append(terminal.until(dollars(bill_of(totals.read(store, *family)).usd)))
+        shown.append(terminal.until(dollars(usd_today(store))))
     yield Row(
         f"{name}: event on screen, median", statistics.median(shown), "ms", "slowest of 15", max(shown), at_most=500
     )
