@@ -8,7 +8,7 @@ from dopt.core.demo import playing
 from tests.tui.driver import opened
 from tests.tui.picture import picture
 
-SIZE = (160, 48)
+SIZE = (172, 48)
 
 
 async def screenshot():

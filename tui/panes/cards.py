@@ -19,6 +19,7 @@ from dopt.tui.widgets.labels import LiveLabel
 from dopt.tui.words import say, span
 
 SECONDS_SHOWN_S = 600
+FRAME_COLUMNS = 6  # around a title
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,18 @@ class Card(Container):
         self.small.show(two_lines)
         self.large.update(new.value)
         if not old or (old.titles, old.notes, old.role) != (new.titles, new.notes, new.role):
-            self.large.border_title, self.large.border_subtitle = line(new.titles[0]), line(new.notes[0])
+            self._frame(new)
             self.large.set_classes(f"-{new.role}")
+
+    def on_resize(self) -> None:
+        if self.headline:
+            self._frame(self.headline)
+
+    def _frame(self, headline: Headline) -> None:
+        room = self.size.width - FRAME_COLUMNS if self.size.width else self.app.size.width
+        title, note = (first_that_fits(room, *map(line, each)) for each in (headline.titles, headline.notes))
+        if (self.large.border_title, self.large.border_subtitle) != (title.markup, note.markup):
+            self.large.border_title, self.large.border_subtitle = title, note
 
 
 def cost(summary: SessionSummary, _context: ContextUsage) -> Headline:

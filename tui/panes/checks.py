@@ -115,7 +115,7 @@ def miss_bars(misses: list[MissTotal], width: int) -> Content:
             say("{n} tokens", n=amount(each.tokens)) if each.usd is None else say("cost {usd}", usd=dollars(each.usd))
         )
         bar = meter(each.tokens / most, min(max(width - 41, 0), 30), "$accent" if each.cause == "ageing" else "$error")
-        rows.append(line(name, bar, fit(line(cost), 13, ">")))
+        rows.append(apart(line(name, bar).rstrip(), line(cost), min(width, 70)))
     return lines(rows) if rows else line((say("No cache miss."), "$muted"))
 
 
