@@ -153,11 +153,13 @@ class Feed:
         return time.thread_time() - started
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._stop.wait(GAP_S)  # the first paint comes before this import
+        self._stop.wait(GAP_S)  # the first paint comes before these imports
         from watchfiles import watch
 
+        from dopt.core.report.index import index_path
+
         folder = home()
-        indexes = str(folder / "memory")  # reading notes writes there
+        indexes = (str(folder / "memory"), str(index_path()))  # a read writes there, and must not ask for another
 
         def tell() -> None:
             with suppress(RuntimeError):  # the loop has closed

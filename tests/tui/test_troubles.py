@@ -1,12 +1,15 @@
 """What is broken gives a message, and the dashboard carries on."""
 
+import asyncio
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
+from dopt.core.config.model import Config
 from dopt.core.demo.harness import ScriptedStep
+from dopt.core.report.spending import refresh_today
 from tests.tui.driver import WIDE, opened
 
 
@@ -77,3 +80,13 @@ def test_the_dashboard_loads_neither_the_engine_nor_the_prices():
         "print(*sorted({'dopt.tui.panes.results', 'dopt.core.engine.engine', 'genai_prices'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "dopt.tui.panes.results\n"
+
+
+async def test_reading_the_reports_index_is_not_taken_for_a_change(agent, workspace, store):
+    agent.step(ScriptedStep("Done."))
+    refresh_today(store, Config())
+    async with opened(workspace) as user:
+        await asyncio.sleep(2.5)  # the watch has begun, and has asked for its first refreshes
+        seen = user.board.snapshot
+        await asyncio.sleep(1.5)
+        assert user.board.snapshot is seen
