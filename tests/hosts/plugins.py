@@ -41,7 +41,7 @@ def note_in(text):
 
 def resume(rig, host):
     """The arguments that take up the first session."""
-    if host == "opencode":
+    if host != "dsh":
         return ["--continue"]
     return ["--session-id", min((rig.home / ".dsh" / "sessions").glob("*/session-*"), key=_made).name]
 

@@ -7,7 +7,7 @@ from dopt.tui.text import line, lines
 from dopt.tui.words import phrase, say
 
 _COMMANDS = (
-    ("dopt run claude", phrase("or dsh, codex, opencode")),
+    ("dopt run claude", phrase("or dsh, codex, opencode, pi")),
     ("dopt measure", phrase("what dopt would have saved so far")),
     ("dopt-tui --demo", phrase("look around sample sessions")),
 )

@@ -8,6 +8,7 @@ PROFILE = Profile(
     least_version="1.12.0",
     ephemeral_flag="--no-session",
     resume_args={"": "--session {}"},
+    cannot=("short_tail",),
     shell_has_credentials=True,
     core_tools="read bash powershell edit write grep find ls codemode tool_search",
     tools={Kind.INSTRUCTION: "tool_search"},

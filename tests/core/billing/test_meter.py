@@ -136,5 +136,6 @@ def test_the_caches_life_follows_the_model_and_the_last_write(engine, model, wri
 def test_our_own_short_tail_is_no_fall_from_the_one_hour_cache(engine):
     engine.handle({"event": "start", "session": "s", "model": "claude-opus-5"})
     for usage in ({"cache_write_1h": 9000}, {"cache_read": 9000, "cache_write": 50}):
+        engine.handle({"event": "step", "session": "s"})
         engine.handle({"event": "assistant", "session": "s", "usage": usage})
     assert load_state(engine.store, "s").meter.cache_life_s == 3600

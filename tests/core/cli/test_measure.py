@@ -201,7 +201,9 @@ def test_a_logs_text_stays_text(tmp_path):
     assert "[red]␛[2J" in printed and "\x1b" not in printed
 
 
-def test_a_host_that_dopt_cannot_attach_to_never_raises_the_headline(log):
+def test_a_host_that_dopt_cannot_attach_to_never_raises_the_headline(log, monkeypatch):
+    for module in ("figures", "survey"):  # as though pi had only its log reader
+        monkeypatch.setattr(f"dopt.core.measure.{module}.hosts_with", lambda _part: ["claude"])
     alone = figures(log)
     other = save(log.with_name("pi.jsonl"), pi(moves(90, seed=1)))
     both = figures(log.parent)

@@ -50,7 +50,8 @@ async def test_it_steers_a_session_and_resets_only_all_time(ask, store, workspac
 async def test_modes_and_depth_are_set_together(ask):
     status, reply = await ask("POST", "/modes", {"modes": {"elide": False, "lossless": False}, "depth": "deep"})
     assert status == 200 and reply == (await ask("GET", "/modes"))[1] and reply["depth"] == "deep"
-    assert {mode["name"] for mode in reply["modes"] if not mode["on"]} == {"elide", "terminal", "columns", "json"}
+    off = {mode["name"] for mode in reply["modes"] if not mode["on"]}
+    assert off == {"elide", "terminal", "columns", "json", "cache", "defer", "warm", "polls"}
 
 
 @pytest.mark.parametrize(

@@ -58,5 +58,5 @@ def test_long_output_is_still_shortened_and_keeps_the_warning(engine, workspace)
 
     engine.handle({"event": "start", "session": "s", "host": "dsh", "workspace": str(workspace), "level": 1})
     run("sleep 60 &")
-    shown = run("yes 'waiting for the database' | head -2000")
+    shown = run("for n in {1..2000}; do echo 'waiting for the database'; done")
     assert len(shown) < 500 and shown.endswith(WARNING)
