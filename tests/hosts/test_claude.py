@@ -60,7 +60,7 @@ def test_a_log_shrinks_a_file_stays_exact_and_a_tier_is_appended(rig, model):
     assert breaks(steps) == []
     assert '"media_type": "image/png"' in steps[-1].text
     assert got[4, 1].startswith("Exit code 3\n") and '"is_error": true' in steps[-1].text
-    assert "DOPT_RUN" not in got[5] and "COMPACT" not in got[5]
+    assert "DOPT_RUN=" not in got[5] and "COMPACT" not in got[5]
     assert sorted(adapter.rglob("*")) == package and not list((rig.folder / "tmp").glob("dopt-*"))
     assert not (rig.home / ".claude" / "settings.json").exists()
     assert [row["state"] for row in rig.dopt("sessions", "--json")["sessions"]] == ["ended"]

@@ -71,7 +71,7 @@ def test_one_run_uses_every_tool(rig):
 
 def test_a_long_output_of_the_shell_is_shortened_from_the_whole(rig):
     (build, log), (other, _) = build_script(rig, 3000), build_script(rig, 3000, "other")
-    rig.script(play(shell(build), shell(f"{other}; false"), step(ours("recover", id="r1")), shell(f"{other} | tac")))
+    rig.script(play(shell(build), shell(f"{other}; false"), step(ours("recover", id="r1")), shell(f"{other} | grep o")))
     rig.run("claude", *flags(), level=1)
 
     got = answers(rig)
