@@ -1,10 +1,11 @@
 """Cache marks, the short tail and keep-alives in Claude Code, against a model with the real one's cache."""
 
 import json
+import subprocess
 
 import pytest
 
-from tests.hosts.claude import bash, breaks, delegate, flags, session_of
+from tests.hosts.claude import bash, breaks, delegate, flags, session_of, write
 from tests.hosts.test_claude_ageing import work
 from tests.hosts.test_signals import go_away
 from tests.rig import Rig, play, step
@@ -92,3 +93,17 @@ def test_a_parent_is_kept_warm_while_it_waits_for_a_subagent_until_the_first_mis
     rig.run("claude", *flags(), model=CLAUDE)
     assert len([each for each in keep_alives(rig) if "TASK" not in each.said]) == 1
     assert "missed the cache" in rig.dopt("--session", session_of(rig), "status")
+
+
+def test_a_skills_own_model_ages_nothing(rig):
+    write(rig, ".claude/skills/quick/SKILL.md", "---\nname: quick\ndescription: Quick.\nmodel: sonnet\n---\nQUICK-BODY")
+    rig.script(play(match="LAST"), play(match="QUICK-BODY"), play(*work(rig, 0, 10)), cache=True)
+    argv = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", *flags()]
+    host = rig.spawn(*rig.command("claude", *argv, prompt=None, model=CLAUDE), stdin=subprocess.PIPE)
+    for prompt in ("FIRST", "/quick", "LAST"):
+        print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=host.stdin, flush=True)
+        next(line for line in host.stdout if json.loads(line)["type"] == "result")
+    rig.finish(host)
+    before, skill, after = rig.model.steps[-3:]
+    assert skill.body["model"] != CLAUDE and skill.results == before.results
+    assert after.body["model"] == CLAUDE

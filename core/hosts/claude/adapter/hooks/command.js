@@ -1,12 +1,11 @@
 // /dopt, and the status line.
+import { REFRESH_MS, statusLine } from '../../../link/status.mjs'
 import { link } from './bridge.js'
-import { loopOf, tell } from './loops.js'
+import { engineOf, loopOf, tell } from './loops.js'
 import { prepare } from './offer.js'
 
-const REFRESH_MS = 3000 // the dashboard may change the tier at any time
-
 let hasScreen = false
-let statusLine = ''
+let shownLine = ''
 
 export function registerCommand(on) {
   on('command.run', { command: 'dopt' }, async ($, e) => {
@@ -20,8 +19,8 @@ export function registerCommand(on) {
 
   // Below the user's own status line. The host's other place for a mod's text is drawn as a warning.
   on('ui.render', { component: 'StatusLine' }, (_$, e, next) => {
-    const text = [e.props.text, statusLine].filter(Boolean).join('\n')
-    return next(statusLine ? { ...e, props: { ...e.props, text } } : e)
+    const text = [e.props.text, shownLine].filter(Boolean).join('\n')
+    return next(shownLine ? { ...e, props: { ...e.props, text } } : e)
   })
 }
 
@@ -36,23 +35,11 @@ export async function offerCommand($, { isInteractive }) {
   if (hasScreen) $.clock.every(REFRESH_MS, () => showStatus($))
 }
 
-export async function consult($, verb) {
-  const reply = await tell($, loopOf(), 'command', { text: `${verb} --json` })
-  return reply.error || reply.is_error ? undefined : JSON.parse(reply.text)
-}
-
 async function showStatus($) {
   if (!hasScreen || !(loopOf().starting || link.trouble)) return
-  const status = await consult($, 'status')
-  const net = (await consult($, 'stats'))?.session.bill.net_percent
-  const parts = status && [
-    `tier ${status.level} ${status.name}`,
-    typeof net === 'number' && `net saving ${net.toFixed(0)}%`,
-    status.problems.length && 'see /dopt',
-  ]
-  $.ui.status(parts ? undefined : `${link.trouble || 'failing'}; the agent goes on without it`)
-  const line = parts ? `dopt: ${parts.filter(Boolean).join(' · ')}` : ''
-  if (line === statusLine) return
-  statusLine = line
+  const line = (await statusLine(engineOf($, loopOf()))) ?? ''
+  $.ui.status(line ? undefined : `${link.trouble || 'failing'}; the agent goes on without it`)
+  if (line === shownLine) return
+  shownLine = line
   await $.ui.invalidate('ui.render')
 }

@@ -1,8 +1,9 @@
 // Sessions, prompts, and each step with its usage.
+import { consult } from '../../../link/status.mjs'
 import { ask } from './bridge.js'
-import { consult, offerCommand } from './command.js'
+import { offerCommand } from './command.js'
 import { chooseDeferred } from './head.js'
-import { addLoop, end, endAll, findLoop, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
+import { addLoop, end, endAll, engineOf, findLoop, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
 import { offer, prepare } from './offer.js'
 import { followUp } from './signals.js'
 import { appendProtocol, reportResults } from './unedited.js'
@@ -30,14 +31,14 @@ export function registerConversation(on) {
 
   on('session.end', async ($, e, next) => {
     // A cleared conversation goes on at its tier; a resumed one has its own.
-    launch.level = e.reason === 'clear' ? (await consult($, 'status'))?.level : undefined
+    launch.level = e.reason === 'clear' ? (await consult(engineOf($, loopOf()), 'status'))?.level : undefined
     await endAll($)
     return next(e)
   })
 
   on('prompt.submit', async ($, e, next) => {
     const loop = loopOf()
-    if (!e.turnId) loop.typed = []
+    if (!e.turnId) Object.assign(loop, { typed: [], isCommandTurn: e.text.startsWith('/') })
     if (PEOPLE.includes(e.origin.kind) && !e.isMeta) loop.typed.push(e.text.trim())
     if (!e.turnId) await prepare($, loop)
     return next(e)

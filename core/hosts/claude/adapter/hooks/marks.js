@@ -8,8 +8,6 @@ export function hostsMark({ messages }) {
   return blocks.findLast(block => block.cache_control)?.cache_control
 }
 
-export const lifetimeOf = mark => (mark ? { '1h': 3600, '5m': 300 }[mark.ttl ?? '5m'] : undefined)
-
 /** With a short tail, the host's own marks after the last of ours last five minutes. Changes `messages`, not its items. */
 export function shortenTail(messages, from) {
   for (let at = Math.max(from, messages.length - 2); at < messages.length; at++) {

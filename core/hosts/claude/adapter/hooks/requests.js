@@ -1,9 +1,10 @@
 // Edits each request to the model as it leaves. What the host stores, shows and restores stays as it was.
+import { lifetimeOf } from '../../../link/marks.mjs'
 import { logFailure } from './bridge.js'
 import { headParts, sectionsIn } from './head.js'
 import { parseBody, writeBody } from './json.js'
 import { engineOf, findLoop, loopOf, setCannotEdit, tell } from './loops.js'
-import { hostsMark, lifetimeOf } from './marks.js'
+import { hostsMark } from './marks.js'
 import { brings, edited, isBesideConversation, itemsOf, summaryIn } from './messages.js'
 import { asKeepAlive } from './warm.js'
 
@@ -47,9 +48,12 @@ async function formed($, { init }) {
   const items = itemsOf(body)
   if (!side && agentId) for (const tool of body.tools) loop.offered.add(tool.name)
   if (!side) describeNew(loop, items, body.tools)
+  const model = body.model ?? loop.step?.model
+  if (!side && !loop.isCommandTurn) loop.ownModel = model // a typed skill may bring another, for its one turn
   const form = await loop.requests.formOf(engineOf($, loop), items, {
     side,
-    model: body.model ?? loop.step?.model,
+    model,
+    temporary_model: model !== (loop.ownModel ?? model),
     summary: summaryIn(items),
     thinks_by_turn: body.thinking?.type === 'enabled',
     cache_life_s: lifetimeOf(hostsMark(body)),

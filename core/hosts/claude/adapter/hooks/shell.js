@@ -1,6 +1,7 @@
 // A command of shell_run or of a custom tool goes to the host as a call of its own shell tool, made as the same agent.
 // So it meets that agent's rules, mode, hooks, dialog and classifier. Only when the host is about to run it does dopt's
 // shell stand in.
+import { inFolder } from '../../../link/shell.mjs'
 import { HOST_SHELLS, isSandboxed, tell } from './loops.js'
 
 const DESCRIPTION = "Run in dopt's persistent shell"
@@ -34,8 +35,8 @@ export async function runCommand($, loop, asked, checked, signal) {
   const { tool } = await judgeOf($, checked)
   // The host judges paths from its own directory, so it is shown the way to our shell's.
   const here = loop.agentId ? loop.workspace : await $.session.cwd()
-  const way = checked.cwd && checked.cwd !== here ? wayTo(checked.cwd, tool) : ''
-  const command = way + checked.command
+  const isElsewhere = checked.cwd && checked.cwd !== here
+  const command = isElsewhere ? inFolder(checked.cwd, checked.command, tool !== 'Bash') : checked.command
   const input = { command, description: DESCRIPTION }
 
   let ran
@@ -64,9 +65,4 @@ export async function runCommand($, loop, asked, checked, signal) {
 function rewritten(asked, command) {
   const timeout_s = asked.tool.endsWith('__shell_run') ? asked.arguments.timeout_s : undefined
   return { ...asked, tool: 'shell_run', arguments: { command, timeout_s }, approved: command }
-}
-
-function wayTo(folder, tool) {
-  if (tool === 'Bash') return `cd '${folder.replaceAll("'", "'\\''")}' && `
-  return `Set-Location -LiteralPath '${folder.replace(/['‘-‛]/g, '$&$&')}'; `
 }
