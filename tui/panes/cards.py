@@ -88,9 +88,9 @@ def net(summary: SessionSummary, _context: ContextUsage) -> Headline:
     titles = (say("dopt saved, estimated"), say("Saved, est."))
     if summary.outside:
         titles = (say("dopt would save, est."), say("Would save"))
-    notes: tuple[str, ...] = (say("off the bill"),)
+    notes: tuple[str, ...] = (say("of the bill"),)
     if usd is not None:
-        notes = (say("off the bill ({usd})", usd=dollars(usd)), f"({dollars(usd)})")
+        notes = (say("of the bill, or {usd}", usd=dollars(usd)), f"({dollars(usd)})")
     return Headline(titles, percent(share), "muted" if not share else "success" if share > 0 else "error", notes)
 
 

@@ -35,7 +35,7 @@ class ContextPlot(Widget):
 
     def __init__(self) -> None:
         super().__init__(id="plot", classes="box")
-        self.border_title = say("Tokens sent at each step, or request to the model")
+        self.border_title = say("Tokens sent to the model at each step")
 
     def render(self) -> Content:
         if not (context := self.context):
