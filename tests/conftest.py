@@ -1,9 +1,13 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from dopt.core.config.model import Config
 from dopt.core.engine.engine import Engine
 from dopt.core.store.database import Store, store_path
+
+os.environ.pop("PYTEST_ADDOPTS", None)  # it is for this run, and not for those that tests make for their output
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
