@@ -64,7 +64,8 @@ def test_a_subagent_in_the_background_keeps_its_edits_and_its_session_when_the_m
         wait_until(lambda: sidecars(rig) and old not in sidecars(rig))
         write(rig, "go", "")
         wait_until(lambda: terminal.screen.count("MAIN-DONE") == 2)
-        assert "dopt: tier 2" in terminal.screen and "skipped" not in terminal.screen
+        terminal.wait_for("dopt: tier 2")
+        assert "skipped" not in terminal.screen
         parent, child = rig.dopt("sessions", "--json")["sessions"]
     for number in (0, 1):
         assert breaks([each for each in rig.model.steps if each.play == number]) == []

@@ -127,7 +127,7 @@ async def test_an_agent_without_dopt_is_a_read_only_row_with_what_it_would_have_
     async with opened(workspace, WIDE) as user:
         await user.sees("recent sessions (1)", "◇ without dopt", "Fix the cart", "could save", timeout_s=60)
         await user.press("down")
-        await user.sees("dopt would save", "Read-only", "Tokens sent at each step")
+        await user.sees("dopt would save", "Read-only", "Tokens sent to the model at each step")
         await user.press("3", "v", "space", "e")
         await user.sees("pytest -v")
         assert user.board.answer.is_error and choices().level == 0 and all(choices().modes.values())

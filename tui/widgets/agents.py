@@ -78,7 +78,7 @@ class AgentTable(KeyedTable[AgentRow]):
                 say("$/hour") if narrow else say("cost/hour"), lambda row: _money(row, row.usd_an_hour), 7, ">"
             ),
             TableColumn(
-                say("cache") if narrow else say("cache lasts"), lambda row: figures.cache_left(row.cold_at), 7, ">"
+                say("cache") if narrow else say("cache time"), lambda row: figures.cache_left(row.cold_at), 7, ">"
             ),
             TableColumn(say("tier"), lambda row: _tier(row, named=wide), 13 if wide else 4, "<" if wide else ">"),
             TableColumn(say("dopt saved") if wide else say("saved"), _saved, 15 if wide else 6, ">"),

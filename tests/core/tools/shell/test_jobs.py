@@ -7,7 +7,7 @@ import pytest
 from tests.core.tools.conftest import NEEDS_PWSH, eventually, running
 
 WARNING = "[a background job of an earlier command may have printed some of this]"
-JOB = "until [ -e go ]; do sleep 0.02; done; echo LATE; touch printed"
+JOB = "touch started; until [ -e go ]; do sleep 0.02; done; echo LATE; touch printed"
 RELEASE = "sh -c 'touch go; until [ -e printed ]; do sleep 0.02; done; echo NEXT'"
 
 
@@ -39,6 +39,7 @@ def test_a_detached_job_is_named(agent):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows where a process's output goes")
 def test_a_job_that_writes_to_a_file_is_not_named(agent, workspace):
     start_job(agent, workspace, "> log 2>&1")
+    eventually((workspace / "started").exists)  # until then it may still hold the shell's own output
     assert agent.run(RELEASE).text == "NEXT\n"
 
 
