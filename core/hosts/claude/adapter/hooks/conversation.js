@@ -2,7 +2,7 @@
 import { consult } from '../../../link/status.mjs'
 import { ask } from './bridge.js'
 import { offerCommand } from './command.js'
-import { chooseDeferred } from './head.js'
+import { chooseDeferred, registerAttachments } from './head.js'
 import { addLoop, end, endAll, engineOf, findLoop, launch, loopOf, seemsGuarded, start, setCannotEdit, tell } from './loops.js'
 import { offer, prepare } from './offer.js'
 import { followUp } from './signals.js'
@@ -18,6 +18,7 @@ export function registerConversation(on) {
     await $.env.set('DOPT_RUN', undefined) // an agent started from this one's shell is on its own
     ask($, { event: 'hello' }) // the sidecar loads while the host is asked about itself
     if (await seemsGuarded($).catch(() => false)) launch.cannotEdit = 'guarded'
+    else registerAttachments(on)
     await offerCommand($, e)
     const reply = await start($, loopOf())
     await chooseDeferred($, loopOf())

@@ -16,6 +16,7 @@ const PARTS = {
 const mcpTools = new Set() // that wait behind the tool search
 const instructions = new Set() // of MCP servers, as the host words them
 const listings = new Set() // of skills and agents
+let hasAttachmentHooks = false
 let deferred = [] // the names of the host's tools that wait
 
 export function registerHead(on) {
@@ -24,7 +25,12 @@ export function registerHead(on) {
     if (e.mcpServer && answer.isDeferred) mcpTools.add(e.tool)
     return deferred.includes(e.tool) ? { ...answer, isDeferred: true } : answer
   })
+}
 
+/** Only where requests can be edited: under an organisation's guard the host would warn that it skips these. */
+export function registerAttachments(on) {
+  if (hasAttachmentHooks) return
+  hasAttachmentHooks = true
   on('prompt.attachment', { type: 'deferred_tools_delta' }, async (_$, e, next) => {
     const answer = await next(e)
     return answer.text ? { ...answer, text: withOurNames(loopOf(e.agentId), answer.text) } : answer
