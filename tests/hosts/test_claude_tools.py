@@ -176,7 +176,7 @@ def test_a_write_that_holds_a_marker_is_stopped_in_any_mode(rig):
 
 
 def test_a_hidden_tool_is_absent_and_a_later_change_waits_for_a_compaction(rig):
-    rig.config('hidden_tools = ["Workflow"]')
+    rig.config('hidden_tools = ["Workflow"]\nmodes.defer = false')
     status = []
     rig.script(
         play(
@@ -206,6 +206,7 @@ def test_without_tool_search_a_tier_brings_its_tools_and_protocol_together_and_d
 
 @pytest.mark.parametrize("change", [("level", 0), ("catalogue", "hide", "Workflow", "--yes")], ids=["tier", "hide"])
 def test_a_change_of_tools_waits_through_a_resume_until_the_cache_is_cold(rig, change):
+    rig.config("modes.defer = false")
     rig.script(play(bash("true", thinking="SECOND."), match="AGAIN"), play(bash("true", thinking="FIRST.")))
     rig.run("claude", *flags(), level=1)
     rig.dopt("--session", session_of(rig), *change)
