@@ -252,6 +252,7 @@ def test_a_long_run_ages_loses_nothing_and_counts_its_saving_truly(rig, host):
     assert history.count("SKILL-BODY") == 150
     assert '"type":"image' in history
 
+    wait_until(lambda: not sidecars(rig))
     shutil.rmtree(rig.dopt_home)
     rig.script(play())
     rig.run(host, *resume(rig, host), prompt="THIRD-MESSAGE", dopt=False)
