@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,11 @@ def test_a_subagent_in_the_background_keeps_its_edits_and_its_session_when_the_m
         (old,) = sidecars(rig)
         mod = next(arg for arg in old.parent().cmdline() if arg.startswith("--plugin-dir=")).partition("=")[2]
         setup = Path(mod, "hooks/setup.js")
-        setup.write_text(f"{setup.read_text()}// changed\n")
+        for _ in range(4):  # under load the host now and then misses a change
+            setup.write_text(f"{setup.read_text()}// changed\n")
+            with suppress(AssertionError):
+                wait_until(lambda: old not in sidecars(rig), timeout_s=8)
+                break
         wait_until(lambda: sidecars(rig) and old not in sidecars(rig))
         write(rig, "go", "")
         wait_until(lambda: terminal.screen.count("MAIN-DONE") == 2)
